@@ -1,0 +1,1 @@
+"""The running belief about which style is being played."""

@@ -1,0 +1,1 @@
+"""Timestamped messages in and out, with no clock, port or printing."""

@@ -1,0 +1,1 @@
+"""Scores, presets, rig files and takes on disk."""

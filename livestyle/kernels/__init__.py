@@ -1,0 +1,1 @@
+"""The compiled loops. Their sources are in ext/."""

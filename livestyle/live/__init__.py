@@ -1,0 +1,1 @@
+"""Ports and the daemon: the only clock and the only wait."""

@@ -1,0 +1,1 @@
+"""What a style has learned: immutable values, validated once."""

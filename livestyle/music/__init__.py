@@ -1,0 +1,1 @@
+"""Meters, notes, bars and keys."""

@@ -1,0 +1,1 @@
+"""Turns played bars into bars of another style."""

@@ -1,0 +1,1 @@
+"""Melodies in, models out."""
