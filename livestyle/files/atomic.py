@@ -1,7 +1,6 @@
 """Files that appear whole or not at all."""
 
 import os
-
 from pathlib import Path
 
 
