@@ -1,0 +1,100 @@
+"""One job over many files: in order, on all cores where that gains, and past any bad file."""
+
+import os
+import signal
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Generic, TypeVar
+
+from livestyle.cli.report import report_error
+from livestyle.errors import LivestyleError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# A forked worker starts at once. Elsewhere it has to import everything again.
+_START_METHOD, _WORTH_SECONDS = ("fork", 0.15) if sys.platform == "linux" else ("spawn", 2.0)
+_CHUNK_SECONDS = 0.05
+
+_worker_job: Callable[[Any], Any]
+
+
+class Batch(Generic[Item, Result]):
+    """Iterate to get `(item, job(item))` for each item that succeeds, then call `exit_if_failed`.
+
+    The job and its results must pickle: a module's function, a `functools.partial` of one, or a method.
+    It is sent to each worker once. A LivestyleError or OSError from it is reported, and the rest go on.
+    """
+
+    def __init__(
+        self,
+        job: Callable[[Item], Result],
+        items: Sequence[Item],
+        report: Callable[[Exception], object] = report_error,
+    ) -> None:
+        self._job, self._items, self._report = job, items, report
+        self.failures = 0
+
+    def __iter__(self) -> Iterator[tuple[Item, Result]]:
+        for item, outcome in zip(self._items, self._outcomes(), strict=True):
+            if isinstance(outcome, Exception):
+                self.failures += 1
+                self._report(outcome)
+            else:
+                yield item, outcome
+
+    def exit_if_failed(self) -> None:
+        if self.failures:
+            sys.exit(1)
+
+    def _outcomes(self) -> Iterator[Result | Exception]:
+        """Work here until the pace shows that the rest would repay starting workers."""
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        spent_seconds = 0.0
+        for done, item in enumerate(self._items, 1):
+            start = time.perf_counter()
+            outcome = _attempt(self._job, item)
+            spent_seconds += time.perf_counter() - start
+            yield outcome
+            left = len(self._items) - done
+            if min(cores, left) > 1 and spent_seconds / done * left > _WORTH_SECONDS:
+                chunk = max(1, min(int(_CHUNK_SECONDS * done / spent_seconds), left // (4 * cores)))
+                yield from _on_workers(self._job, self._items[done:], min(cores, left), chunk)
+                return
+
+
+def _attempt(job: Callable[[Item], Result], item: Item) -> Result | Exception:
+    try:
+        return job(item)
+    except (LivestyleError, OSError) as error:
+        return error
+
+
+def _on_workers(
+    job: Callable[[Item], Result], items: Sequence[Item], workers: int, chunk: int
+) -> Iterator[Result | Exception]:
+    import multiprocessing
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+
+    context = multiprocessing.get_context(_START_METHOD)
+    others = set(multiprocessing.active_children())
+    with ProcessPoolExecutor(min(workers, 61), context, _start_worker, (job,)) as pool:  # 61: Windows' most
+        try:
+            yield from pool.map(_work, items, chunksize=chunk)
+        except BrokenProcessPool:
+            raise LivestyleError("a worker process was killed, perhaps for lack of memory") from None
+        except BaseException:  # Ctrl-C, or the caller has stopped: do not wait for a long file
+            for worker in set(multiprocessing.active_children()) - others:
+                worker.terminate()
+            raise
+
+
+def _start_worker(job: Callable[[Any], Any]) -> None:
+    global _worker_job
+    _worker_job = job
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
+def _work(item: object) -> object:
+    return _attempt(_worker_job, item)
