@@ -1,0 +1,75 @@
+"""Options and parameter types that several commands share. Light to import: no NumPy and no YAML."""
+
+from collections.abc import Callable
+from typing import Any, get_args
+
+import click
+
+from livestyle.errors import LivestyleError
+from livestyle.models.choices import MAX_AMOUNT, Method
+from livestyle.music.key import Key
+from livestyle.music.meter import Meter
+
+
+class Number(click.FloatRange):
+    """A number from `min` to `max`. click's own range lets NaN through."""
+
+    name = "number"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        number = super().convert(value, param, ctx)
+        if number != number:
+            self.fail(f"{value} is not a number.", param, ctx)
+        return number
+
+
+class Parsed(click.ParamType):
+    """A value read by a function that raises `LivestyleError`. The word `auto` gives None."""
+
+    def __init__(self, name: str, parse: Callable[[str], object]) -> None:
+        self.name = name
+        self._parse = parse
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if not isinstance(value, str):
+            return value
+        try:
+            return None if value.strip().lower() == "auto" else self._parse(value)
+        except LivestyleError as error:
+            self.fail(str(error), param, ctx)
+
+
+AMOUNT = Number(0, MAX_AMOUNT)
+BPM = Number(20, 400)
+KEY = Parsed("key", Key.parse)
+METER = Parsed("meter", Meter.parse)
+SEED = click.IntRange(0, 2**32 - 1)
+
+amount_option = click.option(
+    "--amount",
+    type=AMOUNT,
+    default=1.0,
+    metavar="X",
+    help="0 leaves the melody as it is, 1 (the default) is the preset's setting, 2 is the most.",
+)
+method_option = click.option(
+    "--method",
+    type=click.Choice(get_args(Method), case_sensitive=False),
+    help="The paper's three methods, or elastic, which also adds and merges notes. Default: the preset's.",
+)
+from_option = click.option(
+    "--from", "source", metavar="STYLE", help="The style that the melody is in. Default: a general model."
+)
+key_option = click.option("--key", type=KEY, help="Like D, Bb or F#m. Default: follow the melody.")
+meter_option = click.option(
+    "--meter", type=METER, help="Like 3/4 or 6/8. Default: the file's or clock's, or 4/4."
+)
+bpm_option = click.option(
+    "--bpm",
+    type=BPM,
+    metavar="BPM",
+    help="Beats a minute, with dotted quarters in compound time. Default: the file's or clock's, or 120.",
+)
+seed_option = click.option(
+    "--seed", type=SEED, metavar="N", help="Another number gives another variation; the same gives the same."
+)

@@ -1,0 +1,258 @@
+"""The YAML reader behind presets and rig files.
+
+YAML's own guesses at types are wrong for musicians: it takes `6:8` for 368, a style called `no`
+for false and `1e-3` for text. So every value stays text, with its line, until the setting that it
+belongs to asks for a number, a flag or a word.
+"""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+
+from livestyle.errors import LivestyleError
+
+MAX_BYTES = 256 * 1024
+MAX_VALUES = 20_000  # with aliases written out
+MAX_DEPTH = 16
+
+_T = TypeVar("_T")
+_PARSER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # PyYAML may be built without libyaml
+_FLAGS = {"yes": True, "no": False, "on": True, "off": False, "true": True, "false": False}
+
+
+def fold(word: str) -> str:
+    """What is left of a keyword when letter case, spaces, hyphens and underscores do not count."""
+    return re.sub(r"[\s_-]", "", unicodedata.normalize("NFKC", word).casefold())
+
+
+def quoted(text: str) -> str:
+    return repr(text if len(text) <= 60 else f"{text[:60]}…")
+
+
+def suggestion(word: str, known: Iterable[str], otherwise: str = "") -> str:
+    """The remedy for an unknown word: its near spelling, or else `otherwise` or all that are known."""
+    from difflib import get_close_matches
+
+    names = {fold(name): name for name in known}
+    near = get_close_matches(fold(word)[:60], names, n=1, cutoff=0.7)
+    return f"did you mean {names[near[0]]}?" if near else otherwise or f"use {', '.join(names.values())}"
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    """One value in a file. Each reader raises an error that names the file, the line and the setting."""
+
+    path: Path
+    line: int
+    name: str  # the key that it stands under
+    value: "str | list[Node] | dict[str, Node]"
+    rest_of_line: str = ""
+
+    def error(self, message: object) -> LivestyleError:
+        setting = f"{self.name[:60]}: " if self.name else ""
+        return LivestyleError(f"{self.path}, line {self.line}: {setting}{message}")
+
+    def text(self) -> str:
+        if not isinstance(self.value, str):
+            raise self.error("expected one value here; put it in quotes if it holds a colon or brackets")
+        if not self.value.strip():
+            raise self.error("the value is missing")
+        return self.value.strip()
+
+    def says(self, *words: str) -> bool:
+        return isinstance(self.value, str) and fold(self.value) in map(fold, words)
+
+    def number(self, low: float, high: float) -> float:
+        text = self.text()
+        try:
+            number = float(text.removesuffix("%").replace("−", "-")) / (100 if text.endswith("%") else 1)
+        except ValueError:
+            raise self.error(f"{quoted(text)} is not a number; write one like 2 or 0.5") from None
+        if not low <= number <= high:  # NaN fails too
+            raise self.error(f"{quoted(text)} is not between {low:.10g} and {high:.10g}")
+        return number
+
+    def integer(self, low: int, high: int) -> int:
+        number = self.number(low, high)
+        if not number.is_integer():
+            raise self.error(f"{quoted(self.text())} is not a whole number")
+        return int(number)
+
+    def flag(self) -> bool:
+        return self.choice(_FLAGS)
+
+    def choice(self, options: Mapping[str, _T]) -> _T:
+        text = self.text()
+        for word, value in options.items():
+            if fold(word) == fold(text):
+                return value
+        raise self.error(f"{quoted(text)} is not known; {suggestion(text, options)}")
+
+    def parsed(self, parse: Callable[[str], _T]) -> _T:
+        text = self.text()
+        try:
+            return parse(text)
+        except LivestyleError as error:
+            raise self.error(error) from None
+
+    def items(self) -> "list[Node]":
+        """A list's items. One value on its own is a list of one."""
+        return [replace(n, name=self.name) for n in self.value] if isinstance(self.value, list) else [self]
+
+    def entries(self) -> "list[Node]":
+        """The values under keys of the user's own choosing, each named for its key."""
+        if not isinstance(self.value, dict):
+            raise self.error("expected `name: value` lines here, with a space after each colon")
+        return list(self.value.values())
+
+    def fields(self, known: Iterable[str]) -> "dict[str, Node]":
+        """The settings that are given, by their spelling in `known`."""
+        names = {fold(name): name for name in known}
+        found: dict[str, Node] = {}
+        for entry in self.entries():
+            name = names.get(fold(entry.name))
+            if name is None:
+                raise entry.error(f"there is no such setting; {suggestion(entry.name, names.values())}")
+            if name in found:
+                raise entry.error(f"already set on line {found[name].line}; keep one of the two")
+            found[name] = entry
+        return found
+
+    def file(self) -> Path:
+        return self.parsed(lambda text: beside(self.path, text))
+
+
+def beside(path: Path, written: str) -> Path:
+    """The file that is named in the file `path`, whichever system that was written on."""
+    if "\0" in written:
+        raise LivestyleError(f"{quoted(written)} is not a file's name")
+    relative = Path(written.replace("\\", "/"))
+    if relative.parts[:1] == ("~",):
+        return relative.expanduser()
+    found = path.parent / relative
+    # An accent is one character as it is typed, and two in names that came from a Mac.
+    forms = (path.parent / unicodedata.normalize(form, str(relative)) for form in ("NFC", "NFD"))
+    return next((form for form in (found, *forms) if is_file(form)), found)
+
+
+def is_file(path: Path) -> bool:
+    """False also for a name that is too long or cannot be reached, where `Path.is_file` raises."""
+    try:
+        return path.is_file()
+    except OSError:
+        return False
+
+
+def read_limited(path: Path, max_bytes: int) -> bytes:
+    try:
+        if path.exists() and not path.is_file():  # a pipe or a device could block for ever
+            raise LivestyleError(f"{path} is not a file")
+        with path.open("rb") as file:
+            content = file.read(min(path.stat().st_size, max_bytes) + 1)
+    except OSError as error:
+        raise LivestyleError(f"{path}: {error.strerror}") from None
+    if len(content) > max_bytes:
+        raise LivestyleError(f"{path} is larger than the limit of {max_bytes // 1024:,} KiB")
+    return content
+
+
+def read_settings(path: Path, newest_format: int) -> Node:
+    """The file's top level, less its `format`, which is 1 where it is not given."""
+    content = read_limited(path, MAX_BYTES)
+    try:
+        root = _Builder(path, content).document()
+    except yaml.reader.ReaderError as error:
+        line = content[: error.position].count(b"\n") + 1
+        raise LivestyleError(f"{path}, line {line}: this is not UTF-8 text; save it as UTF-8") from None
+    except yaml.MarkedYAMLError as error:
+        raise _syntax_error(path, content, error) from None
+    rest = {}
+    for entry in root.entries():
+        if fold(entry.name) != "format":
+            rest[entry.name] = entry
+        elif (found := entry.integer(1, 10**6)) > newest_format:
+            raise entry.error(f"{found} is newer than this livestyle can read; upgrade livestyle")
+    return replace(root, value=rest)
+
+
+def _syntax_error(path: Path, content: bytes, error: yaml.MarkedYAMLError) -> LivestyleError:
+    # An open quote or bracket, or a key with no colon, is noticed only on some later line.
+    opened_earlier = re.search("quoted|flow|simple key", error.context or "")
+    mark = error.context_mark if opened_earlier else error.problem_mark
+    line = mark.line if mark else 0
+    if b"\t" in b"".join(content.splitlines()[line : line + 1]):
+        remedy = "indent with spaces, not tabs"
+    else:
+        remedy = "check the indentation, colons, quotes and brackets"
+    return LivestyleError(f"{path}, line {line + 1}: not valid YAML ({error.problem}); {remedy}")
+
+
+class _Builder:
+    """Nodes from the parser's events, so that the limits hold before anything large is built."""
+
+    def __init__(self, path: Path, content: bytes) -> None:
+        self._path = path
+        self._lines = content.removeprefix(b"\xef\xbb\xbf").splitlines()
+        self._events: Iterator[Any] = yaml.parse(content, _PARSER)
+        self._anchors: dict[str, tuple[Node, int]] = {}
+        self._count = 0
+
+    def document(self) -> Node:
+        nodes = [self._node(event, 0) for event in self._events if isinstance(event, yaml.NodeEvent)]
+        nodes = [node for node in nodes if node.value != ""]
+        if not nodes:
+            raise LivestyleError(f"{self._path} is empty")
+        if len(nodes) > 1:
+            raise nodes[1].error("a second document begins here; remove the `---` above it")
+        return nodes[0]
+
+    def _node(self, event: Any, depth: int) -> Node:
+        node = Node(self._path, event.start_mark.line + 1, "", "")
+        count_before = self._count
+        self._count += 1
+        if isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self._anchors:
+                raise node.error(f"*{event.anchor[:60]} names no anchor above it; put text in quotes")
+            anchored, count = self._anchors[event.anchor]
+            self._count += count
+            node = replace(node, value=anchored.value)
+        elif depth > MAX_DEPTH:
+            raise node.error(f"nested more than {MAX_DEPTH} deep")
+        elif isinstance(event, yaml.ScalarEvent):
+            node = replace(node, value=event.value, rest_of_line=self._rest_of_line(event.end_mark))
+        elif isinstance(event, yaml.SequenceStartEvent):
+            node = replace(node, value=list(self._children(depth)))
+        else:
+            node = replace(node, value=self._mapping(self._children(depth)))
+        if self._count > MAX_VALUES:
+            raise node.error(f"more than {MAX_VALUES:,} values, counting those that aliases repeat")
+        if event.anchor:
+            self._anchors[event.anchor] = node, self._count - count_before
+        return node
+
+    def _rest_of_line(self, mark: yaml.Mark) -> str:
+        line = b"".join(self._lines[mark.line : mark.line + 1])
+        return line.decode(errors="replace")[mark.column :][:8] if b"#" in line[:200] else ""
+
+    def _children(self, depth: int) -> Iterator[Node]:
+        while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
+            yield self._node(event, depth + 1)
+
+    @staticmethod
+    def _mapping(children: Iterator[Node]) -> dict[str, Node]:
+        own: dict[str, Node] = {}
+        merged: dict[str, Node] = {}
+        for key in children:
+            entry = replace(next(children), name=key.text(), line=key.line)
+            if entry.name == "<<":
+                merged = {n.name: n for part in reversed(entry.items()) for n in part.entries()} | merged
+            elif entry.name in own:
+                raise entry.error(f"already set on line {own[entry.name].line}; keep one of the two")
+            else:
+                own[entry.name] = entry
+        return merged | own
