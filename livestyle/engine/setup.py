@@ -1,0 +1,113 @@
+"""The plain values that a rig file and the options fill in. Light to import: no NumPy."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from livestyle.models.choices import Method
+from livestyle.music.key import Key
+from livestyle.music.meter import Meter
+
+MIN_BPM, MAX_BPM = 20.0, 400.0
+MAX_LATENCY_MS = 250.0  # either way
+MAX_BARS = 32  # of a count-in, a turn or a loop
+
+Mode = Literal["bar", "instant", "trade"]
+ClockSource = Literal["auto", "internal", "follow", "midi", "jack"]
+Action = Literal[
+    "style",  # value: a number in the bank, or a name
+    "next",
+    "previous",
+    "amount",  # value: 0 to 2
+    "bypass",  # this and the next four toggle, unless the value is True or False
+    "hold",
+    "lock_key",
+    "click",
+    "thru",
+    "tap",
+    "panic",
+    "mode",  # value: a Mode; None steps to the next
+    "bpm",  # value: MIN_BPM to MAX_BPM
+    "meter",  # value: text such as "6/8"
+    "key",  # value: text such as "D minor"; None goes back to estimating
+    "learn",  # value: the action to bind to the next controller, key or program; None cancels
+]
+# momentary sends 127 then 0; latching sends 127 and 0 on alternate presses; trigger sends only 127.
+# auto acts on every 127, and a 0 long afterwards switches off what that 127 switched on.
+Switch = Literal["auto", "momentary", "latching", "trigger"]
+Value = bool | int | float | str | None
+
+
+class Command(NamedTuple):
+    """One use of a control, from MIDI, a key or the page alike."""
+
+    action: Action
+    value: Value = None
+
+
+@dataclass(frozen=True, slots=True)
+class Binding:
+    """A MIDI message that works a control, and so is not passed on."""
+
+    action: Action
+    message: Literal["cc", "note", "program"]
+    number: int | None = None  # None is any program
+    channel: int | None = None  # 1 to 16; None is any
+    switch: Switch = "auto"
+    value: Value = (
+        None  # a fixed value makes a button of `style`, `amount` or `bpm`, else the message sets it
+    )
+
+
+DEFAULT_BINDINGS = (
+    Binding("style", "program"),
+    Binding("style", "cc", 110),
+    Binding("next", "cc", 111),
+    Binding("previous", "cc", 112),
+    Binding("amount", "cc", 113),
+    Binding("bypass", "cc", 114),
+    Binding("hold", "cc", 115),
+    Binding("tap", "cc", 116),
+    Binding("lock_key", "cc", 117),
+    Binding("panic", "cc", 119),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Setup:
+    """Whoever builds one checks its ranges. Channels count from 1, as on an instrument's panel."""
+
+    # For the driver, which opens the ports and loads the presets.
+    backend: Literal["auto", "jack", "rtmidi"] = "auto"
+    api: str | None = None
+    inputs: tuple[str, ...] = ()  # parts of the names of ports to connect to
+    outputs: tuple[str, ...] = ()
+    bank: tuple[str, ...] = ()  # names or paths; empty is every installed style
+    source: str | None = None  # --from
+
+    style: str | None = None  # the name of the first target; None is the first of the bank
+    amount: float = 1.0
+    method: Method | None = None  # None leaves it to the preset, like the seed
+    seed: int | None = None
+    key: Key | None = None  # None estimates it
+
+    clock: ClockSource = "auto"
+    bpm: float = 120.0
+    meter: Meter = field(default_factory=Meter)
+    click: bool = False
+    click_channel: int = 10
+    count_in_bars: int = 0
+    send_clock: bool = False
+    latency_ms: float = 0.0  # output leaves this much earlier, to make up for a slow synthesiser
+    on_stop: Literal["play", "cut"] = "play"  # what a transport's Stop does to notes not yet heard
+
+    mode: Mode = "bar"
+    trade_bars: int = 4
+    hold_bars: int = 2
+
+    thru: bool = False  # also send what is played at once
+    in_channels: tuple[int, ...] = ()  # where the melody may be; empty is all but the drums on 10
+    out_channel: int | None = None  # of the melody; None keeps each note's own
+    split: int = 0  # the lowest key that can be melody
+    accompaniment: Literal["keep", "drop"] = "keep"  # every note that is not the melody
+
+    bindings: tuple[Binding, ...] = DEFAULT_BINDINGS  # of those that match a message, the first acts
