@@ -1,0 +1,133 @@
+"""All that one style has learned, and the general model that every style shares.
+
+Each wraps the arrays of one archive, and builds and checks a part when it is first used.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any, Protocol, Self, TypeVar
+
+from numpy.typing import NDArray
+
+from livestyle.errors import LivestyleError
+from livestyle.models.arrays import Arrays, prefixed, section
+from livestyle.models.automata import Background, StyleAutomata
+from livestyle.models.blend import blend_mixtures, blend_shares
+from livestyle.models.edit import Edits
+from livestyle.models.habits import Habits, Probes
+from livestyle.models.torus import Mixture, Torus
+from livestyle.music.quantise import RhythmPrior
+
+MAJOR, MINOR = MODES = range(2)  # the general mixture's components
+
+_Part = TypeVar("_Part")
+
+
+class Part(Protocol):
+    def to_arrays(self) -> Arrays: ...
+
+
+class _Archive:
+    PARTS: tuple[str, ...]
+
+    def __init__(self, arrays: Arrays, origin: str = "") -> None:
+        self.arrays = arrays
+        self.origin = origin  # named in errors
+
+    @classmethod
+    def from_parts(cls, **parts: Part) -> Self:
+        arrays: dict[str, NDArray[Any]] = {}
+        for name, part in parts.items():
+            arrays |= prefixed(name, part.to_arrays())
+        return cls(arrays)
+
+    def prepare(self) -> Self:
+        """Build every part now, so that a damaged file is found before playing and nothing is slow later."""
+        for name in self.PARTS:
+            getattr(self, name)
+        return self
+
+    def _build(self, name: str, from_arrays: Callable[[Arrays], _Part]) -> _Part:
+        try:
+            return from_arrays(section(name, self.arrays))
+        except LivestyleError as error:
+            if not self.origin:
+                raise
+            raise LivestyleError(f"{self.origin}: {error}") from error
+
+
+class StyleModel(_Archive):
+    PARTS = ("mixture", "plain", "edits", "automata", "habits")
+
+    @cached_property
+    def mixture(self) -> Mixture:
+        return self._build("mixture", Mixture.from_arrays)
+
+    @cached_property
+    def plain(self) -> Torus:
+        """Method M1's TMM, on the pitch classes as they were written."""
+        return self._build("plain", Torus.from_arrays)
+
+    @cached_property
+    def edits(self) -> Edits:
+        """From the general mixture's components to this style's."""
+        targets = len(self.mixture.components)
+        return self._build("edits", lambda arrays: Edits.from_arrays(arrays, len(MODES), targets))
+
+    @cached_property
+    def automata(self) -> StyleAutomata:
+        return self._build("automata", StyleAutomata.from_arrays)
+
+    @cached_property
+    def habits(self) -> Habits:
+        return self._build("habits", Habits.from_arrays)
+
+    @classmethod
+    def blend(cls, parts: Sequence[tuple["StyleModel", float]]) -> "StyleModel":
+        """A style between others. The heaviest gives its sub-styles, its automata, and its pulse or none."""
+        total = sum(weight for _, weight in parts)
+        if total <= 0 or any(weight < 0 for _, weight in parts):
+            raise LivestyleError("a blend needs a weight above 0, and none below")
+        shares = sorted(
+            ((model, weight / total) for model, weight in parts if weight), key=lambda part: -part[1]
+        )
+        mixture, edits = blend_mixtures([(model.mixture, model.edits, share) for model, share in shares])
+        return cls.from_parts(
+            mixture=mixture,
+            plain=blend_shares([(model.plain, share) for model, share in shares]),
+            edits=edits,
+            automata=shares[0][0].automata,
+            habits=Habits.blend([(model.habits, share) for model, share in shares]),
+        )
+
+
+class General(_Archive):
+    PARTS = ("mixture", "rhythm_prior", "background", "habits", "probes")
+
+    @cached_property
+    def mixture(self) -> Mixture:
+        """Major, then minor, pooled over many styles. It tracks the key, and is the edit models' source."""
+        return self._build("mixture", _two_modes)
+
+    @cached_property
+    def rhythm_prior(self) -> RhythmPrior:
+        return self._build("rhythm_prior", RhythmPrior.from_arrays)
+
+    @cached_property
+    def background(self) -> Background:
+        return self._build("background", Background.from_arrays)
+
+    @cached_property
+    def habits(self) -> Habits:
+        return self._build("habits", Habits.from_arrays)
+
+    @cached_property
+    def probes(self) -> Probes:
+        return self._build("probes", Probes.from_arrays)
+
+
+def _two_modes(arrays: Arrays) -> Mixture:
+    mixture = Mixture.from_arrays(arrays)
+    if len(mixture.components) != len(MODES):
+        raise LivestyleError("the general model must have one major and one minor component")
+    return mixture
