@@ -5,6 +5,7 @@ from typing import Any, get_args
 
 import click
 
+from livestyle.engine.setup import MAX_BPM, MIN_BPM
 from livestyle.errors import LivestyleError
 from livestyle.models.choices import MAX_AMOUNT, Method
 from livestyle.music.key import Key
@@ -23,7 +24,7 @@ class Number(click.FloatRange):
         return number
 
 
-class Parsed(click.ParamType):
+class Parsed(click.types.StringParamType):
     """A value read by a function that raises `LivestyleError`. The word `auto` gives None."""
 
     def __init__(self, name: str, parse: Callable[[str], object]) -> None:
@@ -40,7 +41,7 @@ class Parsed(click.ParamType):
 
 
 AMOUNT = Number(0, MAX_AMOUNT)
-BPM = Number(20, 400)
+BPM = Number(MIN_BPM, MAX_BPM)
 KEY = Parsed("key", Key.parse)
 METER = Parsed("meter", Meter.parse)
 SEED = click.IntRange(0, 2**32 - 1)

@@ -36,6 +36,10 @@ def name_key(name: str) -> str:
     return unicodedata.normalize("NFC", name.strip().casefold())
 
 
+def is_path(style: str) -> bool:
+    return style.lower().endswith(SUFFIXES) or "/" in style or "\\" in style
+
+
 def style_name(path: Path) -> str:
     return unicodedata.normalize("NFC", path.stem)
 
@@ -80,7 +84,7 @@ class Library:
     def find(self, style: str | Path, named_in: Path | None = None) -> Path:
         """The YAML file of a style given by name or path, on the command line or in the file `named_in`."""
         text = str(style)
-        if isinstance(style, Path) or text.lower().endswith(SUFFIXES) or "/" in text or "\\" in text:
+        if isinstance(style, Path) or is_path(text):
             path = beside(named_in, text) if named_in else Path(style)
             self.files_read.add(path)
             if not is_file(path):

@@ -134,9 +134,13 @@ def _load(library: Library, path: Path) -> Preset:
     parts = [(_load_model(file), weight) for file, weight in resolved.models.items()]
     model = parts[0][0] if len(parts) == 1 else StyleModel.blend(parts)
     choices = Choices(**resolved.choices, weights=PaperWeights(**resolved.weights))
-    if resolved.substyle and choices.substyle is not None and choices.substyle >= len(model.mixture):
+    if (
+        resolved.substyle
+        and choices.substyle is not None
+        and choices.substyle >= len(model.mixture.components)
+    ):
         raise resolved.substyle.error(
-            f"the style has only {len(model.mixture)}; `livestyle inspect` shows them"
+            f"the style has only {len(model.mixture.components)}; `livestyle inspect` shows them"
         )
     return Preset(style_name(path), choices, model)
 

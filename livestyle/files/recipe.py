@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from livestyle.files.settings import Node, fold, quoted, read_settings, suggestion
 from livestyle.models.choices import MAX_AMOUNT, Method
@@ -120,7 +120,7 @@ def _amount(node: Node) -> float:
 _MODES = {"major": "major", "minor": "minor"} | dict.fromkeys(_UNSET)
 # Each setting, the field of `Choices` that it fills, and its reader.
 _CHOICES: dict[str, tuple[str, Callable[[Node], Any]]] = {
-    "method": ("method", lambda node: node.choice({method: method for method in get_args(Method)})),
+    "method": ("method", lambda node: node.word(Method)),
     "amount": ("amount", _amount),
     "pitch": ("pitch", _amount),
     "rhythm": ("rhythm", _amount),

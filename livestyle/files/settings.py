@@ -10,7 +10,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 import yaml
 
@@ -92,6 +92,10 @@ class Node:
             if fold(word) == fold(text):
                 return value
         raise self.error(f"{quoted(text)} is not known; {suggestion(text, options)}")
+
+    def word(self, literal: object) -> Any:
+        """One of the words of a `Literal` type."""
+        return self.choice({word.replace("_", "-"): word for word in get_args(literal)})
 
     def parsed(self, parse: Callable[[str], _T]) -> _T:
         text = self.text()
@@ -217,7 +221,7 @@ class _Builder:
         self._count += 1
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self._anchors:
-                raise node.error(f"*{event.anchor[:60]} names no anchor above it; put text in quotes")
+                raise node.error(f"*{str(event.anchor)[:60]} names no anchor above it; put text in quotes")
             anchored, count = self._anchors[event.anchor]
             self._count += count
             node = replace(node, value=anchored.value)
@@ -235,7 +239,7 @@ class _Builder:
             self._anchors[event.anchor] = node, self._count - count_before
         return node
 
-    def _rest_of_line(self, mark: yaml.Mark) -> str:
+    def _rest_of_line(self, mark: Any) -> str:
         line = b"".join(self._lines[mark.line : mark.line + 1])
         return line.decode(errors="replace")[mark.column :][:8] if b"#" in line[:200] else ""
 
