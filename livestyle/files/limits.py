@@ -1,10 +1,13 @@
 """How large a music file may be. Each limit is far above any real piece, and is checked before the work."""
 
+from pathlib import Path
+
 from livestyle.errors import LivestyleError
 
 MAX_FILE_BYTES = 32 * 2**20
 MAX_UNPACKED_BYTES = 64 * 2**20  # of the score inside an .mxl archive
 MAX_NOTES = 1_000_000
+MAX_WRITTEN_NOTES = 200_000  # in one piece of ABC, MusicXML or kern
 MAX_EVENTS = 4 * MAX_NOTES
 MAX_BARS = 200_000
 
@@ -12,3 +15,16 @@ MAX_BARS = 200_000
 def check_limit(count: float, limit: int, things: str) -> None:
     if count > limit:
         raise LivestyleError(f"has more than {limit:,} {things}, which is the limit; split it up")
+
+
+def read_limited(path: Path) -> bytes:
+    """A file's bytes. The caller names the file in any error."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise LivestyleError(error.strerror) from error
+    check_limit(len(data), MAX_FILE_BYTES, "bytes")
+    if not data:
+        raise LivestyleError("is empty")
+    return data

@@ -9,7 +9,7 @@ A file's own unit of time is called a pulse, to keep it apart from the ticks of 
 
 import struct
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import itemgetter
 
 from livestyle.errors import LivestyleError
@@ -49,6 +49,11 @@ class Score:
         ]
         return sorted(found, key=itemgetter(0))
 
+    def with_only(self, message: bytes) -> "Score":
+        """With this meta event at the start, in place of all others of its kind."""
+        tracks = [[event for event in track if event[1][:2] != message[:2]] for track in self.tracks]
+        return replace(self, tracks=[[(0, message), *first] for first in tracks[:1]] + tracks[1:])
+
 
 def tempo_message(quarter_seconds: float) -> bytes:
     return TEMPO + min(max(round(quarter_seconds * 1e6), 1), 0xFFFFFF).to_bytes(3)
@@ -59,6 +64,10 @@ def meter_message(meter: Meter) -> bytes:
     return TIME_SIGNATURE + bytes(
         [min(meter.numerator, 255), meter.denominator.bit_length() - 1, clocks_a_click, 8]
     )
+
+
+def key_message(sharps: int, minor: bool) -> bytes:
+    return KEY_SIGNATURE + struct.pack("b?", min(max(sharps, -7), 7), minor)
 
 
 def name_message(name: str) -> bytes:
@@ -142,11 +151,12 @@ def parse_midi(data: bytes, name: str = "") -> Score:
         raise LivestyleError("is cut short, before its first track")
     if kind == 2:
         tracks = [_end_to_end(tracks)]
+    score = Score(tracks, division, name)
     if division > MAX_QUARTER_PULSES:
-        tracks, division = _from_time_code(tracks, division)
-    if not division:
+        score = _from_time_code(score)
+    if not score.quarter_pulses:
         raise LivestyleError("is damaged: its header gives a quarter note no length")
-    return Score(tracks, division, name)
+    return score
 
 
 def _track_chunks(data: bytes, at: int) -> Iterator[bytes]:
@@ -217,14 +227,12 @@ def _end_to_end(patterns: list[list[Event]]) -> list[Event]:
     return joined
 
 
-def _from_time_code(tracks: list[list[Event]], division: int) -> tuple[list[list[Event]], int]:
+def _from_time_code(score: Score) -> Score:
     """Count a file in SMPTE frames as one at a steady tempo, its first, which leaves every time as it is."""
-    frames, frame_pulses = 256 - (division >> 8), division & 0xFF
-    second_pulses = (30 / 1.001 if frames == 29 else frames) * frame_pulses
-    tempos = Score(tracks).events(TEMPO)
+    negated_frames, frame_pulses = divmod(score.quarter_pulses, 256)
+    second_pulses = (30 / 1.001 if negated_frames == 256 - 29 else 256 - negated_frames) * frame_pulses
+    tempos = score.events(TEMPO)
     quarter_seconds = int.from_bytes(tempos[0][1][:3]) / 1e6 if tempos else DEFAULT_QUARTER_SECONDS
     quarter_pulses = min(round(second_pulses * quarter_seconds), MAX_QUARTER_PULSES)
-    tracks = [[event for event in track if event[1][:2] != TEMPO] for track in tracks]
-    if tracks and quarter_pulses:
-        tracks[0].insert(0, (0, tempo_message(quarter_pulses / second_pulses)))
-    return tracks, quarter_pulses
+    tempo = tempo_message(quarter_pulses / (second_pulses or 1))
+    return replace(score, quarter_pulses=quarter_pulses).with_only(tempo)

@@ -1,19 +1,24 @@
 """The one reader behind train, detect, evaluate and convert."""
 
+import io
 import os
+import warnings
 from collections.abc import Callable, Iterable
+from contextlib import redirect_stderr
+from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
-from typing import NamedTuple
+from typing import AnyStr, NamedTuple
 
 from livestyle.errors import LivestyleError
-from livestyle.files.limits import MAX_FILE_BYTES, check_limit
-from livestyle.files.midi import parse_midi
-from livestyle.files.tune import Reading, Tune, find_tune
+from livestyle.files.limits import read_limited
+from livestyle.files.midi import Score, parse_midi
+from livestyle.files.tune import AS_WRITTEN, Reading, Tune, find_tune
 from livestyle.music.notes import Melody
 
 MIDI_SUFFIXES = (".mid", ".midi", ".kar", ".rmi", ".smf")
-SCORE_SUFFIXES = (*MIDI_SUFFIXES, ".abc", ".musicxml", ".xml", ".mxl", ".krn")
-AS_WRITTEN = Reading()
+NOTATION_SUFFIXES = (".abc", ".musicxml", ".xml", ".mxl", ".krn")
+SCORE_SUFFIXES = MIDI_SUFFIXES + NOTATION_SUFFIXES
 
 
 class Tunebook(NamedTuple):
@@ -21,6 +26,11 @@ class Tunebook(NamedTuple):
 
     tunes: list[Tune]
     skipped: list[str]  # for each tune that could not be read, its name and why
+
+    def remarks(self) -> list[str]:
+        return [
+            f"{tune.label}: {remark}".removeprefix(": ") for tune in self.tunes for remark in tune.remarks
+        ]
 
 
 def find_scores(paths: Iterable[Path]) -> list[Path]:
@@ -46,16 +56,48 @@ def _scores_under(top: Path) -> Iterable[Path]:
 def read_tunes(path: Path, reading: Reading = AS_WRITTEN) -> Tunebook:
     """Read a file of any format. If it has no tune at all, the error names the file and the cause."""
     try:
-        with path.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
-        check_limit(len(data), MAX_FILE_BYTES, "bytes")
-        if not data:
-            raise LivestyleError("is empty")
-        return Tunebook([find_tune(parse_midi(data, path.stem), reading)], [])
+        data, suffix = read_limited(path), path.suffix.lower()
+        if suffix not in NOTATION_SUFFIXES:
+            return Tunebook([find_tune(parse_midi(data, path.stem), reading)], [])
+        if find_spec("music21") is None:
+            raise LivestyleError(f"reading {suffix} files takes music21; run: pip install music21")
+        if suffix == ".abc":
+            return _read_abc(data, path.stem, reading)
+        from livestyle.files import notation
+
+        parse = notation.parse_kern if suffix == ".krn" else notation.parse_musicxml
+        return Tunebook([find_tune(_guarded(parse, data, path.stem), reading)], [])
     except LivestyleError as error:
         raise LivestyleError(f"{path}: {error}") from error
-    except OSError as error:
-        raise LivestyleError(f"{path}: {error.strerror}") from error
+
+
+def _read_abc(data: bytes, stem: str, reading: Reading) -> Tunebook:
+    from livestyle.files.abc import parse_tune, split_tunes
+
+    texts, book = split_tunes(data), Tunebook([], [])
+    for number, (title, text) in enumerate(texts, 1):
+        label = f"tune {number}{title and f' ({title})'}" if len(texts) > 1 else ""
+        try:
+            book.tunes.append(
+                replace(find_tune(_guarded(parse_tune, text, title or stem), reading), label=label)
+            )
+        except LivestyleError as error:
+            book.skipped.append(f"{label} {error}".strip())
+    if not book.tunes:
+        raise LivestyleError(book.skipped[0])
+    return book
+
+
+def _guarded(parse: Callable[[AnyStr, str], Score], content: AnyStr, name: str) -> Score:
+    """On a damaged file music21 raises errors of every class, and on a sound one it chatters."""
+    try:
+        with warnings.catch_warnings(action="ignore"), redirect_stderr(io.StringIO()):
+            return parse(content, name)
+    except LivestyleError:
+        raise
+    except Exception as error:
+        cause = " ".join(str(error).split())[:200] or type(error).__name__
+        raise LivestyleError(f"cannot be read: {cause}") from error
 
 
 def read_melodies(
@@ -63,6 +105,6 @@ def read_melodies(
 ) -> list[Melody]:
     """The melodies of a file on the grid, cut where the meter changes. `tell` hears what was inferred."""
     book = read_tunes(path, reading)
-    for remark in [*book.skipped, *(remark for tune in book.tunes for remark in tune.remarks)]:
+    for remark in [*book.skipped, *book.remarks()]:
         tell(f"{path}: {remark}")
     return [melody for tune in book.tunes for melody in tune.melodies()]

@@ -1,61 +1,162 @@
-"""A score with its melody and its bar lines found."""
+"""A score with its melody and its true bar lines found."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
-from livestyle.files.barlines import Section, Warp, tempo_map, written_sections
-from livestyle.files.midi import Score
+from livestyle.files import midi
+from livestyle.files.barlines import is_sequenced, keeps_time, tempo_map, written_meters
+from livestyle.files.beats import beat_lines, read_beats
+from livestyle.files.limits import MAX_BARS, check_limit
 from livestyle.files.parts import Part, choose_part, find_parts
+from livestyle.files.pickup import infer_pickup
 from livestyle.music.meter import Meter
 from livestyle.music.notes import Melody
+from livestyle.music.quantise import RhythmPrior, quantise_line
+from livestyle.music.timeline import SECOND_NS, BarLines, TempoMap, Timeline, quarter_ns_at
+
+_CHORD_QUARTERS = 1 / 12  # notes that start this near each other, and overlap, are one chord
+_RUSHED_QUARTERS = 1 / 8  # a note this near a bar line may be its downbeat
 
 
 @dataclass(frozen=True)
 class Reading:
-    """What the user knows about a file. Whatever is None is read from it, or inferred."""
+    """What the user knows about a file. Whatever is None is read from the file, or inferred."""
 
     melody: str | None = None  # a track's number or part of its name, or a channel such as ch3
     meter: Meter | None = None
     bpm: float | None = None
+    beats: Path | None = None  # a beat file
+    pickup: float | None = None  # beats from the first note to the first bar line
+
+
+AS_WRITTEN = Reading()
 
 
 @dataclass(frozen=True, eq=False)
 class Tune:
-    score: Score
-    part: Part
-    line: Part
-    sections: list[Section]
-    seconds: Warp
-    metrical: bool
-    remarks: tuple[str, ...]
+    score: midi.Score
+    part: Part  # which holds the melody
+    line: Part  # the top of that part
+    clock: TempoMap  # the file's own, which says when each pulse sounds
+    lines: BarLines  # with the same tempo map, unless the true beats lie elsewhere
+    metrical: bool = True
+    remarks: tuple[str, ...] = ()  # what was chosen or inferred, for the user
+    label: str = ""  # which tune it is, if its file has many
+
+    def time_ns(self, pulse: int) -> int:
+        return self.clock.time_ns(pulse / self.score.quarter_pulses)
+
+    def quarters(self, pulses: NDArray[np.int64]) -> NDArray[np.float64]:
+        """Where these pulses lie, as `lines` counts."""
+        if self.lines.tempo is self.clock:
+            return pulses / self.score.quarter_pulses
+        return np.array([self.lines.tempo.quarters(self.time_ns(pulse)) for pulse in pulses.tolist()])
 
     def melodies(self) -> list[Melody]:
-        found = []
-        starts = [section.start_pulse for section in self.sections[1:]]
-        owner = np.searchsorted(starts, self.line.onsets, side="right")
-        for number, section in enumerate(self.sections):
-            notes = np.flatnonzero(owner == number)
-            if len(notes):
-                onsets = np.floor(section.ticks(self.line.onsets[notes]) + 0.5).astype(np.int64)
-                ends = np.floor(section.ticks(self.line.ends[notes]) + 0.5).astype(np.int64)
-                main = np.diff(onsets, append=onsets[-1] + 1) > 0
-                lengths = np.maximum(ends - onsets, 1)
-                found.append(
-                    Melody(
-                        self.line.pitches[notes][main],
-                        onsets[main],
-                        lengths[main],
-                        section.meter,
-                        self.score.name,
-                    )
-                )
-        return found
+        """The melody on the grid, cut at each change of meter."""
+        onsets, ends = self.quarters(self.line.onsets), self.quarters(self.line.ends)
+        played = self.metrical and not is_sequenced(onsets)
+        changes = np.array([quarters for quarters, _ in self.lines.meters[1:]])
+        cuts = [0, *np.searchsorted(onsets, changes - (_RUSHED_QUARTERS if played else 1e-6)), len(onsets)]
+        melodies = []
+        for (line_quarters, meter), (first, last) in zip(self.lines.meters, pairwise(cuts), strict=True):
+            if first == last:
+                continue
+            notes, quarter_ticks = np.arange(first, last), meter.bar_ticks / meter.bar_quarters
+            exact_ticks = (onsets[notes] - line_quarters) * quarter_ticks
+            if played:
+                tick_seconds = self._quarter_seconds(onsets[notes]) / quarter_ticks
+                ticks = quantise_line(_rhythm_prior(), meter, tick_seconds, exact_ticks)
+            else:
+                ticks = np.floor(exact_ticks + 0.5).clip(0).astype(np.int64)
+            main = np.diff(ticks, append=ticks[-1] + 1) > 0  # the others are grace notes
+            notes, ticks = notes[main], ticks[main]
+            lengths = np.rint((ends[notes] - onsets[notes]) * quarter_ticks).clip(1).astype(np.int64)
+            lengths[:-1] = np.minimum(lengths[:-1], np.diff(ticks))
+            melodies.append(
+                Melody(self.line.pitches[notes], ticks, lengths, meter, self.score.name, self.metrical)
+            )
+        return melodies
+
+    def _quarter_seconds(self, quarters: NDArray[np.float64]) -> NDArray[np.float64]:
+        time_ns = self.lines.tempo.time_ns
+        return np.array([time_ns(at + 1) - time_ns(at) for at in quarters.tolist()]) / SECOND_NS
 
 
-def find_tune(score: Score, reading: Reading) -> Tune:
+@cache
+def _rhythm_prior() -> RhythmPrior:
+    from livestyle.files.presets import load_general
+
+    return load_general().rhythm_prior
+
+
+def find_tune(score: midi.Score, reading: Reading = AS_WRITTEN) -> Tune:
     parts = find_parts(score)
     part = choose_part(score, parts, reading.melody)
     remarks = [f"the melody is taken from {part}"] if len(parts) > 1 else []
-    line = part.top_line(score.quarter_pulses / 16)
-    return Tune(score, part, line, written_sections(score), tempo_map(score), True, tuple(remarks))
+    line = part.top_line(score.quarter_pulses * _CHORD_QUARTERS)
+    if len(line) < 0.95 * len(part):
+        remarks.append("the melody is the top note of each chord")
+
+    # One part that keeps to the file's beat shows that the beat is real.
+    in_time = any(keeps_time(p.onsets / score.quarter_pulses) for p in parts if 4 * len(p) >= len(part))
+    is_free = score.notated and not score.events(midi.TIME_SIGNATURE) and not reading.meter
+    if reading.meter and {meter for _, meter in written_meters(score)} != {reading.meter}:
+        score = replace(score.with_only(midi.meter_message(reading.meter)), notated=False)
+    meters = written_meters(score)
+    meter = meters[0][1]
+    if reading.bpm and in_time and not reading.beats:
+        score = score.with_only(midi.tempo_message(quarter_ns_at(reading.bpm, meter) / SECOND_NS))
+    clock = tempo_map(score)
+    first_pulse = min(int(each.onsets[0]) for each in parts)
+    first_quarters = first_pulse / score.quarter_pulses
+
+    lines = BarLines(clock, meters)
+    if reading.beats:
+        lines = beat_lines(read_beats(reading.beats), meter)
+    elif reading.bpm and not in_time:  # as when playing live with no click, the first note is a downbeat
+        steady = Timeline(clock.time_ns(first_quarters), 0.0, quarter_ns_at(reading.bpm, meter))
+        lines, first_quarters = BarLines(TempoMap([steady]), [(0.0, meter)]), 0.0
+    tune = Tune(score, part, line, clock, lines)
+    onsets = tune.quarters(line.onsets)
+    check_limit(
+        max(abs(onsets[0]), tune.quarters(part.ends.max(keepdims=True))[0]) / _shortest_bar(lines),
+        MAX_BARS,
+        "bars",
+    )
+
+    metrical = bool(reading.beats or reading.bpm or in_time) and not is_free
+    if not metrical:
+        remedy = "it has no meter; give --meter" if is_free else "give --beats or --bpm"
+        remarks.append(f"its bar lines mean nothing, so its rhythm is not learned ({remedy} to place them)")
+    elif reading.pickup is not None and not reading.beats:
+        line_quarters = first_quarters + reading.pickup * meter.beat_quarters
+        lines = lines._replace(
+            meters=[(line_quarters, meter), *(m for m in lines.meters[1:] if m[0] > line_quarters)]
+        )
+    elif lines.tempo is clock and meters == [(0, meter)] and first_pulse == 0 and not score.notated:
+        if pickup_quarters := infer_pickup(onsets, tune.quarters(line.ends), meter):
+            lines = lines._replace(meters=[(pickup_quarters, meter)])
+            beats = pickup_quarters / meter.beat_quarters
+            remarks.append(
+                f"it seems to start with a pickup of {beats:.3g} beat{'s' * (beats > 1)}, so the bar lines were moved (--pickup 0 leaves them)"
+            )
+    lines = _reaching_back(lines, tune.quarters(part.onsets[:1])[0])
+    return replace(tune, lines=lines, metrical=metrical, remarks=tuple(remarks))
+
+
+def _shortest_bar(lines: BarLines) -> float:
+    return min(meter.bar_quarters for _, meter in lines.meters)
+
+
+def _reaching_back(lines: BarLines, first_quarters: float) -> BarLines:
+    """With as many bars before the first line as the first note needs."""
+    (line_quarters, meter), *later = lines.meters
+    bars = max(math.ceil((line_quarters - first_quarters) / meter.bar_quarters), 0)
+    return lines._replace(meters=[(line_quarters - bars * meter.bar_quarters, meter), *later])
