@@ -1,0 +1,76 @@
+"""Plays a built-in tune into the daemon, round and round, on the daemon's own beat."""
+
+import asyncio
+from collections.abc import Callable
+from itertools import count
+
+from livestyle.engine.events import Beat, Status
+from livestyle.engine.setup import Command
+from livestyle.live.remote import Remote
+from livestyle.music.meter import Meter
+from livestyle.music.notes import Melody
+from livestyle.music.timeline import MS_NS, SECOND_NS, Timeline, quarter_ns_at
+
+_AHEAD_NS = 200 * MS_NS  # notes are handed over this early, so that a busy moment cannot delay them
+_NOTE_ON = 0x90
+
+
+def performance(melody: Melody) -> list[tuple[float, bytes]]:
+    """(quarters, message) in order, a little detached and leaning on the strong beats."""
+    messages = []
+    meter = melody.meter
+    for pitch, onset, length in zip(melody.pitches, melody.onset_ticks, melody.length_ticks, strict=True):
+        velocity = 92 if onset % meter.bar_ticks == 0 else 82 if onset % 12 == 0 else 74
+        messages.append((float(onset / meter.quarter_ticks), bytes([_NOTE_ON, pitch, velocity])))
+        messages.append((float((onset + 0.92 * length) / meter.quarter_ticks), bytes([_NOTE_ON, pitch, 0])))
+    return messages
+
+
+class Jukebox:
+    """`on_cue(message, time_ns)` hears of each note as early as the daemon does."""
+
+    def __init__(self, remote: Remote, on_cue: Callable[[bytes, int], None]) -> None:
+        self._remote, self._on_cue = remote, on_cue
+        self.status: Status | None = None
+        self.beat: Beat | None = None
+
+    async def play(self, melody: Melody) -> None:
+        """Start on the next bar line, and go on until cancelled."""
+        meter = melody.meter
+        start_ns = self._next_downbeat_ns()
+        self._remote.control(Command("meter", str(meter)))
+        tune_quarters = (int(melody.bar_numbers()[-1]) + 1) * meter.bar_quarters
+        timeline = Timeline(start_ns, 0, self._quarter_ns(meter))
+        message, due_ns = b"", start_ns
+        try:
+            for round_number in count():
+                for quarters, coming in performance(melody):
+                    quarters += round_number * tune_quarters
+                    await asyncio.sleep(
+                        (timeline.time_ns(quarters) - _AHEAD_NS - self._remote.now_ns()) / SECOND_NS
+                    )
+                    if self.beat and self.beat.time_ns > timeline.origin_ns:
+                        beats = round(timeline.quarters(self.beat.time_ns) / meter.beat_quarters)
+                        timeline = Timeline(
+                            self.beat.time_ns, beats * meter.beat_quarters, self._quarter_ns(meter)
+                        )
+                    message, due_ns = coming, max(due_ns, timeline.time_ns(quarters))
+                    self._send(message, due_ns)
+        finally:
+            if message and message[2]:
+                self._send(message[:2] + b"\0", due_ns + 50 * MS_NS)
+
+    def _send(self, message: bytes, time_ns: int) -> None:
+        self._remote.play(message, time_ns)
+        self._on_cue(message, time_ns)
+
+    def _quarter_ns(self, meter: Meter) -> float:
+        return quarter_ns_at(self.status.bpm if self.status else 120, meter)
+
+    def _next_downbeat_ns(self) -> int:
+        soonest_ns = self._remote.now_ns() + _AHEAD_NS // 4
+        if not self.status or not self.beat or self.status.state == "waiting":
+            return soonest_ns + _AHEAD_NS
+        meter = Meter.parse(self.status.meter)
+        left_quarters = meter.bar_quarters - (self.beat.beat - 1) * meter.beat_quarters
+        return self.beat.time_ns + round(left_quarters * self._quarter_ns(meter))

@@ -1,0 +1,39 @@
+"""The readout as plain lines, for a log or a pipe."""
+
+from livestyle.engine.events import BarClosed, Event, Learned, Notice, Status
+from livestyle.live.remote import Ready
+from livestyle.ui.text import printable
+
+
+def plain_line(event: Event | Ready) -> str | None:
+    """One line for each bar and each message; None for the events between them."""
+    match event:
+        case Ready():
+            line = f"ready: {ports_text(event)}" + (f"; the page is at {event.web}" if event.web else "")
+        case BarClosed():
+            line = (
+                f"bar {event.bar:<4} {event.meter} at {event.bpm:.0f}  {event.key or 'no key':<9} "
+                f"{event.style:<10} amount {event.amount:.2f}"
+            )
+            if event.heard:
+                line += f"  heard: {verdict_text(event)}"
+        case Notice():
+            line = event.text if event.level == "info" else f"{event.level}: {event.text}"
+        case Learned(binding):
+            number = "change" if binding.number is None else binding.number
+            line = f"{binding.message} {number} now works {binding.action}"
+        case Status(learning=action) if action:
+            line = f"press or turn the control for {action}"
+        case _:
+            return None
+    return printable(line.replace("\n", " "))
+
+
+def ports_text(ready: Ready) -> str:
+    return f"in {ready.input}, out {ready.output}" if ready.input else "no MIDI ports"
+
+
+def verdict_text(bar: BarClosed) -> str:
+    if bar.verdict == "sure" and bar.label:
+        return f"{bar.label} ({bar.heard[bar.label]:.0%})"
+    return bar.verdict or "not sure"
