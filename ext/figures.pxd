@@ -1,0 +1,45 @@
+# The figures that a style's habits count, and where each family lies in one flat vector.
+
+cdef enum:
+    GAPS = 49  # 1 to 48 ticks; 0 stands for any longer silence
+    PACES = 16  # classes of gap, for use as context
+    INTERVALS = 27  # an octave down to an octave up, and one more each way for anything wider
+    UNISON = 13
+    TURNS = 5
+
+    GAP = 0
+    PACE_PAIR = GAP + GAPS
+    PLACE_PACE = PACE_PAIR + PACES * PACES
+    INTERVAL = PLACE_PACE + 48 * PACES
+    INTERVAL_PAIR = INTERVAL + INTERVALS
+    PACE_INTERVAL = INTERVAL_PAIR + INTERVALS * INTERVALS
+    TURN = PACE_INTERVAL + PACES * INTERVALS
+    DEGREE = TURN + TURNS
+    DEGREE_PAIR = DEGREE + 12
+    FIGURES = DEGREE_PAIR + 12 * 12
+
+
+cdef inline int gap_code(int gap_ticks) noexcept nogil:
+    return gap_ticks if 0 < gap_ticks < GAPS else 0
+
+
+cdef inline int pace_code(int gap_ticks) noexcept nogil:
+    """Exact up to 9 ticks, then 10-11, 12, 13-17, 18-23, 24 and 25-36; 0 for anything longer."""
+    if gap_ticks <= 0 or gap_ticks > 36:
+        return 0
+    if gap_ticks < 10:
+        return gap_ticks
+    return 10 + (gap_ticks > 11) + (gap_ticks > 12) + (gap_ticks > 17) + (gap_ticks > 23) + (gap_ticks > 24)
+
+
+cdef inline int interval_code(int semitones) noexcept nogil:
+    return UNISON + max(-UNISON, min(UNISON, semitones))
+
+
+cdef inline int turn_code(int earlier, int last, int interval) noexcept nogil:
+    """0 a repeat, 1 onward, 2 a turn, 3 back to the note before, 4 that twice running (a see-saw)."""
+    if interval == UNISON:
+        return 0
+    if interval + last == 2 * UNISON:
+        return 3 + (earlier == interval)
+    return 1 + ((interval - UNISON) * (last - UNISON) < 0)

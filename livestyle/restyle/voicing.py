@@ -1,0 +1,92 @@
+"""Gives restyled notes the player's touch: velocity, length, grace notes and, at low amounts, timing."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+
+from livestyle.music.meter import BEAT_TICKS
+from livestyle.music.notes import Note
+from livestyle.restyle.line import REST_TICKS, Played, Step
+
+_SHORTEST_TICKS = 0.5
+_ORNAMENT_TOUCH = 0.88  # an added note off the beat is a little lighter than its neighbours
+
+
+class Voicer:
+    def __init__(self, played: Sequence[Played], looseness: float) -> None:
+        """`looseness` is the share of the player's distance from the grid that is kept."""
+        self._played = played
+        self._ticks = [note.tick for note in played]
+        self._looseness = looseness
+
+    def voice(self, steps: Sequence[Step], following: Sequence[Step], origin_tick: int) -> list[Note]:
+        """One bar's notes, in its own ticks. `following` is what the next bar is expected to begin with."""
+        onsets = [self.onset_ticks(step) for step in steps]
+        # An ornament planned for the next bar may never come, so no note is cut short for it.
+        until = next((step.tick for step in following if step.match is not None), None)
+        notes: list[Note] = []
+        for step, onset, next_onset in zip(steps, onsets, [*onsets[1:], until][: len(steps)], strict=True):
+            index = self._index(step.tick if step.match is None else step.match)
+            played = self._played[index]
+            if step.match == step.tick:
+                notes += self._graces(played, step, onset, origin_tick, notes)
+            end = self._end_ticks(index, onset, next_onset)
+            velocity = played.note.velocity if step.match is not None else self._ornament_velocity(index, step)
+            relative_end = None if end is None else end - origin_tick
+            notes.append(Note(step.pitch, velocity, onset - origin_tick, relative_end, played.note.source))
+        return notes
+
+    def onset_ticks(self, step: Step) -> float:
+        if step.match != step.tick or not self._looseness:
+            return step.tick
+        return step.tick + self._looseness * (self._played[self._index(step.tick)].note.onset_ticks - step.tick)
+
+    def _index(self, tick: float) -> int:
+        return max(0, bisect_right(self._ticks, tick) - 1)
+
+    def _end_ticks(self, index: int, onset: float, next_onset: float | None) -> float | None:
+        if next_onset is not None:
+            # A note that took the place of several ends as the last of them did.
+            index = max(index, self._index(next_onset - 3))
+        note = self._played[index].note
+        following = self._played[index + 1].note if index + 1 < len(self._played) else None
+        if next_onset is None:
+            if note.end_ticks is None:
+                return None
+            return max(note.end_ticks, onset + min(note.end_ticks - note.onset_ticks, 5), onset + _SHORTEST_TICKS)
+        gap = max(next_onset - onset, _SHORTEST_TICKS)
+        if note.end_ticks is None:
+            return onset + gap * self._articulation(index - 1)
+        if following is None or following.onset_ticks - note.end_ticks >= REST_TICKS:  # the rest survives
+            length = max(note.end_ticks - onset, min(note.end_ticks - note.onset_ticks, 5), _SHORTEST_TICKS)
+            return onset + min(length, gap)
+        return onset + max(gap * self._articulation(index), _SHORTEST_TICKS)
+
+    def _articulation(self, index: int) -> float:
+        """The share of the time to the next note for which a played note sounded."""
+        if index < 0:
+            return 1.0
+        note, following = self._played[index].note, self._played[index + 1].note
+        if note.end_ticks is None or following.onset_ticks - note.end_ticks >= REST_TICKS:
+            return 1.0
+        return min(1.0, (note.end_ticks - note.onset_ticks) / max(following.onset_ticks - note.onset_ticks, 1))
+
+    def _ornament_velocity(self, index: int, step: Step) -> int:
+        before = self._played[index]
+        after = self._played[min(index + 1, len(self._played) - 1)]
+        along = (step.tick - before.tick) / max(after.tick - before.tick, BEAT_TICKS)
+        velocity = before.note.velocity + min(along, 1) * (after.note.velocity - before.note.velocity)
+        return max(1, round(velocity * (_ORNAMENT_TOUCH if step.place % BEAT_TICKS else 1)))
+
+    @staticmethod
+    def _graces(played: Played, step: Step, onset: float, origin_tick: int, before: list[Note]) -> list[Note]:
+        """The grace notes that fit between the note before and the main one, moved as it was."""
+        earliest = before[-1].onset_ticks + 1 if before else min(0, played.note.onset_ticks - origin_tick)
+        shift_ticks = onset - played.note.onset_ticks - origin_tick
+        ends = [*(grace.onset_ticks for grace in played.graces[1:]), played.note.onset_ticks]
+        return [
+            Note(pitch, grace.velocity, grace.onset_ticks + shift_ticks, end + shift_ticks, grace.source)
+            for grace, end in zip(played.graces, ends, strict=False)
+            if grace.onset_ticks + shift_ticks >= earliest
+            and end > grace.onset_ticks
+            and 0 <= (pitch := grace.pitch + step.pitch - played.note.pitch) <= 127
+        ]
