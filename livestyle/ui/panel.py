@@ -76,7 +76,8 @@ def _title(scene: Scene, width: int) -> Line:
     ready = scene.ready
     ports = printable(ports_text(ready)) if ready else ""
     web = [_ink(f" {ready.web}", PLAYED)] if ready and ready.web else []
-    return _apart([_ink("livestyle  ", bold=True), _ink(ports, FAINT)], web, width)
+    recording = _ink("● REC  " if ready and ready.take else "", ALARM)
+    return _apart([_ink("livestyle  ", bold=True), recording, _ink(ports, FAINT)], web, width)
 
 
 def _headline(status: Status, beat: Beat | None, width: int) -> list[Line]:

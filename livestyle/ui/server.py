@@ -21,14 +21,12 @@ from livestyle.engine.events import Beat, Event, Notice, Status, to_json
 from livestyle.engine.setup import Action, Command, Value
 from livestyle.errors import LivestyleError
 from livestyle.live.remote import Ready, Remote
-from livestyle.music.timeline import MS_NS
 from livestyle.music.tunes import TUNES
 from livestyle.ui import site
 from livestyle.ui.jukebox import Jukebox
 
 _HISTORY = 600  # events that a new page is given, to fill its piano roll and meters
 _BACKLOG = 4000  # events that a page may fall behind
-_MAX_KEY_AGE_NS = 150 * MS_NS
 _VELOCITY = 88
 
 # A browser's spare connections close unused, which the library logs over the readout as errors.
@@ -62,6 +60,7 @@ class _Page:
     def __init__(self, connection: ServerConnection) -> None:
         self.connection = connection
         self.held: set[int] = set()
+        self.last_key_ns = 0
         self._outbox: asyncio.Queue[bytes] = asyncio.Queue(_BACKLOG)
 
     def post(self, message: bytes) -> None:
@@ -199,9 +198,9 @@ class WebServer:
 
     def _press(self, page: _Page, key: _Key) -> None:
         (page.held.add if key.down else page.held.discard)(key.pitch)
-        now_ns = self._remote.now_ns()
-        time_ns = int(min(now_ns, max(now_ns - _MAX_KEY_AGE_NS, key.time_ns)))
-        self._remote.play(bytes([0x90, key.pitch, _VELOCITY if key.down else 0]), time_ns)
+        # In order and never ahead, or a release could overtake its note.
+        page.last_key_ns = int(min(self._remote.now_ns(), max(page.last_key_ns, key.time_ns)))
+        self._remote.play(bytes([0x90, key.pitch, _VELOCITY if key.down else 0]), page.last_key_ns)
 
     def _play_tune(self, page: _Page, name: str | None) -> None:
         if self._playing:

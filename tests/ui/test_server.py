@@ -1,0 +1,147 @@
+import json
+import re
+import socket
+from contextlib import ExitStack, closing
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
+
+import psutil
+import pytest
+from support.front import BAR, FakeRemote, beat, eventually, status
+from websockets.exceptions import InvalidStatus
+from websockets.sync.client import connect
+
+from livestyle.engine.events import Notice
+from livestyle.engine.setup import Command
+from livestyle.errors import LivestyleError
+from livestyle.music.tunes import JIG
+from livestyle.ui.server import WebServer
+
+
+@pytest.fixture
+def remote():
+    return FakeRemote()
+
+
+@pytest.fixture
+def port(remote):
+    with WebServer(remote, 0) as server:
+        yield urlsplit(server.url).port
+
+
+def get(port, path="/", **headers):
+    with closing(HTTPConnection("127.0.0.1", port, timeout=30)) as connection:
+        connection.request("GET", path, headers=headers)
+        response = connection.getresponse()
+        return response.status, response.read().decode()
+
+
+def page(port, **options):
+    return connect(f"ws://127.0.0.1:{port}/events", proxy=None, close_timeout=0.2, **options)
+
+
+def send(connection, kind, **fields):
+    connection.send(json.dumps({"type": kind, **fields}))
+
+
+def receive(connection, kind):
+    while (event := json.loads(connection.recv(30)))["event"] != kind:
+        pass
+    return event
+
+
+def test_it_listens_on_loopback_only(port):
+    listening = [each.laddr for each in psutil.Process().net_connections() if each.status == "LISTEN"]
+    assert [address.ip for address in listening if address.port == port] == ["127.0.0.1"]
+
+
+def test_it_serves_its_own_files_and_no_others(port):
+    code, html = get(port, Host=f"localhost:{port}")
+    assert code == 200
+    for path in re.findall(r'(?:src|href)="(.*?)"', html):
+        assert get(port, f"/{path}")[0] == 200
+    assert get(port, "/../server.py")[0] == 404
+
+
+@pytest.mark.parametrize("path", ["/", "/events"])
+@pytest.mark.parametrize("host", ["foreign.test", "127.0.0.1.foreign.test", "localhost@foreign.test", ""])
+def test_a_foreign_host_is_refused(port, path, host):
+    assert get(port, path, Host=host, Origin=f"http://{host}")[0] == 403
+
+
+@pytest.mark.parametrize("origin", ["http://foreign.test", "null", "http://127.0.0.1:1"])
+def test_a_foreign_origin_is_refused(port, origin):
+    assert get(port, Origin=origin)[0] == 403
+    with pytest.raises(InvalidStatus, match="403"), page(port, origin=origin):
+        pass
+
+
+def test_a_port_in_use_is_explained(port):
+    with pytest.raises(LivestyleError, match=f"port {port}"), WebServer(FakeRemote(), port):
+        pass
+
+
+def test_a_late_page_is_told_the_situation(remote, port):
+    remote.emit(status(style="jazz"), status(style="reel"), BAR)
+    with page(port, origin=f"http://127.0.0.1:{port}") as late:
+        past = receive(late, "hello")["past"]
+    assert [(event["event"], event["style"]) for event in past] == [("status", "reel"), ("bar", "jig")]
+
+
+@pytest.mark.parametrize("how", ["closed", "cut off"])
+def test_a_page_that_goes_with_a_key_down_releases_it(remote, port, how):
+    with page(port) as leaving:
+        for pitch, down in ((60, True), (62, True), (60, False)):
+            send(leaving, "key", pitch=pitch, down=down, time_ns=1e30)
+        eventually(lambda: len(remote.played) == 3)
+        if how == "cut off":
+            leaving.socket.shutdown(socket.SHUT_RDWR)
+    eventually(lambda: len(remote.played) == 4)
+    messages, times = zip(*remote.played, strict=True)
+    assert messages[3] == bytes([0x90, 62, 0])
+    assert [*times, now := remote.now_ns()] == sorted([*times, now])
+
+
+def test_a_bad_request_is_answered_and_the_page_plays_on(remote, port):
+    with page(port) as connection:
+        for bad in (
+            "{",
+            '{"type":"key","pitch":200,"down":true,"time_ns":0}',
+            '{"type":"control","action":"x"}',
+        ):
+            connection.send(bad)
+            assert "bad request" in receive(connection, "notice")["text"]
+        send(connection, "control", action="amount", value=0.5)
+        eventually(lambda: remote.commands)
+    assert (remote.commands, remote.played) == ([Command("amount", 0.5)], [])
+
+
+def test_a_stalled_page_holds_up_none_of_the_others_and_is_cut_off(remote, port):
+    with ExitStack() as stack:
+        stalled = stack.enter_context(page(port, max_queue=1))
+        send(stalled, "key", pitch=60, down=True, time_ns=0)
+        eventually(lambda: remote.played)
+        others = [stack.enter_context(page(port)) for _ in range(4)]
+        for other in others:
+            receive(other, "hello")
+        for batch in range(100):
+            texts = [f"{batch} {number}".ljust(4000) for number in range(200)]
+            remote.emit(*map(Notice, texts))
+            for other in others:
+                assert [receive(other, "notice")["text"] for _ in texts] == texts
+            if len(remote.played) == 2:
+                break
+        assert remote.played[-1][0] == bytes([0x90, 60, 0])
+
+
+def test_a_tune_starts_on_the_next_bar_line_in_exact_time_and_ends_with_its_page(remote, port):
+    now_ns = remote.now_ns()
+    remote.emit(status(bpm=400), beat(1, now_ns))
+    with page(port) as connection:
+        send(connection, "tune", name="jig")
+        eventually(lambda: len(remote.played) > 14)
+    eventually(lambda: remote.played[-1][0][2] == 0 and len(remote.played) % 2 == 0)
+    assert remote.commands == [Command("meter", "6/8")]
+    onsets = [(data[1], at_ns) for data, at_ns in remote.played if data[2]][:7]
+    eighth_ns = 50_000_000
+    assert onsets == [(pitch, now_ns + (9 + n) * eighth_ns) for n, pitch in enumerate(JIG.melody.pitches[:7])]
