@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from livestyle.files.settings import Node, fold, quoted, read_settings, suggestion
 from livestyle.models.choices import MAX_AMOUNT, Method
@@ -32,9 +32,7 @@ class Recipe:
 
 def read_recipe(path: Path) -> Recipe:
     root = read_settings(path, FORMAT)
-    given = root.fields([*CREDITS, "license", *_ORIGINS, "detect", *_CHOICES, "weights"])
-    if "license" in given:
-        given.setdefault("licence", given["license"])
+    given = root.fields([*CREDITS, *_ORIGINS, "detect", *_CHOICES, "weights"], license="licence")
     origins = [node for name, node in given.items() if name in _ORIGINS]
     if not origins:
         raise root.error("a preset needs `extends: STYLE`, `blend:` or `model: FILE`")
@@ -69,7 +67,7 @@ def _blend(node: Node) -> list[tuple[Node, float]]:
 
 def _words(node: Node) -> list[str]:
     for item in node.items():
-        if re.match(r"\s*#[1-7]", item.rest_of_line):
+        if re.match(r"[\s,]*#[1-7]", item.rest_of_line):
             raise item.error(
                 "YAML takes ` #` for the start of a comment; write a sharp as in 4#, or use quotes"
             )
@@ -113,11 +111,16 @@ def _tonic(node: Node) -> int:
     return semitones
 
 
+def _mode(node: Node) -> str | None:
+    if node.says(*SCALES) and not node.says("major", "minor"):
+        raise node.error(f"use major or minor here; for any other, write `scale: {node.text()}`")
+    return None if node.says(*_UNSET) else node.word(Literal["major", "minor", "keep"])
+
+
 def _amount(node: Node) -> float:
     return node.number(0, MAX_AMOUNT)
 
 
-_MODES = {"major": "major", "minor": "minor"} | dict.fromkeys(_UNSET)
 # Each setting, the field of `Choices` that it fills, and its reader.
 _CHOICES: dict[str, tuple[str, Callable[[Node], Any]]] = {
     "method": ("method", lambda node: node.word(Method)),
@@ -125,7 +128,7 @@ _CHOICES: dict[str, tuple[str, Callable[[Node], Any]]] = {
     "pitch": ("pitch", _amount),
     "rhythm": ("rhythm", _amount),
     "density": ("density", _amount),
-    "mode": ("mode", lambda node: node.choice(_MODES)),
+    "mode": ("mode", _mode),
     "scale": ("scale", _scale),
     "sub-style": ("substyle", lambda node: None if node.says(*_UNSET) else node.integer(1, 1000) - 1),
     "tonic": ("tonic_shift", _tonic),

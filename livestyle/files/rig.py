@@ -45,9 +45,8 @@ class Rig(NamedTuple):
 
 def load_rig(path: Path) -> Rig:
     """Options override a rig through `dataclasses.replace(rig.setup, ...)`."""
-    given = read_settings(path, FORMAT).fields(
-        [*_SETTINGS, "bank", "style", "from", "bindings", "default-bindings"]
-    )
+    known = [*_SETTINGS, "bank", "style", "from", "bindings", "default-bindings"]
+    given = read_settings(path, FORMAT).fields(known, tempo="bpm", metre="meter", input="in", output="out")
     values = {field: read(given[name]) for name, (field, read) in _SETTINGS.items() if name in given}
 
     library = Library()

@@ -51,7 +51,7 @@ class Node:
     line: int
     name: str  # the key that it stands under
     value: "str | list[Node] | dict[str, Node]"
-    rest_of_line: str = ""
+    rest_of_line: str = ""  # the first few characters after it
 
     def error(self, message: object) -> LivestyleError:
         setting = f"{self.name[:60]}: " if self.name else ""
@@ -114,12 +114,12 @@ class Node:
             raise self.error("expected `name: value` lines here, with a space after each colon")
         return list(self.value.values())
 
-    def fields(self, known: Iterable[str]) -> "dict[str, Node]":
+    def fields(self, known: Iterable[str], **synonyms: str) -> "dict[str, Node]":
         """The settings that are given, by their spelling in `known`."""
         names = {fold(name): name for name in known}
         found: dict[str, Node] = {}
         for entry in self.entries():
-            name = names.get(fold(entry.name))
+            name = names.get(fold(entry.name)) or synonyms.get(fold(entry.name))
             if name is None:
                 raise entry.error(f"there is no such setting; {suggestion(entry.name, names.values())}")
             if name in found:
@@ -169,12 +169,14 @@ def read_settings(path: Path, newest_format: int) -> Node:
     """The file's top level, less its `format`, which is 1 where it is not given."""
     content = read_limited(path, MAX_BYTES)
     try:
-        root = _Builder(path, content).document()
+        text = yaml.reader.Reader(content).prefix(len(content)).strip("\ufeff\0")
     except yaml.reader.ReaderError as error:
         line = content[: error.position].count(b"\n") + 1
         raise LivestyleError(f"{path}, line {line}: this is not UTF-8 text; save it as UTF-8") from None
+    try:
+        root = _Builder(path, text).document()
     except yaml.MarkedYAMLError as error:
-        raise _syntax_error(path, content, error) from None
+        raise _syntax_error(path, text, error) from None
     rest = {}
     for entry in root.entries():
         if fold(entry.name) != "format":
@@ -184,12 +186,12 @@ def read_settings(path: Path, newest_format: int) -> Node:
     return replace(root, value=rest)
 
 
-def _syntax_error(path: Path, content: bytes, error: yaml.MarkedYAMLError) -> LivestyleError:
+def _syntax_error(path: Path, text: str, error: yaml.MarkedYAMLError) -> LivestyleError:
     # An open quote or bracket, or a key with no colon, is noticed only on some later line.
     opened_earlier = re.search("quoted|flow|simple key", error.context or "")
     mark = error.context_mark if opened_earlier else error.problem_mark
     line = mark.line if mark else 0
-    if b"\t" in b"".join(content.splitlines()[line : line + 1]):
+    if "\t" in "".join(text.splitlines()[line : line + 1]):
         remedy = "indent with spaces, not tabs"
     else:
         remedy = "check the indentation, colons, quotes and brackets"
@@ -199,10 +201,10 @@ def _syntax_error(path: Path, content: bytes, error: yaml.MarkedYAMLError) -> Li
 class _Builder:
     """Nodes from the parser's events, so that the limits hold before anything large is built."""
 
-    def __init__(self, path: Path, content: bytes) -> None:
+    def __init__(self, path: Path, text: str) -> None:
         self._path = path
-        self._lines = content.removeprefix(b"\xef\xbb\xbf").splitlines()
-        self._events: Iterator[Any] = yaml.parse(content, _PARSER)
+        self._lines = text.splitlines()
+        self._events: Iterator[Any] = yaml.parse(text, _PARSER)
         self._anchors: dict[str, tuple[Node, int]] = {}
         self._count = 0
 
@@ -240,8 +242,7 @@ class _Builder:
         return node
 
     def _rest_of_line(self, mark: Any) -> str:
-        line = b"".join(self._lines[mark.line : mark.line + 1])
-        return line.decode(errors="replace")[mark.column :][:8] if b"#" in line[:200] else ""
+        return self._lines[mark.line][mark.column : mark.column + 8] if mark.line < len(self._lines) else ""
 
     def _children(self, depth: int) -> Iterator[Node]:
         while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
