@@ -96,5 +96,5 @@ def _start_worker(job: Callable[[Any], Any]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
-def _work(item: object) -> object:
+def _work(item: object) -> Any:
     return _attempt(_worker_job, item)

@@ -27,6 +27,7 @@ _MODE_SHARPS = {"lyd": 1, "mix": -1, "dor": -2, "m": -3, "min": -3, "aeo": -3, "
 _ALTERATIONS = {"^^": 2, "^": 1, "=": 0, "_": -1, "__": -2}
 _UNSOUNDED = re.compile(r'"[^"]*"|![^!|\s]+!|\+[^+|\s]+\+|\{[^{}]*\}')  # chord symbols, signs, grace notes
 _BAR_LINE = re.compile(r"(\[?:{0,3}\|[|:\]]*|::)(\d[\d,-]*)?|\[(\d[\d,-]*)")
+_BROKEN_RHYTHM = re.compile(r"(?<=[A-Ga-gz,'])([\d/]*)[ -]*[<>]+(?=[ ^_=-]*[A-Ga-gz][,']*([\d/]*))")
 _NOT_MUSIC = re.compile(r"&[^|]*|y[\d/]*|\((?!\d)|[^][A-Ga-gxzZX^_=,'\d/<>|(: -]")
 
 
@@ -90,7 +91,15 @@ def _bare(line: str) -> str:
         return f" {'' if not sign else '|' if sign == '|' else '||'} {'[1 ' if number else ''}"
 
     line = _NOT_MUSIC.sub("", _BAR_LINE.sub(bar_line, line)).replace("x", "z")
+    line = re.sub(r"\[(?!1 |[^][|]*\])", "", line)  # a chord that is never closed
+    line = _BROKEN_RHYTHM.sub(_equal_lengths_only, line)
     return re.sub(r"[ZX](\d*)", lambda match: f"\nI:{match[1] or 1}\n", line)
+
+
+def _equal_lengths_only(match: re.Match[str]) -> str:
+    """Between unequal notes `>` has no meaning, and the bar adds up without it."""
+    before, after = (length.replace("/2", "/") for length in match.groups())
+    return match[0] if before == after else re.sub("[<>]", "", match[0])
 
 
 @dataclass

@@ -31,9 +31,9 @@ def written_meters(score: Score) -> list[tuple[float, Meter]]:
     meters: list[tuple[float, Meter]] = []
     for pulse, meter in stated.items():
         quarters = pulse / score.quarter_pulses
-        if len(meters) == 1 and meters[0][0] == 0 and quarters <= meters[0][1].bar_quarters:
-            if quarters < meter.bar_quarters:  # a short first bar is a pickup
-                meters = [(quarters - meter.bar_quarters, meter)]
+        in_first_bar = len(meters) == 1 and meters[0][0] == 0 and quarters <= meters[0][1].bar_quarters
+        if in_first_bar and quarters < meter.bar_quarters:  # a short first bar is a pickup
+            meters = [(quarters - meter.bar_quarters, meter)]
         # Notation programs write a bar that a repeat sign splits as two short ones.
         for short in (1, 2):
             if len(meters) > short and meters[-short - 1][1] == meter:

@@ -20,7 +20,7 @@ from livestyle.music.notes import Melody
 # A pulse, counted from the start, and a message as on the wire. A meta event is FF, its type, its data.
 Event = tuple[int, bytes]
 
-NOTE_OFF, NOTE_ON, PROGRAM_CHANGE = 0x80, 0x90, 0xC0
+NOTE_OFF, NOTE_ON, AFTERTOUCH, PROGRAM_CHANGE = 0x80, 0x90, 0xA0, 0xC0
 SYSEX, ESCAPE, META = 0xF0, 0xF7, 0xFF
 TEXT, TRACK_NAME, LYRIC = b"\xff\x01", b"\xff\x03", b"\xff\x05"
 END_OF_TRACK, TEMPO, TIME_SIGNATURE, KEY_SIGNATURE = b"\xff\x2f", b"\xff\x51", b"\xff\x58", b"\xff\x59"
@@ -97,27 +97,35 @@ def melody_score(melody: Melody, bpm: float = 120, velocity: int = 80) -> Score:
 
 
 def midi_bytes(score: Score) -> bytes:
-    """A file of type 0 for one track, else type 1. Clock and other system messages have no place in it."""
-    chunks = [
-        struct.pack(">4sIHHH", b"MThd", 6, len(score.tracks) > 1, len(score.tracks), score.quarter_pulses)
-    ]
+    tracks, rests = [], []
     for track in score.tracks:
-        data, last = bytearray(), 0
-        events = sorted(track, key=itemgetter(0))
-        for pulse, message in events:
-            if message[0] >= SYSEX:
-                head = 2 if message[0] == META else 1
-                if (
-                    message[0] not in (SYSEX, ESCAPE, META)
-                    or len(message) < head
-                    or message[:2] == END_OF_TRACK
-                ):
-                    continue
-                message = message[:head] + _number_bytes(len(message) - head) + message[head:]
-            data += _number_bytes(pulse - last) + message
-            last = pulse
-        data += _number_bytes(events[-1][0] - last if events else 0) + END_OF_TRACK + b"\0"
-        chunks.append(struct.pack(">4sI", b"MTrk", len(data)) + data)
+        data, last_pulse = events_bytes(track)
+        ends = [pulse for pulse, message in track if message == END_OF_TRACK]
+        tracks.append(data)
+        rests.append(max([last_pulse, *ends]) - last_pulse)
+    return file_bytes(tracks, score.quarter_pulses, rests)
+
+
+def events_bytes(events: Iterable[Event], after_pulse: int = 0) -> tuple[bytes, int]:
+    """Part of a track, and the pulse of the last event in it. Clock and the like have no place in a file."""
+    data = bytearray()
+    for pulse, message in sorted(events, key=itemgetter(0)):
+        if message[0] >= SYSEX:
+            head = 2 if message[0] == META else 1
+            if message[0] not in (SYSEX, ESCAPE, META) or len(message) < head or message == END_OF_TRACK:
+                continue
+            message = message[:head] + _number_bytes(len(message) - head) + message[head:]
+        data += _number_bytes(max(pulse - after_pulse, 0)) + message
+        after_pulse = max(pulse, after_pulse)
+    return bytes(data), after_pulse
+
+
+def file_bytes(tracks: Sequence[bytes], quarter_pulses: int, rest_pulses: Sequence[int] = ()) -> bytes:
+    """A file of type 0 for one track, else type 1. `rest_pulses` is the silence that closes each track."""
+    chunks = [struct.pack(">4sIHHH", b"MThd", 6, len(tracks) > 1, len(tracks), quarter_pulses)]
+    for data, rest in zip(tracks, rest_pulses or [0] * len(tracks), strict=True):
+        end = _number_bytes(rest) + END_OF_TRACK + b"\0"
+        chunks += [struct.pack(">4sI", b"MTrk", len(data) + len(end)), data, end]
     return b"".join(chunks)
 
 

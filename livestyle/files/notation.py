@@ -5,8 +5,8 @@ import zipfile
 from typing import Any
 from xml.etree import ElementTree
 
-from music21 import bar, converter, harmony, instrument, key, note, spanner, stream, tempo
-from music21.musicxml.xmlToM21 import MusicXMLImporter
+from music21 import bar, converter, harmony, key, note, spanner, stream, tempo
+from music21.musicxml import xmlToM21
 
 from livestyle.errors import LivestyleError
 from livestyle.files import midi
@@ -21,7 +21,8 @@ def parse_musicxml(data: bytes, name: str) -> midi.Score:
         raise LivestyleError(f"is not a partwise MusicXML score: it starts with <{root.tag[:40]}>")
     check_limit(len(root.findall("part/measure/note")), MAX_WRITTEN_NOTES, "notes and rests")
     check_limit(len(root.findall("part/measure")), MAX_WRITTEN_NOTES, "measures")
-    return _score(MusicXMLImporter().xmlRootToScore(root).toSoundingPitch(), name)
+    importer: Any = xmlToM21.MusicXMLImporter
+    return _score(importer().xmlRootToScore(root).toSoundingPitch(), name)
 
 
 def parse_kern(data: bytes, name: str) -> midi.Score:
@@ -61,9 +62,9 @@ def _score(parsed: Any, name: str) -> midi.Score:
 
 
 def _staff(part: Any) -> Staff:
-    player = part.getInstrument()
-    staff = Staff(part.partName or "", isinstance(player, instrument.UnpitchedPercussion), player.midiProgram)
-    flat = part.flatten()
+    player, flat = part.getInstrument(), part.flatten()
+    drums = not flat.pitches
+    staff = Staff(part.partName or "", drums, player.midiProgram)
     for signature in flat[key.KeySignature]:
         minor = getattr(signature, "mode", "") == "minor"
         staff.marks.append((float(signature.offset), midi.key_message(signature.sharps or 0, minor)))
@@ -76,7 +77,8 @@ def _staff(part: Any) -> Staff:
             staff.marks.append((onset, midi.LYRIC + (sound.lyrics[0].text + space).encode()))
         for head in getattr(sound, "notes", [sound]):
             if isinstance(head, note.Unpitched):
-                staff.drums = True
+                if not drums:  # a spoken word or a tap
+                    continue
                 pitch = getattr(head.storedInstrument or player, "percMapPitch", None) or 38
             else:
                 pitch = round(head.pitch.ps)

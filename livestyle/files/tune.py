@@ -99,60 +99,63 @@ def _rhythm_prior() -> RhythmPrior:
 def find_tune(score: midi.Score, reading: Reading = AS_WRITTEN) -> Tune:
     parts = find_parts(score)
     part = choose_part(score, parts, reading.melody)
-    remarks = [f"the melody is taken from {part}"] if len(parts) > 1 else []
     line = part.top_line(score.quarter_pulses * _CHORD_QUARTERS)
+    remarks = [f"the melody is taken from {part}"] if len(parts) > 1 else []
     if len(line) < 0.95 * len(part):
         remarks.append("the melody is the top note of each chord")
 
     # One part that keeps to the file's beat shows that the beat is real.
     in_time = any(keeps_time(p.onsets / score.quarter_pulses) for p in parts if 4 * len(p) >= len(part))
-    is_free = score.notated and not score.events(midi.TIME_SIGNATURE) and not reading.meter
-    if reading.meter and {meter for _, meter in written_meters(score)} != {reading.meter}:
-        score = replace(score.with_only(midi.meter_message(reading.meter)), notated=False)
-    meters = written_meters(score)
+    score = _restated(score, reading.meter, reading.bpm if in_time and not reading.beats else None)
+    clock, meters = tempo_map(score), written_meters(score)
     meter = meters[0][1]
-    if reading.bpm and in_time and not reading.beats:
-        score = score.with_only(midi.tempo_message(quarter_ns_at(reading.bpm, meter) / SECOND_NS))
-    clock = tempo_map(score)
-    first_pulse = min(int(each.onsets[0]) for each in parts)
-    first_quarters = first_pulse / score.quarter_pulses
-
-    lines = BarLines(clock, meters)
+    lines, metrical = BarLines(clock, meters), True
+    start_quarters = min(int(each.onsets[0]) for each in parts) / score.quarter_pulses
     if reading.beats:
         lines = beat_lines(read_beats(reading.beats), meter)
     elif reading.bpm and not in_time:  # as when playing live with no click, the first note is a downbeat
-        steady = Timeline(clock.time_ns(first_quarters), 0.0, quarter_ns_at(reading.bpm, meter))
-        lines, first_quarters = BarLines(TempoMap([steady]), [(0.0, meter)]), 0.0
-    tune = Tune(score, part, line, clock, lines)
-    onsets = tune.quarters(line.onsets)
-    check_limit(
-        max(abs(onsets[0]), tune.quarters(part.ends.max(keepdims=True))[0]) / _shortest_bar(lines),
-        MAX_BARS,
-        "bars",
-    )
-
-    metrical = bool(reading.beats or reading.bpm or in_time) and not is_free
-    if not metrical:
-        remedy = "it has no meter; give --meter" if is_free else "give --beats or --bpm"
-        remarks.append(f"its bar lines mean nothing, so its rhythm is not learned ({remedy} to place them)")
-    elif reading.pickup is not None and not reading.beats:
-        line_quarters = first_quarters + reading.pickup * meter.beat_quarters
-        lines = lines._replace(
-            meters=[(line_quarters, meter), *(m for m in lines.meters[1:] if m[0] > line_quarters)]
-        )
-    elif lines.tempo is clock and meters == [(0, meter)] and first_pulse == 0 and not score.notated:
-        if pickup_quarters := infer_pickup(onsets, tune.quarters(line.ends), meter):
-            lines = lines._replace(meters=[(pickup_quarters, meter)])
-            beats = pickup_quarters / meter.beat_quarters
+        steady = Timeline(clock.time_ns(start_quarters), 0.0, quarter_ns_at(reading.bpm, meter))
+        lines = _after_pickup(BarLines(TempoMap([steady]), [(0.0, meter)]), 0.0, reading.pickup or 0.0)
+    elif not in_time or (score.notated and not score.events(midi.TIME_SIGNATURE)):
+        metrical, remedy = False, "--meter" if in_time else "--beats or --bpm"
+        remarks.append(f"its bar lines mean nothing, so its rhythm cannot be read; {remedy} places them")
+    elif reading.pickup is not None:
+        lines = _after_pickup(lines, start_quarters, reading.pickup)
+    elif meters == [(0, meter)] and not score.notated:
+        pickup = infer_pickup(line, [p for p in parts if p is not part], score.quarter_pulses, meter)
+        if pickup:
+            beats = pickup.quarters / meter.beat_quarters
+            lines = _after_pickup(lines, 0.0, beats) if pickup.plain else lines
             remarks.append(
-                f"it seems to start with a pickup of {beats:.3g} beat{'s' * (beats > 1)}, so the bar lines were moved (--pickup 0 leaves them)"
+                f"the bar lines were moved for a pickup, as by --pickup {beats:.3g}; --pickup 0 leaves them"
+                if pickup.plain
+                else f"it may start with a pickup; if so, give --pickup {beats:.3g}"
             )
-    lines = _reaching_back(lines, tune.quarters(part.onsets[:1])[0])
-    return replace(tune, lines=lines, metrical=metrical, remarks=tuple(remarks))
+
+    tune = Tune(score, part, line, clock, lines, metrical, tuple(remarks))
+    first_quarters, last_quarters = tune.quarters(np.array([part.onsets[0], part.ends.max()]))
+    lines = _reaching_back(lines, first_quarters)
+    edges = [*(min(quarters, last_quarters) for quarters, _ in lines.meters), last_quarters]
+    bars = np.diff(edges) / [meter.bar_quarters for _, meter in lines.meters]
+    check_limit(bars.sum(), MAX_BARS, "bars")
+    return replace(tune, lines=lines)
 
 
-def _shortest_bar(lines: BarLines) -> float:
-    return min(meter.bar_quarters for _, meter in lines.meters)
+def _restated(score: midi.Score, meter: Meter | None, bpm: float | None) -> midi.Score:
+    """With the user's meter and tempo in place of its own."""
+    meters = [written for _, written in written_meters(score)] if meter or bpm else []
+    if meter and (set(meters) != {meter} or not score.events(midi.TIME_SIGNATURE)):
+        score = replace(score.with_only(midi.meter_message(meter)), notated=False)
+    if bpm:
+        score = score.with_only(midi.tempo_message(quarter_ns_at(bpm, meter or meters[0]) / SECOND_NS))
+    return score
+
+
+def _after_pickup(lines: BarLines, start_quarters: float, beats: float) -> BarLines:
+    (_, meter), *later = lines.meters
+    # Typed as 0.333, a third of a beat is still meant.
+    line_quarters = start_quarters + round(beats * 48) / 48 * meter.beat_quarters
+    return lines._replace(meters=[(line_quarters, meter), *(m for m in later if m[0] > line_quarters)])
 
 
 def _reaching_back(lines: BarLines, first_quarters: float) -> BarLines:
