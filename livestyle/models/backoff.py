@@ -21,12 +21,11 @@ from livestyle.music.meter import BEAT_TICKS, CYCLE_TICKS
 
 Floats = NDArray[np.float64]
 
-# What each coarser table is worth, in notes, and what each cell of the torus gives up to it.
-TORUS_NOTES = 20.0
-TORUS_DISCOUNT = 0.8
-PITCH_NOTES = 12.0
-RHYTHM_NOTES = 12.0
-BROAD_NOTES = 4.0
+# What each coarser table is worth, in notes.
+TORUS_NOTES = 100.0
+PITCH_NOTES = 25.0
+RHYTHM_NOTES = 40.0
+BROAD_NOTES = 8.0
 
 _GAPS = np.arange(1, CYCLE_TICKS + 1)
 _DEGREES = np.arange(12)
@@ -69,15 +68,14 @@ def smooth(counts: Counts, metrical: bool) -> Smoothed:
     gap_counts = np.bincount(rhythm_cell, values, PLACES * CYCLE_TICKS).reshape(PLACES, CYCLE_TICKS)
     places, rhythm = _smooth_rhythm(gap_counts) if metrical else _smooth_gaps(gap_counts)
 
-    given_up = np.minimum(values, TORUS_DISCOUNT)
     totals = np.bincount(row, values, PLACES * 12) + TORUS_NOTES
-    backoff = (np.bincount(row, given_up, PLACES * 12) + TORUS_NOTES) / totals
+    backoff = TORUS_NOTES / totals
     product = pitch.ravel()[pitch_cell] * rhythm.ravel()[rhythm_cell]
-    seen = (values - given_up) / totals[row] + backoff[row] * product
+    seen = (values + TORUS_NOTES * product) / totals[row]
 
     # A stream restarts anywhere in a tune, so real starts never outweigh where notes are in general.
     starts = counts.starts.astype(np.float64)
-    notes = starts.sum() + TORUS_NOTES
+    notes = starts.sum() + PITCH_NOTES
     first_places = np.append(_lean(starts[:NOWHERE].sum(axis=1), places, notes), 1.0)
     initial = np.outer(first_places, _lean(starts.sum(axis=0), degrees, notes))
     return Smoothed(degrees, pitch, places, rhythm, initial, backoff.reshape(PLACES, 12), seen)

@@ -5,18 +5,20 @@ Each wraps the arrays of one archive, and builds and checks a part when it is fi
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any, Protocol, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, Self, TypeVar
 
 from numpy.typing import NDArray
 
 from livestyle.errors import LivestyleError
 from livestyle.models.arrays import Arrays, prefixed, section
-from livestyle.models.automata import Background, StyleAutomata
 from livestyle.models.blend import blend_mixtures, blend_shares
 from livestyle.models.edit import Edits
 from livestyle.models.habits import Habits, Probes
 from livestyle.models.torus import Mixture, Torus
 from livestyle.music.quantise import RhythmPrior
+
+if TYPE_CHECKING:  # converting a file detects nothing, and should not pay to import these
+    from livestyle.models.automata import Background, StyleAutomata
 
 MAJOR, MINOR = MODES = range(2)  # the general mixture's components
 
@@ -75,7 +77,9 @@ class StyleModel(_Archive):
         return self._build("edits", lambda arrays: Edits.from_arrays(arrays, len(MODES), targets))
 
     @cached_property
-    def automata(self) -> StyleAutomata:
+    def automata(self) -> "StyleAutomata":
+        from livestyle.models.automata import StyleAutomata
+
         return self._build("automata", StyleAutomata.from_arrays)
 
     @cached_property
@@ -114,7 +118,9 @@ class General(_Archive):
         return self._build("rhythm_prior", RhythmPrior.from_arrays)
 
     @cached_property
-    def background(self) -> Background:
+    def background(self) -> "Background":
+        from livestyle.models.automata import Background
+
         return self._build("background", Background.from_arrays)
 
     @cached_property

@@ -87,6 +87,9 @@ class Mixture:
         self.switches = switches / switches.sum(axis=(1, 2), keepdims=True)
         self._tables = tuple(component.table for component in self.components)
 
+    def __len__(self) -> int:
+        return len(self.components)
+
     @property
     def metrical(self) -> bool:
         return self.components[0].metrical

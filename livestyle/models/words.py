@@ -47,6 +47,8 @@ def scale_words(torus: Torus) -> str:
 
 def syncopation(torus: Torus) -> float:
     """The share of notes that start off the beat and have no note on the next beat."""
+    if not torus.metrical:
+        return 0.0
     past_beat = np.arange(CYCLE_TICKS)[:, None] % BEAT_TICKS
     crosses = (past_beat > 0) & (past_beat + np.arange(1, CYCLE_TICKS + 1) > BEAT_TICKS)
     return float(torus.places @ (torus.gap_transition * crosses).sum(axis=1))

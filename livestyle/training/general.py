@@ -1,0 +1,53 @@
+"""The general mixture: what major and minor are like, whatever the style."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from livestyle.errors import LivestyleError
+from livestyle.models.backoff import Floats
+from livestyle.models.counts import CELLS, Counts
+from livestyle.models.style import MAJOR, MINOR, MODES
+from livestyle.models.torus import Mixture, Torus
+
+STYLE_NOTES = 2000.0  # the most that one style is worth in each mode
+MAJOR_SHARE = 0.65
+# Far rarer than in any corpus. A wrong change of key is heard at once, and a late one hardly at all.
+CHANGE_CHANCE = 5e-4
+
+
+def pool_modes(styles: Sequence[Mixture]) -> Mixture:
+    """Pool the styles' major-like components and their minor-like ones. No label is used."""
+    modes = []
+    for mode in MODES:
+        own = [
+            [torus.counts for torus in style.components if torus.minor == (mode == MINOR)] for style in styles
+        ]
+        pooled = [Counts.pool((counts, counts.notes) for counts in parts) for parts in own if parts]
+        if not pooled:
+            raise LivestyleError("the general model needs both major and minor tunes")
+        modes.append(Counts.pool((counts, min(counts.notes, STYLE_NOTES)) for counts in pooled))
+    major, minor = _with_one_rhythm(modes)
+    return Mixture([Torus(major, weight=MAJOR_SHARE), Torus(minor, weight=1 - MAJOR_SHARE)], _switches())
+
+
+def _with_one_rhythm(modes: Sequence[Counts]) -> list[Counts]:
+    """Reweight, so that rhythm alone says nothing of the mode: else syncopation would sound minor."""
+    rhythms = [np.bincount(counts.cells // 144, counts.values, CELLS // 144) + 1e-3 for counts in modes]
+    shared = np.sqrt(np.prod(rhythms, axis=0))
+    return [
+        Counts.gather(counts.cells, counts.values * (shared / rhythm)[counts.cells // 144], counts.starts)
+        for counts, rhythm in zip(modes, rhythms, strict=True)
+    ]
+
+
+def _switches() -> Floats:
+    """Changes go mostly to the relative key, a fifth away, or the other mode on the same tonic."""
+    switches = np.full((len(MODES), len(MODES), 12), 1.0)
+    switches[MAJOR, MINOR, 9] = switches[MINOR, MAJOR, 3] = 15
+    for mode in MODES:
+        switches[mode, mode, [5, 7]] = 10
+        switches[mode, 1 - mode, 0] = 8
+    switches *= CHANGE_CHANCE / switches[MAJOR].sum()
+    switches[MODES, MODES, 0] = 1 - CHANGE_CHANCE
+    return switches

@@ -1,0 +1,122 @@
+"""The paper's staged start: mixtures of PcMMs and of MetMMs apart, then their products as TMMs."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from livestyle.models.backoff import BROAD_GAPS, BROAD_INTERVALS, Floats, normalised
+from livestyle.models.steps import PLACES, RESTART
+from livestyle.training import em
+from livestyle.training.corpus import Corpus, Indices
+
+RESTARTS = 8
+RESTART_BARS = 4000  # restarts are compared on a sample of about this size
+RESTART_ITERATIONS = 20
+SEED_NOTES = 60  # a start's component is one tune, worth this many notes
+SCALE_TUNES = 500
+STAGE_ITERATIONS = 25
+STAGE_PRIOR_NOTES = 6.0
+TORUS_ITERATIONS = 10
+TORUS_PRIOR_NOTES = 100.0
+
+
+def fit_single(corpus: Corpus, tunes: Indices, seed: int) -> em.Parameters:
+    """One transposition-symmetric PcMM or one MetMM, as the corpus is of pitch or of rhythm."""
+    prior = _broad_prior(corpus)
+    emissions = prior.emissions
+    if corpus.keys > 1:
+        scale = _common_scale(corpus, tunes, np.random.default_rng(seed))
+        emissions = scale[(corpus.symbol_steps[:, 3, None] - np.arange(12)) % 12, None]
+    return em.fit(em.Sample(corpus, tunes), em.sticky_start(emissions), prior, STAGE_ITERATIONS).parameters
+
+
+def fit_several(
+    corpus: Corpus, tunes: Indices, single: em.Parameters, components: int, seed: int
+) -> em.Parameters:
+    """A mixture of them. Each start takes one tune a component, in the key that `single` hears it in."""
+    random = np.random.default_rng([seed, components, corpus.keys])
+    prior = _broad_prior(corpus)
+    shuffled = random.permutation(tunes)
+    sample = em.Sample(
+        corpus, shuffled[: np.searchsorted(corpus.tune_bars[shuffled].cumsum(), RESTART_BARS) + 1]
+    )
+
+    def from_tunes(seeds: Indices) -> em.Fit:
+        counts = [em.Sample(corpus, tune).expect(single).counts.emissions for tune in seeds[:, None]]
+        start = em.sticky_start(
+            np.concatenate([SEED_NOTES * table / table.sum() for table in counts], axis=2)
+        )
+        emissions = em.maximise(sample, start, em.Prior(single.emissions, STAGE_PRIOR_NOTES))[0].emissions
+        return em.fit(sample, start._replace(emissions=emissions), prior, RESTART_ITERATIONS)
+
+    starts = [np.resize(random.permutation(tunes), components) for _ in range(RESTARTS)]
+    with ThreadPoolExecutor(em.cores()) as pool:
+        best = max(pool.map(from_tunes, starts), key=lambda fit: fit.objective)
+    return em.fit(em.Sample(corpus, tunes), best.parameters, prior, STAGE_ITERATIONS).parameters
+
+
+def _broad_prior(corpus: Corpus) -> em.Prior:
+    _, _, gaps, intervals = corpus.symbol_steps.T
+    if corpus.keys == 1:
+        chances = np.where(gaps == RESTART, 1 / PLACES, BROAD_GAPS[gaps - 1])
+    else:
+        chances = np.where(gaps == RESTART, 1 / 12, BROAD_INTERVALS[intervals])
+    return em.Prior(np.repeat(chances, corpus.keys).reshape(-1, corpus.keys, 1), STAGE_PRIOR_NOTES)
+
+
+def _common_scale(corpus: Corpus, tunes: Indices, random: np.random.Generator) -> Floats:
+    """How common each pitch class is, once the tunes are transposed to agree as well as they can.
+
+    Keys must line up before transitions are learned. From a random start, a PcMM gains likelihood by
+    keeping a second scale on the notes that the first leaves unused, and then it is neither.
+    """
+    edges = corpus.bar_edges[corpus.tune_edges]
+    histograms = []
+    for tune in random.permutation(tunes)[:SCALE_TUNES]:
+        classes = corpus.steps[edges[tune] : edges[tune + 1], 3][:SEED_NOTES]  # before it modulates
+        histograms.append(np.bincount((classes - classes[0]) % 12, minlength=12))
+    turned = np.array(histograms)[:, (np.arange(12)[:, None] + np.arange(12)) % 12]  # [tune, key, degree]
+
+    def align(counts: Floats) -> Floats:
+        for _ in range(STAGE_ITERATIONS // 3):
+            keys = (turned @ np.log(counts + 0.5)).argmax(axis=1)
+            counts = turned[np.arange(len(turned)), keys].sum(axis=0)
+        return normalised(counts + 0.5)
+
+    return max(map(align, turned[:RESTARTS, 0]), key=lambda scale: scale @ np.log(scale))
+
+
+class Stages:
+    """Fits any shape of TSTMMixM to some tunes of a corpus, learning each first stage only once."""
+
+    def __init__(self, corpus: Corpus, tunes: Indices, seed: int) -> None:
+        self.sample = em.Sample(corpus, tunes)
+        self._tunes, self._seed = tunes, seed
+        self._pitch, self._rhythm = corpus.pitch_only(), corpus.rhythm_only()
+        self._fitted = {(part, 1): fit_single(part, tunes, seed) for part in (self._pitch, self._rhythm)}
+
+    def fit(self, pitch_components: int, rhythm_components: int) -> tuple[em.Fit, em.Prior]:
+        start = self.start(pitch_components, rhythm_components)
+        prior = em.Prior(start.emissions, TORUS_PRIOR_NOTES)
+        return em.fit(self.sample, start, prior, TORUS_ITERATIONS), prior
+
+    def start(self, pitch_components: int, rhythm_components: int) -> em.Parameters:
+        """Every product of a PcMM and a MetMM."""
+        pitch = self._stage(self._pitch, pitch_components)
+        rhythm = self._stage(self._rhythm, rhythm_components)
+        emissions = pitch.emissions[..., None] * rhythm.emissions[..., None, :]
+        return em.Parameters(
+            emissions.reshape(len(emissions), 12, -1),
+            np.kron(pitch.switches, rhythm.switches),
+            np.kron(pitch.weights, rhythm.weights),
+        )
+
+    def _stage(self, part: Corpus, components: int) -> em.Parameters:
+        """With its emissions over the whole corpus's symbols."""
+        if (part, components) not in self._fitted:
+            single = self._fitted[part, 1]
+            self._fitted[part, components] = fit_several(part, self._tunes, single, components, self._seed)
+        fitted, corpus = self._fitted[part, components], self.sample.corpus
+        narrow = np.empty(len(corpus.symbol_steps), np.int64)
+        narrow[corpus.symbols] = part.symbols
+        return fitted._replace(emissions=fitted.emissions[narrow])

@@ -1,0 +1,143 @@
+"""Melodies in, a whole style out. Nothing here prints or touches a file."""
+
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass
+from functools import cached_property
+from threading import Thread
+from typing import NamedTuple, TypeVar
+
+from livestyle.errors import LivestyleError
+from livestyle.models.automata import StyleAutomata
+from livestyle.models.edit import Edits, fit_edits
+from livestyle.models.habits import Habits
+from livestyle.models.style import General, StyleModel
+from livestyle.models.torus import Mixture, Torus
+from livestyle.music.notes import Melody
+from livestyle.training.automata import learn_automata
+from livestyle.training.corpus import Corpus
+from livestyle.training.duplicates import find_duplicates
+from livestyle.training.habits import learn_habits
+from livestyle.training.mixture import LearnedMixture, lean_on, learn_mixture
+from livestyle.training.pulse import has_pulse
+
+MIN_NOTES = 2  # in a melody, for there to be a step to learn from
+
+Progress = Callable[[str, float], object]  # what is being learned, and the share of the work that is done
+_Result = TypeVar("_Result")
+
+
+class Training(NamedTuple):
+    model: StyleModel
+    melodies: Sequence[Melody]  # those that it learned from
+    duplicates: dict[int, int]  # index of a melody that was dropped: index of the one that it repeats
+    held_out_melodies: int
+    held_out_bits: float  # a note, of pitch class and onset; NaN if there were too few melodies
+
+
+def train_style(
+    melodies: Iterable[Melody],
+    general: General,
+    *,
+    base: StyleModel | None = None,
+    components: int | tuple[int, int] | None = None,
+    seed: int = 0,
+    progress: Progress = lambda doing, share: None,
+) -> Training:
+    """Learn a style. The same melodies and seed give the same arrays.
+
+    `base` fills in what few tunes leave open. `components` is the number of sub-styles, or the numbers
+    of scales and of rhythms; by default held-out melodies decide.
+    """
+    kept, duplicates = usable(list(melodies))
+    lessons = Lessons(kept, general.prepare(), base and base.prepare(), components, seed, progress)
+    automata = _in_background(lambda: lessons.automata)
+    learned = lessons.learned
+    progress("Calibrating", 0.6)
+    habits = lessons.habits
+    progress("Learning figures", 0.9)
+    model = StyleModel.from_parts(
+        mixture=lessons.mixture,
+        plain=lessons.plain,
+        edits=lessons.edits,
+        automata=automata.result(),
+        habits=habits,
+    )
+    return Training(model.prepare(), kept, duplicates, learned.held_out_tunes, learned.held_out_bits)
+
+
+def usable(melodies: Sequence[Melody]) -> tuple[list[Melody], dict[int, int]]:
+    """The melodies worth learning from, and the duplicates among the rest."""
+    duplicates = find_duplicates(melodies)
+    kept = [melody for i, melody in enumerate(melodies) if i not in duplicates and len(melody) >= MIN_NOTES]
+    if not kept:
+        raise LivestyleError(f"there is nothing to learn from: no melody has {MIN_NOTES} notes or more")
+    return kept, duplicates
+
+
+@dataclass
+class Lessons:
+    """Each part of a `StyleModel`, learned when first asked for. Assign one to reuse it instead."""
+
+    melodies: Sequence[Melody]
+    general: General
+    base: StyleModel | None = None
+    components: int | tuple[int, int] | None = None
+    seed: int = 0
+    progress: Progress = lambda doing, share: None
+
+    @cached_property
+    def pulse(self) -> bool:
+        return has_pulse(self.melodies)
+
+    @cached_property
+    def learned(self) -> LearnedMixture:
+        return learn_mixture(
+            self.melodies,
+            self.pulse,
+            components=self.components,
+            base=self.base.mixture if self.base else None,
+            seed=self.seed,
+            progress=lambda share: self.progress("Finding sub-styles", 0.6 * share),
+        )
+
+    @cached_property
+    def mixture(self) -> Mixture:
+        return self.learned.mixture
+
+    @cached_property
+    def plain(self) -> Torus:
+        own = Torus(Corpus.of(self.melodies, self.pulse).written_counts(), self.pulse)
+        return lean_on(self.base.plain, own) if self.base else own
+
+    @cached_property
+    def edits(self) -> Edits:
+        return fit_edits(self.general.mixture, self.mixture)
+
+    @cached_property
+    def automata(self) -> StyleAutomata:
+        base = self.base.automata if self.base else None
+        return learn_automata(
+            self.melodies, self.general.background, pulse=self.pulse, base=base, seed=self.seed
+        )
+
+    @cached_property
+    def habits(self) -> Habits:
+        base = self.base.habits if self.base else None
+        return learn_habits(
+            self.melodies, self.mixture, self.edits, self.general, pulse=self.pulse, base=base, seed=self.seed
+        )
+
+
+def _in_background(work: Callable[[], _Result]) -> Future[_Result]:
+    """On a daemon thread: an executor's would make Ctrl-C wait for the work to end."""
+    future: Future[_Result] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
+
+    Thread(target=run, daemon=True).start()
+    return future

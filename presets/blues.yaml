@@ -1,0 +1,5 @@
+format: 1
+description: Jazz solos on the blues
+source: 'Blues solos from the Weimar Jazz Database (Jazzomat: Frieler, Pfleiderer, Zaddach and Abeßer)'
+licence: ODbL-1.0 (share-alike), by way of the MIT-licensed jazzodata
+model: models/blues.npz

@@ -1,0 +1,127 @@
+"""Retrain the bundled presets and the general model.
+
+    python scripts/retrain.py CORPUS
+    python scripts/retrain.py CORPUS --styles jig,reel --parts habits
+
+CORPUS holds train/<style>/*.mid, and an index.csv that gives each file's licence. The YAML files are
+written by hand and left alone: each one that names a model of its own is a style to train.
+"""
+
+import csv
+import time
+from collections.abc import Iterable
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import click
+
+from livestyle.files.archive import load_arrays, save_arrays
+from livestyle.files.library import bundled_folder
+from livestyle.files.recipe import read_recipe
+from livestyle.files.scores import read_melodies
+from livestyle.models.arrays import Arrays
+from livestyle.models.style import General, Part, StyleModel
+from livestyle.music.notes import Melody
+from livestyle.training.automata import learn_background
+from livestyle.training.general import pool_modes
+from livestyle.training.habits import learn_general_habits
+from livestyle.training.rhythm_prior import learn_rhythm_prior
+from livestyle.training.style import Lessons, usable
+
+MODELS = bundled_folder() / "models"
+GENERAL = "general"
+STYLES = sorted(path.stem for path in bundled_folder().glob("*.yaml") if read_recipe(path).model)
+PARTS = ("torus", "automata", "habits")
+# As index.csv spells them. A file under any other terms is left out.
+SHIPPABLE = {
+    "CC0-1.0",
+    "MIT",
+    "MIT;ODbL-1.0",
+    "PD-music;encoding-by-permission",
+    "Unlicense;CC0-1.0",
+    "public-domain",
+}
+
+
+def read_style(corpus: Path, style: str) -> list[Melody]:
+    with (corpus / "index.csv").open(encoding="utf-8", newline="") as index:
+        rows = [row for row in csv.DictReader(index) if (row["split"], row["style"]) == ("train", style)]
+    files = sorted(corpus / row["file"] for row in rows if row["licence"] in SHIPPABLE)
+    if not files:
+        raise click.ClickException(f"{corpus} has no tunes of {style} that may be shipped")
+    return usable([melody for file in files for melody in read_melodies(file)])[0]
+
+
+def stored(name: str) -> Arrays:
+    path = MODELS / f"{name}.npz"
+    return load_arrays(path) if path.exists() else {}
+
+
+def update(name: str, **parts: Part) -> None:
+    """Replace these parts of an archive, and keep the rest."""
+    old = stored(name)
+    kept = {table: old[table] for table in old if table.partition(".")[0] not in parts}
+    save_arrays(MODELS / f"{name}.npz", kept | dict(StyleModel.from_parts(**parts).arrays))
+
+
+def retrain_torus(style: str, melodies: list[Melody]) -> None:
+    lessons = Lessons(melodies, General({}))
+    update(style, mixture=lessons.mixture, plain=lessons.plain)
+
+
+def retrain_general(styles: dict[str, list[Melody]], parts: Iterable[str]) -> None:
+    tunes = list(styles.values())
+    if "torus" in parts:
+        update(GENERAL, mixture=pool_modes([StyleModel(stored(style)).mixture for style in styles]))
+    if "automata" in parts:
+        update(GENERAL, rhythm_prior=learn_rhythm_prior(tunes), background=learn_background(tunes))
+    if "habits" in parts:
+        habits, probes = learn_general_habits(tunes, General(stored(GENERAL)).mixture, 0)
+        update(GENERAL, habits=habits, probes=probes)
+
+
+def retrain_rest(parts: Iterable[str], style: str, melodies: list[Melody]) -> None:
+    """The parts that depend on the general model."""
+    lessons = Lessons(melodies, General(stored(GENERAL)))
+    lessons.mixture = StyleModel(stored(style)).mixture
+    update(style, **{part: getattr(lessons, part) for part in {"edits", *parts} - {"torus"}})
+
+
+def chosen(text: str, known: tuple[str, ...]) -> list[str]:
+    names = text.split(",") if text else list(known)
+    if unknown := set(names) - set(known):
+        raise click.UsageError(f"{', '.join(unknown)}: choose from {', '.join(known)}")
+    return names
+
+
+@click.command(help=__doc__)
+@click.argument("corpus", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--styles", default="", help=f"Only these, with commas. The general model is `{GENERAL}`.")
+@click.option("--parts", default="", help=f"Only these of {', '.join(PARTS)}, with commas.")
+def main(corpus: Path, styles: str, parts: str) -> None:
+    names, redo = chosen(styles, (*STYLES, GENERAL)), chosen(parts, PARTS)
+    own = [name for name in names if name != GENERAL]
+    needed = STYLES if GENERAL in names else own
+    start = time.monotonic()
+
+    def done(stage: str) -> None:
+        click.echo(f"{time.monotonic() - start:5.1f} s  {stage}")
+
+    with ProcessPoolExecutor() as pool:
+        tunes = dict(zip(needed, pool.map(partial(read_style, corpus), needed), strict=True))
+        done(f"read {sum(map(len, tunes.values()))} melodies")
+        if "torus" in redo:
+            list(pool.map(retrain_torus, own, map(tunes.get, own)))
+            done("mixtures")
+        if GENERAL in names:
+            retrain_general(tunes, redo)
+            done(GENERAL)
+        for style, _ in zip(
+            own, pool.map(partial(retrain_rest, redo), own, map(tunes.get, own)), strict=True
+        ):
+            done(style)
+
+
+if __name__ == "__main__":
+    main()
