@@ -39,10 +39,13 @@ class Batch(Generic[Item, Result]):
     def __iter__(self) -> Iterator[tuple[Item, Result]]:
         for item, outcome in zip(self._items, self._outcomes(), strict=True):
             if isinstance(outcome, Exception):
-                self.failures += 1
-                self._report(outcome)
+                self.fail(outcome)
             else:
                 yield item, outcome
+
+    def fail(self, error: Exception) -> None:
+        self.failures += 1
+        self._report(error)
 
     def exit_if_failed(self) -> None:
         if self.failures:

@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from operator import itemgetter
 
+from livestyle.engine.midi import NOTE_OFF, NOTE_ON, SYSEX
 from livestyle.errors import LivestyleError
 from livestyle.files.limits import MAX_EVENTS, check_limit
 from livestyle.music.meter import Meter
@@ -20,8 +21,7 @@ from livestyle.music.notes import Melody
 # A pulse, counted from the start, and a message as on the wire. A meta event is FF, its type, its data.
 Event = tuple[int, bytes]
 
-NOTE_OFF, NOTE_ON, AFTERTOUCH, PROGRAM_CHANGE = 0x80, 0x90, 0xA0, 0xC0
-SYSEX, ESCAPE, META = 0xF0, 0xF7, 0xFF
+ESCAPE, META = 0xF7, 0xFF
 TEXT, TRACK_NAME, LYRIC = b"\xff\x01", b"\xff\x03", b"\xff\x05"
 END_OF_TRACK, TEMPO, TIME_SIGNATURE, KEY_SIGNATURE = b"\xff\x2f", b"\xff\x51", b"\xff\x58", b"\xff\x59"
 DEFAULT_QUARTER_SECONDS = 0.5

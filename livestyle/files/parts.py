@@ -1,17 +1,24 @@
 """The parts of a score, and which of them is the melody."""
 
+import math
 import re
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import chain
+from operator import itemgetter
 
 import numpy as np
 from numpy.typing import NDArray
 
+from livestyle.engine.bars import Played
+from livestyle.engine.midi import DRUM_CHANNEL, KEY_PRESSURE, NOTE_ON
+from livestyle.engine.topline import Hands, top_line
 from livestyle.errors import LivestyleError
+from livestyle.files.barlines import tempo_map
 from livestyle.files.limits import MAX_NOTES, check_limit
-from livestyle.files.midi import LYRIC, NOTE_ON, TEXT, TRACK_NAME, Event, Score
+from livestyle.files.midi import LYRIC, TEXT, TRACK_NAME, Event, Score
+from livestyle.music.timeline import SECOND_NS
 
-DRUM_CHANNEL = 9
 _MELODY_NAME = re.compile(
     r"\b(melod|tune|played|vocal|voice|voix|voce|voz|sing|gesang|cant[ou]|sopran|lead|solo)", re.I
 )
@@ -22,10 +29,10 @@ _BACKING_NAME = re.compile(
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """The notes of one track on one channel, in order of onset. Times are in pulses."""
+    """The notes of one instrument, in order of onset. Times are in pulses."""
 
-    track: int  # from 0, as is the channel
-    channel: int
+    track: int  # from 0, as are the channels
+    channels: tuple[int, ...]
     name: str
     pitches: NDArray[np.int64]
     velocities: NDArray[np.int64]
@@ -37,26 +44,27 @@ class Part:
 
     def __str__(self) -> str:
         name = f' "{self.name}"' if self.name else ""
-        return f"track {self.track + 1}{name}, channel {self.channel + 1}"
+        first, last = self.channels[0] + 1, self.channels[-1] + 1
+        channels = f"channel {first}" if first == last else f"channels {first} to {last}"
+        return f"track {self.track + 1}{name}, {channels}"
 
-    def top_line(self, chord_pulses: float) -> "Part":
-        """The highest note of each chord, unless a higher note is held through most of it."""
-        gaps = np.diff(self.onsets)
-        if (gaps > 0).all() and (self.ends[:-1] <= self.onsets[1:]).all():
+    def rows(self) -> list[list[int]]:
+        return np.column_stack([self.pitches, self.velocities, self.onsets, self.ends]).tolist()
+
+    def top_line(self, score: Score) -> "Part":
+        """The notes that the engine would take for the melody."""
+        if (self.ends[:-1] <= self.onsets[1:]).all():
             return self
-        pitches, onsets, ends = self.pitches.tolist(), self.onsets.tolist(), self.ends.tolist()
-        kept = [0]
-        for note in range(1, len(pitches)):
-            top = kept[-1]
-            overlap = min(ends[top], ends[note]) - onsets[note]
-            held_through = 2 * overlap > ends[note] - onsets[note] and overlap > 2 * chord_pulses
-            together = onsets[note] - onsets[top] <= (chord_pulses if overlap > chord_pulses else 0)
-            if pitches[note] > pitches[top] and together:
-                kept[-1] = note
-            elif not (together or (held_through and pitches[note] < pitches[top])):
-                kept.append(note)
+        pulses, clock = score.quarter_pulses, tempo_map(score)
+        notes = [
+            Played(0, pitch, velocity, onset / pulses, True, end / pulses)
+            for pitch, velocity, onset, end in self.rows()
+        ]
+        start, end = notes[0].onset, notes[-1].onset + 1
+        quarter_seconds = (clock.time_ns(end) - clock.time_ns(start)) / SECOND_NS / (end - start)
+        kept, _ = top_line(notes, Hands(), math.inf, quarter_seconds)
         columns = (self.pitches, self.velocities, self.onsets, self.ends)
-        return Part(self.track, self.channel, self.name, *(column[kept] for column in columns))
+        return Part(self.track, self.channels, self.name, *(column[kept] for column in columns))
 
 
 def find_parts(score: Score) -> list[Part]:
@@ -68,11 +76,24 @@ def find_parts(score: Score) -> list[Part]:
         name = (
             next((message[2:] for _, message in track if message[:2] == TRACK_NAME), b"") if channels else b""
         )
-        for channel, notes in sorted(channels.items()):
-            parts.append(
-                Part(number, channel, name.decode(errors="replace").strip("\0 "), *np.array(notes).T)
-            )
+        label = name.decode(errors="replace").strip("\0 ")
+        parts += [
+            Part(number, key, label, *np.array(notes).T) for key, notes in _instruments(channels).items()
+        ]
     return parts
+
+
+def _instruments(channels: dict[int, list[list[int]]]) -> dict[tuple[int, ...], list[list[int]]]:
+    """An instrument a channel, unless one line goes round the channels, as from an MPE keyboard."""
+    if len(channels) >= 3:
+        rows = sorted(
+            (onset, end, channel) for channel, notes in channels.items() for _, _, onset, end in notes
+        )
+        onsets, ends, channel = np.array(rows).T
+        in_turn = np.mean(2 * onsets[1:] >= onsets[:-1] + ends[:-1]) > 0.8
+        if in_turn and np.mean(np.diff(channel) != 0) > 0.8:
+            return {tuple(sorted(channels)): sorted(chain(*channels.values()), key=itemgetter(2))}
+    return {(channel,): channels[channel] for channel in sorted(channels)}
 
 
 def _notes_by_channel(track: list[Event], quarter_pulses: int) -> dict[int, list[list[int]]]:
@@ -81,7 +102,7 @@ def _notes_by_channel(track: list[Event], quarter_pulses: int) -> dict[int, list
     held: dict[int, list[int]] = {}
     owed: dict[int, int] = defaultdict(int)  # releases still to come for notes that were struck again
     for pulse, message in track:
-        if message[0] >= 0xA0:
+        if message[0] >= KEY_PRESSURE:
             continue
         status, pitch, velocity = message
         key = (status & 15) << 7 | pitch
@@ -107,7 +128,7 @@ def choose_part(score: Score, parts: list[Part], choice: str | None = None) -> P
         raise LivestyleError(
             f"has no part {choice!r}; give --melody one of: {'; '.join(map(str, parts[:24]))}"
         )
-    pitched = [part for part in named if part.channel != DRUM_CHANNEL]
+    pitched = [part for part in named if part.channels != (DRUM_CHANNEL,)]
     if not pitched and choice is None:
         raise LivestyleError("has only drums (channel 10); if they are a melody, give --melody ch10")
     candidates = pitched or named
@@ -123,16 +144,14 @@ def _is_named(part: Part, choice: str) -> bool:
     if not match:
         return choice.strip().casefold() in part.name.casefold()
     track, channel = match.groups()
-    return (
-        int(track or part.track + 1) == part.track + 1
-        and int(channel or part.channel + 1) == part.channel + 1
-    )
+    on_track = not track or int(track) == part.track + 1
+    return on_track and (not channel or int(channel) - 1 in part.channels)
 
 
 def _melody_scores(score: Score, parts: list[Part]) -> list[float]:
     """A melody is one high line that moves by step, plays for much of the piece and carries the words."""
     quarter = score.quarter_pulses
-    lines = [part.top_line(quarter / 16) for part in parts]
+    lines = [part.top_line(score) for part in parts]
     spans = [len(np.unique(line.onsets // (4 * quarter))) for line in lines]
     syllables = np.array([pulse for pulse, _ in score.events(LYRIC) or score.events(TEXT) if pulse])
     scores = []

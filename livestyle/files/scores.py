@@ -13,7 +13,7 @@ from typing import AnyStr, NamedTuple
 from livestyle.errors import LivestyleError
 from livestyle.files.limits import read_limited
 from livestyle.files.midi import Score, parse_midi
-from livestyle.files.tune import AS_WRITTEN, Reading, Tune, find_tune
+from livestyle.files.tune import AS_WRITTEN, Reading, Tune, find_tune, tune_label
 from livestyle.music.notes import Melody
 
 MIDI_SUFFIXES = (".mid", ".midi", ".kar", ".rmi", ".smf")
@@ -75,14 +75,12 @@ def _read_abc(data: bytes, stem: str, reading: Reading) -> Tunebook:
     from livestyle.files.abc import parse_tune, split_tunes
 
     texts, book = split_tunes(data), Tunebook([], [])
-    for number, (title, text) in enumerate(texts, 1):
-        label = f"tune {number}{title and f' ({title})'}" if len(texts) > 1 else ""
+    for place, (title, text) in enumerate(texts, 1):
+        name, number = title or stem, place if len(texts) > 1 else 0
         try:
-            book.tunes.append(
-                replace(find_tune(_guarded(parse_tune, text, title or stem), reading), label=label)
-            )
+            book.tunes.append(replace(find_tune(_guarded(parse_tune, text, name), reading), number=number))
         except LivestyleError as error:
-            book.skipped.append(f"{label} {error}".strip())
+            book.skipped.append(f"{tune_label(number, name)} {error}".strip())
     if not book.tunes:
         raise LivestyleError(book.skipped[0])
     return book

@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import NamedTuple
 
+from livestyle.engine.midi import DRUM_CHANNEL, PROGRAM
 from livestyle.errors import LivestyleError
 from livestyle.files import midi
 from livestyle.files.limits import MAX_BARS, check_limit
-from livestyle.files.parts import DRUM_CHANNEL
 from livestyle.music.meter import MAX_BAR_QUARTERS, Meter
 
 QUARTER_PULSES = 960
@@ -68,7 +68,7 @@ def written_score(name: str, staves: list[Staff], measures: list[Measure]) -> mi
         channel = DRUM_CHANNEL if staff.drums else _PITCHED_CHANNELS[number % len(_PITCHED_CHANNELS)]
         track = [(0, midi.name_message(staff.name))] if staff.name else []
         if staff.program is not None:
-            track.append((0, bytes([midi.PROGRAM_CHANGE | channel, staff.program % 128])))
+            track.append((0, bytes([PROGRAM | channel, staff.program % 128])))
         track += [(pulse(at) if at else 0, message) for at, message in staff.marks]
         notes = [(pitch, 80, pulse(onset), pulse(end, is_end=True)) for pitch, onset, end in staff.notes]
         tracks.append(sorted(track + midi.note_events(notes, channel), key=lambda event: event[0]))

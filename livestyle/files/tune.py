@@ -20,7 +20,6 @@ from livestyle.music.notes import Melody
 from livestyle.music.quantise import RhythmPrior, quantise_line
 from livestyle.music.timeline import SECOND_NS, BarLines, TempoMap, Timeline, quarter_ns_at
 
-_CHORD_QUARTERS = 1 / 12  # notes that start this near each other, and overlap, are one chord
 _RUSHED_QUARTERS = 1 / 8  # a note this near a bar line may be its downbeat
 
 
@@ -47,7 +46,11 @@ class Tune:
     lines: BarLines  # with the same tempo map, unless the true beats lie elsewhere
     metrical: bool = True
     remarks: tuple[str, ...] = ()  # what was chosen or inferred, for the user
-    label: str = ""  # which tune it is, if its file has many
+    number: int = 0  # from 1, if its file has many tunes
+
+    @property
+    def label(self) -> str:
+        return tune_label(self.number, self.score.name)
 
     def time_ns(self, pulse: int) -> int:
         return self.clock.time_ns(pulse / self.score.quarter_pulses)
@@ -89,6 +92,10 @@ class Tune:
         return np.array([time_ns(at + 1) - time_ns(at) for at in quarters.tolist()]) / SECOND_NS
 
 
+def tune_label(number: int, title: str) -> str:
+    return f"tune {number} ({title})" if number else ""
+
+
 @cache
 def _rhythm_prior() -> RhythmPrior:
     from livestyle.files.presets import load_general
@@ -99,7 +106,7 @@ def _rhythm_prior() -> RhythmPrior:
 def find_tune(score: midi.Score, reading: Reading = AS_WRITTEN) -> Tune:
     parts = find_parts(score)
     part = choose_part(score, parts, reading.melody)
-    line = part.top_line(score.quarter_pulses * _CHORD_QUARTERS)
+    line = part.top_line(score)
     remarks = [f"the melody is taken from {part}"] if len(parts) > 1 else []
     if len(line) < 0.95 * len(part):
         remarks.append("the melody is the top note of each chord")

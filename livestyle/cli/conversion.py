@@ -1,0 +1,101 @@
+"""What `convert` does with one input file, in whichever process it runs."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from livestyle.engine.events import Notice
+from livestyle.engine.midi import DRUM_CHANNEL
+from livestyle.engine.setup import Setup
+from livestyle.errors import LivestyleError
+from livestyle.files.convert import convert_tune
+from livestyle.files.midi import Score, midi_bytes
+from livestyle.files.outputs import MIDI_OUTPUTS, Destination, tune_name
+from livestyle.files.parts import Part, find_parts
+from livestyle.files.scores import read_tunes
+from livestyle.files.tune import Reading, Tune
+from livestyle.models.preset import Preset
+from livestyle.models.style import General
+from livestyle.music.timeline import SECOND_NS
+
+
+class Converted(NamedTuple):
+    files: dict[Path, bytes]  # the main process writes them, so that Ctrl-C leaves none half done
+    remarks: list[str]
+    problems: list[str]
+
+
+@dataclass(frozen=True)
+class Conversion:
+    presets: list[Preset]
+    general: General
+    source: Preset | None
+    setup: Setup
+    reading: Reading
+    destination: Destination
+
+    def __call__(self, path: Path) -> Converted:
+        book = read_tunes(path, self.reading)
+        converted = Converted({}, book.remarks(), list(book.skipped))
+        notices: list[Notice] = []
+        count = len(book.tunes) + len(book.skipped)
+        for tune in book.tunes:
+            name = tune_name(tune.number, count, tune.score.name) if count > 1 else None
+            for style, preset in enumerate(self.presets):
+                targets = self.destination.targets(path, style, name)
+                try:
+                    score = convert_tune(
+                        tune, preset, self.general, self.setup, source=self.source, notices=notices
+                    )
+                    for target in targets:
+                        converted.files[target] = _rendered(tune, score, preset.name, target.suffix.lower())
+                except LivestyleError as error:
+                    converted.problems.append(f"{tune.label} {error}".strip())
+        converted.remarks.extend(dict.fromkeys(notice.text for notice in notices))
+        return converted
+
+
+def _rendered(tune: Tune, restyled: Score, style: str, suffix: str) -> bytes:
+    if suffix in MIDI_OUTPUTS:
+        return midi_bytes(restyled)
+    from livestyle.ui.audio import Sounded, render_wav
+    from livestyle.ui.roll import Lane, render_png, render_svg
+
+    def sounded(score: Score, parts: list[Part]) -> list[Sounded]:
+        def seconds(pulse: int) -> float:
+            return tune.clock.time_ns(pulse / score.quarter_pulses) / SECOND_NS
+
+        rows = (row for part in parts for row in part.rows())
+        return [
+            Sounded(pitch, velocity, seconds(onset), seconds(end)) for pitch, velocity, onset, end in rows
+        ]
+
+    parts = find_parts(restyled)
+    melody = [p for p in parts if p.track == tune.part.track and set(p.channels) <= set(tune.part.channels)]
+    after = sounded(restyled, melody)
+    end_seconds = max((note.end_seconds for note in after), default=0.0)
+    if suffix == ".wav":
+        backing = sounded(restyled, [p for p in parts if p not in melody and p.channels != (DRUM_CHANNEL,)])
+        # A restyled rhythm cannot be judged without its beat, which a tick gives if no backing does.
+        beats = _grid_seconds(tune, end_seconds, beats=True) if tune.metrical and not backing else ()
+        quiet = [note._replace(velocity=(note.velocity * 2 + 2) // 3) for note in backing]
+        return render_wav(after + quiet, pulse_seconds=beats)
+    lanes = [Lane("original", sounded(tune.score, [tune.part])), Lane(style, after)]
+    lines = list(_grid_seconds(tune, max(end_seconds, lanes[0].notes[-1].end_seconds), beats=False))
+    return (render_png if suffix == ".png" else render_svg)(lanes, lines, title=tune.score.name)
+
+
+def _grid_seconds(tune: Tune, end_seconds: float, *, beats: bool) -> Iterator[float]:
+    """The beats until `end_seconds`; or the bar lines, up to the one that closes the last bar."""
+    meters = tune.lines.meters
+    for (quarters, meter), following in zip(meters, [*(q for q, _ in meters[1:]), math.inf], strict=True):
+        while quarters < following - 1e-6:
+            seconds = tune.lines.tempo.time_ns(quarters) / SECOND_NS
+            is_last = seconds >= end_seconds - 1e-6
+            if not beats or (seconds >= 0 and not is_last):
+                yield seconds
+            if is_last:
+                return
+            quarters += meter.beat_quarters if beats else meter.bar_quarters

@@ -1,0 +1,105 @@
+"""Where `convert` writes: never over an input, and never twice to one place."""
+
+import itertools
+import re
+import unicodedata
+from collections.abc import Sequence
+from pathlib import Path, PurePath
+
+from livestyle.errors import LivestyleError
+from livestyle.files.scores import find_scores
+
+MIDI_OUTPUTS = (".mid", ".midi", ".kar")
+OUTPUT_SUFFIXES = (*MIDI_OUTPUTS, ".wav", ".svg", ".png")
+
+
+class Destination:
+    """The outputs for each input file and style. Whatever can be refused before the work, is."""
+
+    def __init__(
+        self, inputs: Sequence[Path], output: Path, styles: Sequence[str], extras: Sequence[str] = ()
+    ) -> None:
+        """`extras` are the suffixes of files to write beside each output."""
+        self._output, self._extras = output, extras
+        self._names = _output_names(inputs, distinct_stems=bool(extras))
+        self.sources = list(self._names)
+        self._identities = {_identity(path) for path in self.sources} - {None}
+        folded = [_folded(PurePath(style)) for style in styles]
+        self._styles = [
+            f"{n}-{style}" if len(set(folded)) < len(styles) else style for n, style in enumerate(styles, 1)
+        ]
+
+        from_folder = any(path.is_dir() for path in inputs)
+        self._is_file = output.suffix.lower() in OUTPUT_SUFFIXES and not output.is_dir()
+        if self._is_file and (from_folder or len(self.sources) > 1):
+            raise LivestyleError(f"-o {output}: several inputs need a folder; give a name with no suffix")
+        if not self._is_file and output.suffix and not (from_folder or output.is_dir()):
+            raise LivestyleError(
+                f"-o {output}: give a folder, or a file that ends in {', '.join(OUTPUT_SUFFIXES)}"
+            )
+        if not self._is_file and output.is_file():
+            raise LivestyleError(f"-o {output}: a folder is needed, and this is a file")
+        self._is_alone = len(self.sources) == 1 and not from_folder
+        for source in self.sources:
+            for style in range(len(styles)):
+                self.targets(source, style)
+
+    def targets(self, source: Path, style: int, tune: str | None = None) -> list[Path]:
+        """`tune` is the `tune_name` of one of the source's many tunes."""
+        many_styles = len(self._styles) > 1
+        if self._is_file:
+            if tune:
+                raise LivestyleError(f"{source}: its many tunes need a folder; give -o a name with no suffix")
+            main = self._output.with_stem(self._output.stem + f"-{self._styles[style]}" * many_styles)
+        else:
+            folder, name = self._output / (self._styles[style] * many_styles), self._names[source]
+            main = folder / (name if not tune else tune if self._is_alone else name.with_suffix("") / tune)
+        targets = list(dict.fromkeys([main, *map(main.with_suffix, self._extras)]))
+        for target in targets:
+            if _identity(target) in self._identities:
+                raise LivestyleError(f"{target} is an input and would be overwritten; give another -o")
+        return targets
+
+
+def _output_names(inputs: Sequence[Path], *, distinct_stems: bool) -> dict[Path, PurePath]:
+    """Each file under `inputs`, and its name in an output folder: the same one, as far as can be."""
+    wanted: dict[Path, PurePath] = {}
+    for given in inputs:
+        for path in find_scores([given]):
+            wanted.setdefault(path, PurePath(path.name) if path == given else path.relative_to(given))
+    folders = {_folded(parent) for name in wanted.values() for parent in name.parents}
+    taken: set[str] = set()
+    names = {}
+    # MIDI files choose first, since they can keep their names whole.
+    for path in sorted(wanted, key=lambda path: path.suffix.lower() not in MIDI_OUTPUTS):
+        first = wanted[path] if path.suffix.lower() in MIDI_OUTPUTS else wanted[path].with_suffix(".mid")
+        is_book = path.suffix.lower() == ".abc"  # whose tunes may need a folder of that name
+        for count in itertools.count(1):
+            name = first.with_stem(f"{first.stem}-{count}") if count > 1 else first
+            whole, stem = _folded(name), _folded(name.with_suffix(""))
+            key = stem if distinct_stems else whole
+            if key not in taken and whole not in folders and not (is_book and stem in folders):
+                break
+        taken.add(key)
+        names[path] = name
+    return {path: names[path] for path in wanted}
+
+
+def _folded(name: PurePath) -> str:
+    """macOS and Windows take names that differ only in case, or in how an accent is coded, for one."""
+    return unicodedata.normalize("NFC", name.as_posix()).casefold()
+
+
+def tune_name(number: int, count: int, title: str) -> str:
+    """For one of a file's many tunes: in order, and safe whatever the title holds."""
+    words = "-".join(re.findall(r"[^\W_]+", re.sub("['’]", "", title.lower())))[:50]
+    return f"{number:0{max(len(str(count)), 2)}}-{words}".rstrip("-") + ".mid"
+
+
+def _identity(path: Path) -> object:
+    """The same for every name of a file, and every link to it."""
+    try:
+        status = path.resolve().stat()
+    except (OSError, RuntimeError):  # missing, or a loop of links
+        return None
+    return (status.st_dev, status.st_ino) if status.st_ino else path.resolve()
