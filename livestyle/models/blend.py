@@ -10,7 +10,7 @@ from livestyle.models.torus import Mixture, Torus
 
 
 def blend_tori(parts: Sequence[tuple[Torus, float]]) -> Torus:
-    """Pool counts, each worth the given number of notes. The first gives its weight, and its pulse or none."""
+    """Pool counts, each worth the given number of notes. The first gives its weight and its pulse."""
     first = parts[0][0]
 
     def like_first(torus: Torus) -> Counts:

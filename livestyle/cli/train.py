@@ -1,0 +1,193 @@
+"""`livestyle train`"""
+
+from __future__ import annotations
+
+import re
+import shlex
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from livestyle.cli.options import SEED, Parsed, meter_option
+from livestyle.cli.reading import melody_option, pickup_option
+from livestyle.errors import LivestyleError
+from livestyle.music.meter import Meter
+from livestyle.ui.text import printable
+
+if TYPE_CHECKING:
+    from livestyle.files.tune import Reading
+    from livestyle.music.notes import Melody
+    from livestyle.training.style import Progress, Training
+
+
+def _parse_components(text: str) -> int | tuple[int, int]:
+    match = re.fullmatch(r"\s*(\d{1,6})\s*(?:[x×]\s*(\d{1,6})\s*)?", text, re.IGNORECASE)
+    if not match:
+        raise LivestyleError(f"{text!r} is not a number like 4, or scales by rhythms like 2x3")
+    return (int(match[1]), int(match[2])) if match[2] else int(match[1])
+
+
+@click.command()
+@click.argument(
+    "inputs", metavar="IN...", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path)
+)
+@click.option("--name", required=True, metavar="NAME", help="What to call the style.")
+@click.option(
+    "-o",
+    "--output",
+    "folder",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Where to write it. Default: your preset folder, where every command finds it.",
+)
+@click.option("--replace", is_flag=True, help="Replace a style of that name.")
+@click.option("--base", metavar="STYLE", help="A style to fill in what a few tunes leave open.")
+@click.option(
+    "--components",
+    type=Parsed("components", _parse_components),
+    metavar="N",
+    help="The number of sub-styles, like 4, or scales by rhythms, like 2x3. Default: held-out tunes decide.",
+)
+@click.option(
+    "--seed", type=SEED, default=0, metavar="N", help="The same tunes and seed give the same style."
+)
+@melody_option
+@meter_option
+@pickup_option
+@click.option("--description", default="", help="A line for `livestyle styles`.")
+@click.option("--source", default="", help="Where the tunes come from.")
+@click.option("--licence", "--license", default="", help="Their terms of use.")
+def command(
+    inputs: tuple[Path, ...],
+    name: str,
+    folder: Path | None,
+    replace: bool,
+    base: str | None,
+    components: int | tuple[int, int] | None,
+    seed: int,
+    melody: str | None,
+    meter: Meter | None,
+    pickup: float | None,
+    description: str,
+    source: str,
+    licence: str,
+) -> None:
+    """Learn a style from MIDI, ABC, MusicXML or kern files, or folders of them. Five tunes are enough."""
+    from livestyle.files.presets import load_general, load_preset, preset_path, save_preset
+    from livestyle.files.scores import find_scores
+    from livestyle.files.tune import Reading
+    from livestyle.training.style import train_style
+
+    preset_path(name, folder, replace=replace)
+    files = find_scores(inputs)
+    base_preset = load_preset(base) if base else None
+    found, skipped = _read(files, Reading(melody=melody, meter=meter, pickup=pickup))
+    with _progress_bar(moving=True) as show:
+        training = train_style(
+            [line for _, line in found],
+            load_general(),
+            base=base_preset.model if base_preset else None,
+            components=components,
+            seed=seed,
+            progress=show,
+        )
+    for copy, original in training.duplicates.items():
+        _tell(f"dropped {found[copy][0]}: it repeats {found[original][0]}")
+    learned = f"Learned from {_count(len(training.melodies), 'melody', 'melodies')}"
+    path = save_preset(
+        name,
+        training.model.arrays,
+        folder,
+        description=description or (f"{learned}, based on {base_preset.name}" if base_preset else learned),
+        source=source,
+        licence=licence,
+        replace=replace,
+    )
+    _summarise(training, learned, skipped)
+    click.echo(printable(f"Wrote {path}"))
+    click.echo(printable(f"Try it: livestyle run --style {shlex.quote(str(path) if folder else name)}"))
+
+
+def _read(files: Sequence[Path], reading: Reading) -> tuple[list[tuple[str, Melody]], int]:
+    """Each melody with where it was found, and the number of files that gave none."""
+    from livestyle.cli.batch import Batch
+
+    found: list[tuple[str, Melody]] = []
+    batch = Batch(partial(_read_file, reading), files, lambda error: _tell(f"skipped {error}"))
+    with _progress_bar(moving=False) as show:
+        for done, (_, (melodies, remarks)) in enumerate(batch, 1):
+            found += melodies
+            for remark in remarks:
+                _tell(remark)
+            show("Reading", (done + batch.failures) / len(files))
+    if not found:
+        raise LivestyleError("no file had a melody to learn from, so nothing was written")
+    return found, batch.failures
+
+
+def _read_file(reading: Reading, path: Path) -> tuple[list[tuple[str, Melody]], list[str]]:
+    from livestyle.files.scores import read_melodies
+    from livestyle.training.style import MIN_NOTES
+
+    remarks: list[str] = []
+    melodies = read_melodies(path, reading, remarks.append)
+    if all(len(melody) < MIN_NOTES for melody in melodies):
+        raise LivestyleError(f"{path}: it has no melody of {MIN_NOTES} notes or more")
+    many = len({melody.name for melody in melodies}) > 1
+    return [(f"{path} ({melody.name})" if many else str(path), melody) for melody in melodies], remarks
+
+
+@contextmanager
+def _progress_bar(*, moving: bool) -> Iterator[Progress]:
+    """On a terminal only. A bar that moves by itself has a thread, so it must not be up across a fork."""
+    if not sys.stderr.isatty():
+        yield lambda doing, share: None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = (
+        progress.SpinnerColumn(),
+        *progress.Progress.get_default_columns()[:3],
+        progress.TimeElapsedColumn(),
+    )
+    with progress.Progress(
+        *columns, console=Console(stderr=True), transient=True, auto_refresh=moving
+    ) as bar:
+        task = bar.add_task("", total=100)
+
+        def show(doing: str, share: float) -> None:
+            percent = round(100 * share)
+            bar.update(task, description=doing, completed=percent, refresh=percent != bar.tasks[0].completed)
+
+        yield show
+
+
+def _tell(remark: str) -> None:
+    print(printable(remark), file=sys.stderr)  # not click.echo, which would go round the progress bar
+
+
+def _summarise(training: Training, learned: str, skipped: int) -> None:
+    from livestyle.models.words import rhythm_words, scale_words
+
+    left_out = [f"{_count(skipped, 'file', 'files')} skipped"] if skipped else []
+    if training.duplicates:
+        left_out.append(f"{_count(len(training.duplicates), 'duplicate', 'duplicates')} dropped")
+    click.echo("; ".join([f"{learned} ({sum(map(len, training.melodies)):,} notes)", *left_out]) + ".")
+    if training.held_out_melodies:
+        held_out = _count(training.held_out_melodies, "held-out melody", "held-out melodies")
+        click.echo(f"Pitch class and onset take {training.held_out_bits:.2f} bits a note on {held_out}.")
+    else:
+        click.echo("That is too few melodies to hold any out and measure bits a note.")
+    click.echo("Sub-styles:")
+    for number, torus in enumerate(training.model.mixture.components, 1):
+        click.echo(f"{number:3}  {torus.weight:4.0%}  {scale_words(torus)}; {rhythm_words(torus)}")
+
+
+def _count(number: int, one: str, many: str) -> str:
+    return f"{number:,} {one if number == 1 else many}"
