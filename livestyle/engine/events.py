@@ -26,7 +26,7 @@ class Status:
     """Everything a display shows between notes. Sent at the start and whenever any of it changes."""
 
     event: ClassVar[str] = "status"
-    bank: tuple[str, ...]
+    bank: tuple[str, ...]  # the name is empty where a style could not be loaded
     style: str
     pending: str | None  # the style that takes over at the next bar line
     amount: float

@@ -1,0 +1,379 @@
+"""The engine: stamped MIDI in, stamped MIDI and events out. It reads no clock and opens no port.
+
+Every call first does, in order, whatever fell due before its time, so the output depends on the
+input alone and not on how often `advance` is called. Three things fall due: a decision about a bar,
+a beat or message that is to be handed over `lead_ns` early, and the timeout of an outside clock.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+
+from livestyle.engine import midi
+from livestyle.engine.arranger import Arranger
+from livestyle.engine.clocks import Transport
+from livestyle.engine.conductor import Conductor, Cue, FileConductor
+from livestyle.engine.cycle import BarCycle
+from livestyle.engine.echo import EchoGuard
+from livestyle.engine.events import Beat, ClockState, Event, Learned, Message, Notice, Status, TakeBar
+from livestyle.engine.journal import Journal
+from livestyle.engine.panel import Bank, Panel
+from livestyle.engine.player import Player
+from livestyle.engine.recorder import Recorder
+from livestyle.engine.setup import Command, Setup
+from livestyle.errors import LivestyleError
+from livestyle.models.preset import Preset
+from livestyle.models.style import General
+from livestyle.music.timeline import MS_NS, BarLines
+
+_ECHO = Notice(
+    "livestyle's output is coming back to its input, so those notes are ignored; "
+    "turn off MIDI thru or monitoring on the track that sends to livestyle"
+)
+
+
+class Engine:
+    """With `lines` it converts a file: those are the bars, every message is music, and the output is
+    stamped with the delay taken out. Without `report` the only events are notices.
+    """
+
+    def __init__(
+        self,
+        setup: Setup,
+        bank: Bank,
+        general: General,
+        *,
+        candidates: Sequence[Preset] = (),
+        source: Preset | None = None,
+        start_ns: int = 0,
+        lead_ns: int = 0,
+        report: bool = True,
+        record: bool = False,
+        lines: BarLines | None = None,
+    ) -> None:
+        self._general, self._source, self._lead_ns = general, source, lead_ns
+        self._echo = None if lines else EchoGuard()
+        self._journal = journal = Journal(report=report, record=record, echo=self._echo)
+        self._player = player = Player(journal.sent if report or record or self._echo else None)
+        self._panel = panel = Panel(setup, bank)
+        tell = journal.tell
+        self._conductor = FileConductor(setup, lines, tell) if lines else Conductor(setup, start_ns, tell)
+        self._arranger = arranger = Arranger(setup, general, source, player, tell)
+        # In a file no bar need be heard on a line, so one delay serves all and none overlaps the next.
+        self._file_delay = max(meter.bar_quarters for _, meter in lines.meters) if lines else None
+        self._cycle = BarCycle(panel, self._conductor, arranger, player, journal, self._file_delay)
+        self._cycle.listen_for(candidates, general)
+        self._recorder = Recorder(panel, self._cycle, arranger, player, journal)
+        self._now_ns = self._stamp_ns = start_ns
+        self._quarters = -math.inf  # of the latest input
+        self._due_ns: int | None = None
+        self._due: Callable[[], None] = self._cycle.step
+        self._status: Status | None = None
+        if not lines:
+            arranger.prepare(self._cycle.target(panel.preset))
+        self._settle(setup, setup.count_in_bars)
+
+    @property
+    def lead_ns(self) -> int:
+        """How long before its time output is handed over."""
+        return self._lead_ns
+
+    @lead_ns.setter
+    def lead_ns(self, lead_ns: int) -> None:
+        self._lead_ns = lead_ns
+        self._settle(self._panel.setup)
+
+    def receive(self, time_ns: int, data: bytes) -> None:
+        """One whole message. One that is stamped a little before the last `advance` keeps its time."""
+        self._run(time_ns)
+        if not midi.understood(data):
+            return
+        if data[0] > midi.SYSEX:
+            if self._echo:
+                self._follow(time_ns, lambda: self._conductor.midi_clock(time_ns, data))
+        elif not self._echo or not (
+            self._is_echo(self._echo, time_ns, data) or self._is_control(time_ns, data)
+        ):
+            self._play(time_ns, data)
+            self._plan()
+
+    def control(self, time_ns: int, command: Command) -> None:
+        self._run(time_ns)
+        panel, before, preset = self._panel, self._panel.setup, self._panel.preset
+        try:
+            panel.apply(time_ns, command, self._arranger.key)
+        except LivestyleError as error:
+            self._journal.tell(Notice(str(error)))
+        if command.action == "panic":
+            self._panic(time_ns)
+        elif panel.preset is not preset:
+            self._arranger.prepare(self._cycle.target(panel.preset))
+        self._settle(before)
+
+    def transport(self, time_ns: int, where: Transport) -> None:
+        self._run(time_ns)
+        self._follow(time_ns, lambda: self._conductor.transport(time_ns, where))
+
+    def input_lost(self, time_ns: int) -> None:
+        self._run(time_ns)
+        self._recorder.let_go(time_ns, self._quarters_at(time_ns))
+        self._plan()
+
+    def reconfigure(
+        self,
+        time_ns: int,
+        setup: Setup,
+        bank: Bank,
+        candidates: Sequence[Preset] | None = None,
+        source: Preset | None = None,
+    ) -> None:
+        """Only what differs from the last setup overrides the controls. No candidates keeps the detector."""
+        self._run(time_ns)
+        before = self._panel.setup
+        try:
+            self._panel.configure(setup, bank)
+        except LivestyleError as error:
+            return self._journal.tell(Notice(str(error)))
+        self._source = source
+        if candidates is not None:
+            self._cycle.listen_for(candidates, self._general)
+        self._settle(before)
+        return self._arranger.prepare(self._cycle.target(self._panel.preset))
+
+    def advance(self, now_ns: int) -> list[Message]:
+        """All output that is due by `now_ns + lead_ns`.
+
+        Delayed output is stamped in order. Thru and instant answers carry the time of their cause, so
+        with a lead they can be earlier than what was handed over before, though never for the same note.
+        """
+        self._run(now_ns)
+        out, self._player.out = self._player.out, []
+        out.sort(key=lambda message: message.time_ns)
+        return out
+
+    def deadline(self) -> int | None:
+        """When `advance` next has something to do. None means not before more input."""
+        return self._now_ns if self._player.out else self._due_ns
+
+    def panic(self, now_ns: int) -> list[Message]:
+        self.control(now_ns, Command("panic"))
+        return self.advance(now_ns)
+
+    def finish(self, now_ns: int, *, cut: bool = False) -> list[Message]:
+        """End the input, and give all the output that is left.
+
+        With `cut` that is only the releases, at once. The take gets its last bars either way.
+        """
+        cycle, journal = self._cycle, self._journal
+        self._run(now_ns)
+        if self._file_delay:
+            self._recorder.lift_all(now_ns, self._quarters_at(now_ns))
+        else:
+            self._recorder.let_go(now_ns, self._quarters_at(now_ns))
+        cycle.ending = True
+        cycle.metronome.clear()
+        cycle.metronome.stop_clock(now_ns)
+        heard = self.advance(now_ns) + self._player.silencing(now_ns) if cut else None
+        journal.report &= not cut
+        self._plan()
+        while self._due_ns is not None:
+            self._run(self._due_ns)
+        if journal.take:
+            journal.take.finish()
+        rest = self.advance(self._now_ns)
+        if not self._file_delay:
+            rest += self._player.silencing(max(self._now_ns, self._stamp_ns))
+        return rest if heard is None else sorted(heard, key=lambda message: message.time_ns)
+
+    def events(self) -> list[Event]:
+        events, self._journal.events = self._journal.events, []
+        return events
+
+    def take(self) -> list[TakeBar]:
+        if (take := self._journal.take) is None:
+            return []
+        bars, take.ready = take.ready, []
+        return bars
+
+    def _is_echo(self, guard: EchoGuard, time_ns: int, data: bytes) -> bool:
+        known = guard.echoing
+        if not guard.is_echo(time_ns, data):
+            return False
+        if not known:  # the releases of the notes that came round will now be ignored
+            self._journal.tell(_ECHO)
+            self._recorder.lift_all(time_ns, self._quarters_at(time_ns))
+            self._plan()
+        return True
+
+    def _is_control(self, time_ns: int, data: bytes) -> bool:
+        bindings = self._panel.bindings
+        learned = bindings.learn(data) if bindings.learning else None
+        binding = bindings.find(data)
+        if binding is None:
+            return False
+        if binding.message == "note" and self._recorder.is_held(data[0] & 0x0F, data[1]):
+            self._recorder.lift(time_ns, self._quarters_at(time_ns), midi.note_off(data[0] & 0x0F, data[1]))
+            self._plan()
+        command = bindings.command(time_ns, binding, data)
+        if learned:  # the press that teaches a switch does not work it
+            self._journal.events.append(Learned(learned))
+            self._report()
+        elif command:
+            self.control(time_ns, command)
+        return True
+
+    def _play(self, time_ns: int, data: bytes) -> None:
+        kind, cycle, recorder = data[0] & 0xF0, self._cycle, self._recorder
+        if kind == midi.NOTE_ON and data[2]:
+            waiting = cycle.bar is None
+            bar = cycle.bar or cycle.begin(self._quarters_at(time_ns))
+            self._conductor.onset(time_ns, bar.start, bar.meter)
+            recorder.press(time_ns, self._quarters_at(time_ns), data, bar)
+            if waiting:
+                self._report()
+        elif kind <= midi.NOTE_ON:
+            recorder.lift(time_ns, self._quarters_at(time_ns), data)
+        else:
+            ends_notes = kind == midi.CONTROL and data[1] in midi.ENDS_NOTES
+            if ends_notes:
+                recorder.lift_all(time_ns, self._quarters_at(time_ns), data[0] & 0x0F)
+            if self._file_delay or not ends_notes:  # a bar later it would cut the restyled notes
+                recorder.pass_on(time_ns, self._quarters_at(time_ns), data)
+
+    def _quarters_at(self, time_ns: int) -> float:
+        """Input keeps its order even when the timeline is corrected backwards."""
+        self._quarters = max(self._quarters, self._conductor.timeline.quarters(time_ns))
+        return self._quarters
+
+    def _follow(self, time_ns: int, hear: Callable[[], Cue | None]) -> None:
+        conductor = self._conductor
+        state, leader = conductor.state, conductor.leader
+        if cue := hear():
+            self._cycle.jump(self._quarters_at(time_ns), cue)
+        if conductor.state == "stopped" != state:
+            self._cycle.metronome.clear()
+            if self._panel.setup.on_stop == "cut":
+                self._panic(time_ns)
+        if cue or (state, leader) != (conductor.state, conductor.leader) or self._cycle.bar is None:
+            self._report()
+        self._plan()
+
+    def _panic(self, time_ns: int) -> None:
+        quarters = self._quarters_at(time_ns)
+        self._recorder.let_go(time_ns, quarters)
+        self._cycle.panic()
+        self._player.panic(self._now_ns, quarters)
+
+    def _settle(self, before: Setup, count_in_bars: int = 0) -> None:
+        """Bring every part into line with the panel."""
+        setup, cycle, conductor = self._panel.setup, self._cycle, self._conductor
+        self._trim_ns = round(setup.latency_ms * MS_NS)
+        cycle.ahead_ns = self._lead_ns + self._trim_ns
+        self._arranger.configure(setup, self._source)
+        conductor.configure(setup)
+        if setup.bpm != before.bpm or (setup.meter != before.meter and cycle.bar is None):
+            conductor.set_tempo(self._now_ns, cycle.bar.meter if cycle.bar else setup.meter)
+        if not conductor.sends_clock:
+            cycle.metronome.stop_clock(self._now_ns)
+        if cycle.quiet:
+            cycle.preset = self._panel.preset
+            if cycle.bar:
+                cycle.bar.mode = setup.mode
+        if cycle.bar is None and not cycle.ending and (count_in_bars or conductor.keeps_time):
+            cycle.begin(conductor.timeline.quarters(self._now_ns + max(cycle.ahead_ns, 0)), count_in_bars)
+        self._report()
+        self._plan()
+
+    def _run(self, until_ns: int) -> None:
+        while self._due_ns is not None and self._due_ns <= until_ns:
+            if self._due_ns > self._now_ns:
+                self._now_ns = self._due_ns
+            self._due()
+            self._plan()
+        if until_ns > self._now_ns:
+            self._now_ns = until_ns
+
+    def _plan(self) -> None:
+        """Find what falls due next. At equal times a decision goes first, then a beat, then a message."""
+        cycle, time_ns = self._cycle, self._conductor.timeline.time_ns
+        decision, beat, message = (
+            cycle.next_quarters,
+            cycle.metronome.next_quarters,
+            self._player.next_quarters,
+        )
+        due_ns = None
+        if (output := min(beat, message)) < math.inf:
+            due_ns, self._due = time_ns(output) - cycle.ahead_ns, self._send if message < beat else self._beat
+        if decision < math.inf:
+            decision_ns = time_ns(decision)
+            if due_ns is None or decision_ns <= due_ns:
+                due_ns, self._due = decision_ns, self._decide
+        timeout_ns = self._conductor.timeout_ns
+        if timeout_ns is not None and not cycle.ending and (due_ns is None or timeout_ns < due_ns):
+            due_ns, self._due = timeout_ns, self._lose_clock
+        self._due_ns = due_ns
+
+    def _stamp(self, quarters: float) -> int:
+        if self._file_delay:
+            return max(self._conductor.timeline.time_ns(quarters - self._file_delay), self._stamp_ns)
+        return max(self._conductor.timeline.time_ns(quarters) - self._trim_ns, self._stamp_ns, self._now_ns)
+
+    def _send(self) -> None:
+        player = self._player
+        stamp_ns, count = self._stamp(player.next_quarters), len(player.out)
+        player.send_next(stamp_ns)
+        if len(player.out) > count:
+            self._stamp_ns = stamp_ns
+
+    def _decide(self) -> None:
+        bar = self._cycle.bar
+        self._cycle.step()
+        if self._cycle.bar is not bar:
+            self._report()
+
+    def _beat(self) -> None:
+        metronome, setup = self._cycle.metronome, self._panel.setup
+        if tick := metronome.step():
+            click = setup.click or (tick.bar < 1 and self._conductor.state == "free")
+            if click:
+                metronome.click(tick, setup.click_channel - 1)
+            if self._journal.report:
+                self._journal.events.append(Beat(self._stamp(tick.quarters), *tick, click))
+                if self._conductor.source != "internal" or tick.beat == 1:
+                    self._report()
+
+    def _lose_clock(self) -> None:
+        self._conductor.lose_clock()
+        self._report()
+
+    def _report(self) -> None:
+        if not self._journal.report:
+            return
+        panel, setup, cycle, conductor = self._panel, self._panel.setup, self._cycle, self._conductor
+        bar, key = cycle.bar, self._arranger.key
+        meter = bar.meter if bar else conductor.meter
+        state: ClockState = "waiting" if bar is None else "count-in" if bar.number < 1 else "running"
+        if conductor.state == "stopped" or conductor.state == "lost":
+            state = conductor.state
+        trading = (bar.mode if bar else setup.mode) == "trade"
+        status = Status(
+            bank=panel.names,
+            style=cycle.preset.name,
+            pending=panel.preset.name if panel.preset.name != cycle.preset.name else None,
+            amount=setup.amount,
+            bypass=panel.bypass,
+            hold=panel.hold,
+            mode=setup.mode,
+            turn=("listen" if cycle.playlist.listening else "play") if trading else None,
+            key=str(key) if key else None,
+            key_locked=setup.key is not None,
+            bpm=conductor.shown_bpm(meter),
+            meter=str(meter),
+            clock=conductor.source,
+            state=state,
+            click=setup.click,
+            thru=setup.thru,
+            learning=panel.bindings.learning,
+        )
+        if status != self._status:
+            self._status = status
+            self._journal.events.append(status)

@@ -1,0 +1,71 @@
+"""The beats of the running bars: as events, as clicks, and as MIDI clock."""
+
+import math
+from collections import deque
+from typing import NamedTuple
+
+from livestyle.engine import midi
+from livestyle.engine.bars import InputBar
+from livestyle.engine.player import Passing, Player, Voice
+
+_DOWNBEAT, _OTHER_BEAT = (76, 112), (77, 84)  # General MIDI's wood blocks, and their velocities
+_CLICK_QUARTERS = 1 / 8
+_SAME_QUARTERS = 0.03
+
+
+class Tick(NamedTuple):
+    quarters: float
+    bar: int
+    beat: int  # from 1; 0 is a pulse of the clock
+    beats: int
+
+
+class Metronome:
+    def __init__(self, player: Player) -> None:
+        self._player = player
+        self._ticks: deque[Tick] = deque()
+        self._last_beat = -math.inf
+        self.clock_started = False
+
+    @property
+    def next_quarters(self) -> float:
+        return self._ticks[0].quarters if self._ticks else math.inf
+
+    def add(self, bar: InputBar, since: float, *, pulses: bool) -> None:
+        meter = bar.meter
+        beat = meter.beat_quarters if meter.bar_quarters % meter.beat_quarters == 0 else 4 / meter.denominator
+        beats = round(meter.bar_quarters / beat)
+        ticks = [Tick(bar.start + n * beat, bar.number, n + 1, beats) for n in range(beats)]
+        if pulses:
+            steps = range(round(meter.bar_quarters * midi.QUARTER_PULSES))
+            ticks = sorted(
+                ticks + [Tick(bar.start + n / midi.QUARTER_PULSES, bar.number, 0, 0) for n in steps]
+            )
+        since = max(since - _SAME_QUARTERS, self._last_beat + _SAME_QUARTERS)
+        self._ticks.extend(tick for tick in ticks if tick.quarters >= since)
+
+    def clear(self) -> None:
+        self._ticks.clear()
+
+    def step(self) -> Tick | None:
+        """Send the next pulse, or give the next beat."""
+        tick = self._ticks.popleft()
+        if tick.beat:
+            self._last_beat = tick.quarters
+            return tick
+        if tick.bar > 0 and not self.clock_started:  # the pulses of a count-in only give the tempo
+            self.clock_started = True
+            self._player.put(tick.quarters, Passing(bytes((midi.START,)), None))
+        self._player.put(tick.quarters, Passing(bytes((midi.PULSE,)), None))
+        return None
+
+    def click(self, tick: Tick, channel: int) -> None:
+        pitch, velocity = _DOWNBEAT if tick.beat == 1 else _OTHER_BEAT
+        self._player.play(
+            Voice(channel, pitch, velocity, tick.quarters, tick.quarters + _CLICK_QUARTERS, changed=True)
+        )
+
+    def stop_clock(self, time_ns: int) -> None:
+        if self.clock_started:
+            self.clock_started = False
+            self._player.pass_on(time_ns, 0.0, Passing(bytes((midi.STOP,)), None))

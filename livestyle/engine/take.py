@@ -1,0 +1,78 @@
+"""A take: played and restyled messages on the same bars, laid end to end.
+
+Waits and jumps leave gaps and part bars in the engine's time. Here each bar is whole and follows
+the last, so that the take lines up with a sequencer's grid.
+"""
+
+from collections import deque
+from operator import itemgetter
+
+from livestyle.engine.bars import InputBar
+from livestyle.engine.events import TakeBar
+
+_Timed = tuple[float, bytes]
+
+
+class Track:
+    def __init__(self) -> None:
+        self._waiting: list[_Timed] = []
+        self._last_quarters = 0.0
+
+    def add(self, quarters: float, data: bytes) -> None:
+        self._waiting.append((quarters, data))
+
+    def retract(self, data: bytes) -> bool:
+        """Take back the latest such message, if it has not been handed over."""
+        found = [index for index, (_, waiting) in enumerate(self._waiting) if waiting == data]
+        if found:
+            del self._waiting[found[-1]]
+        return bool(found)
+
+    def hand_over(self, bar: InputBar, start: float, everything: bool) -> tuple[_Timed, ...]:
+        # Rounded, so that a release stays before the attack that it makes way for.
+        timed = sorted(((round(q - bar.start, 7), q, data) for q, data in self._waiting), key=itemgetter(0))
+        self._waiting = [(q, data) for _, q, data in timed if q >= bar.close and not everything]
+        messages = []
+        for offset, _, data in timed[: len(timed) - len(self._waiting)]:
+            self._last_quarters = max(self._last_quarters, start + max(offset, -bar.margin))
+            messages.append((self._last_quarters, data))
+        return tuple(messages)
+
+
+class Take:
+    def __init__(self) -> None:
+        self.played, self.restyled = Track(), Track()
+        self.ready: list[TakeBar] = []
+        self._bars: deque[tuple[InputBar, float]] = deque()
+        self._last: tuple[InputBar, float] | None = None
+        self._length_quarters = 0.0
+
+    def add_bar(self, bar: InputBar, quarter_seconds: float) -> None:
+        self._last = bar, quarter_seconds
+        self._bars.append(self._last)
+
+    def hand_over(self, heard_until: float) -> None:
+        """Pass on the bars whose output, lined up, is complete."""
+        while self._bars and self._bars[0][0].close <= heard_until + 1e-6:
+            self._add(*self._bars.popleft(), everything=False)
+
+    def finish(self) -> None:
+        """Pass on all that is left. The last bar takes whatever lies past its end."""
+        if self._bars:
+            while self._bars:
+                self._add(*self._bars.popleft(), everything=not self._bars)
+        elif self._last:
+            bar, quarter_seconds = self._last
+            start = self._length_quarters - bar.meter.bar_quarters
+            played, restyled = (track.hand_over(bar, start, True) for track in (self.played, self.restyled))
+            if played or restyled:
+                self.ready.append(
+                    TakeBar(self._length_quarters, bar.meter, quarter_seconds, played, restyled)
+                )
+        self._last = None
+
+    def _add(self, bar: InputBar, quarter_seconds: float, *, everything: bool) -> None:
+        start = self._length_quarters
+        played, restyled = (track.hand_over(bar, start, everything) for track in (self.played, self.restyled))
+        self.ready.append(TakeBar(start, bar.meter, quarter_seconds, played, restyled))
+        self._length_quarters += bar.meter.bar_quarters
