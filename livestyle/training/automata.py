@@ -1,0 +1,125 @@
+"""Learns a style's automata, and the background that all styles share."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from livestyle.errors import LivestyleError
+from livestyle.models import views
+from livestyle.models.automata import Background, StyleAutomata
+from livestyle.models.coding import encode
+from livestyle.music.key import SCALES
+from livestyle.music.notes import Melody
+from livestyle.training.calibration import calibrate, held_out_evidence
+from livestyle.training.sdfa import Learned, learn_sdfa
+
+_REPEATS = 0.6  # what one tune does n times counts n to this power: tunes repeat themselves
+_BACK_OFF_NOTES = 20.0
+_BORROWING = 0.7  # how far a style takes on what each further feature of a state means to its prior
+_POOL_NOTES = 20_000  # the most that one style adds to the pool
+_FOLDS = 4
+_MAJOR = np.isin(np.arange(12), SCALES["major"]) + 0.3 * np.isin(np.arange(12), SCALES["major pentatonic"])
+
+
+def learn_automata(
+    melodies: Sequence[Melody], background: Background, *, base: StyleAutomata | None = None, seed: int = 0
+) -> StyleAutomata:
+    """Where the tunes say little, the views back off to `base`, or else to all styles pooled."""
+    return _learn(melodies, base or background.music, seed)
+
+
+def learn_background(styles: Sequence[Sequence[Melody]], seed: int = 0) -> Background:
+    """The pool of all styles, random notes, and weights calibrated by cross-validation among the styles."""
+    generator = np.random.default_rng(seed)
+    evidence = []
+    for fold in range(_FOLDS):
+        # Neighbouring files are often parts of one work, so they are held out together.
+        cuts = [(s, len(s) * fold // _FOLDS, len(s) * (fold + 1) // _FOLDS) for s in styles if len(s) > 1]
+        kept = [[*style[:start], *style[end:]] for style, start, end in cuts]
+        if len(kept) > 1:
+            music = _learn(_pool(kept, generator), None, seed)
+            learned = [_learn(style, music, seed) for style in kept]
+            evidence += held_out_evidence(
+                learned, [style[start:end] for style, start, end in cuts], generator
+            )
+    pool = _pool(styles, generator)
+    music = _learn(pool, None, seed)
+    noise = _learn([_scrambled(melody, generator) for melody in pool], None, seed)
+    return Background(music, noise, *calibrate(evidence))
+
+
+def _learn(melodies: Sequence[Melody], prior: StyleAutomata | None, seed: int) -> StyleAutomata:
+    melodies = [melody for melody in melodies if len(melody)]
+    if not melodies:
+        raise LivestyleError("there are no notes to learn from")
+    timed = [melody for melody in melodies if melody.metrical]
+    if prior and not timed:
+        learned = Learned(prior.sdfa, prior.alpha, np.nan)
+    else:
+        learned = learn_sdfa([encode(melody) for melody in timed or melodies], seed=seed)
+    meter = Counter(melody.meter for melody in timed or melodies).most_common(1)[0][0]
+    return StyleAutomata(*learned, _learn_views(melodies, prior), meter, *_learn_degrees(melodies))
+
+
+def _learn_views(melodies: Sequence[Melody], prior: StyleAutomata | None) -> NDArray[np.uint8]:
+    counts = np.zeros(views.CELL_COUNT)
+    for melody in melodies:
+        found = views.cells(views.note_rows(melody), metrical=melody.metrical)
+        seen, times = np.unique(found[found >= 0], return_counts=True)
+        counts[seen] += times**_REPEATS
+    priors = views.to_probabilities(prior.costs) if prior else np.ones(views.CELL_COUNT)
+    smoothed = map(_smooth, views.tables(counts), views.tables(priors))
+    return views.to_costs(np.concatenate([table.ravel() for table in smoothed]))
+
+
+def _smooth(counts: NDArray[Any], prior: NDArray[Any]) -> NDArray[Any]:
+    """Interpolate from no state to the whole one, a feature at a time."""
+    features = counts.ndim - 1
+    table = earlier = np.ones(1)
+    for known in range(features + 1):
+        seen = counts.sum(axis=tuple(range(known, features)), keepdims=True)
+        if known:
+            seen[(slice(None),) * (known - 1) + (0,)] = 0  # an unknown feature adds nothing
+        general = prior[(slice(None),) * known + (slice(1),) * (features - known)]
+        guess = table * (general / earlier) ** _BORROWING
+        guess *= _BACK_OFF_NOTES / guess.sum(axis=-1, keepdims=True)
+        table, earlier = (seen + guess) / (seen.sum(axis=-1, keepdims=True) + _BACK_OFF_NOTES), general
+    return table
+
+
+def _learn_degrees(melodies: Sequence[Melody]) -> tuple[NDArray[np.float32], int]:
+    """Each tune is heard in the seven-note scale that fits it best."""
+    shares, finals = np.full(12, 1e-4), np.zeros(12)
+    rotations = np.array([np.roll(_MAJOR, tonic) for tonic in range(12)])
+    for melody in melodies:
+        heard = np.bincount(melody.pitches % 12, minlength=12) / len(melody)
+        tonic = int((rotations @ heard).argmax())
+        shares += np.roll(heard, -tonic)
+        finals[(melody.pitches[-1] - tonic) % 12] += 1
+    return (shares / shares.sum()).astype(np.float32), int(finals.argmax())
+
+
+def _pool(styles: Sequence[Sequence[Melody]], generator: np.random.Generator) -> list[Melody]:
+    pool = []
+    for style in styles:
+        order = generator.permutation(len(style))
+        notes_before = np.cumsum([0, *(len(style[i]) for i in order)])[:-1]
+        pool += [style[i] for i in order[notes_before < _POOL_NOTES]]
+    return pool
+
+
+def _scrambled(melody: Melody, generator: np.random.Generator) -> Melody:
+    """Random pitches, from all keys or the white ones, in the tune's rhythm or in a random one."""
+    keys = np.arange(48, 48 + generator.integers(12, 49))
+    if len(keys) > 16 and generator.random() < 0.4:
+        keys = keys[np.isin(keys % 12, SCALES["major"])]
+    melody = replace(melody, pitches=generator.choice(keys, len(melody)))
+    if generator.random() < 0.5:
+        return melody
+    gaps = generator.choice([2, 3, 3, 4, 6, 6, 8, 9, 12, 12, 18, 24], generator.integers(1, 9))
+    gaps = generator.choice(gaps, len(melody))
+    return replace(melody, onset_ticks=np.cumsum(gaps) - gaps, length_ticks=gaps)
