@@ -2,7 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Protocol
+
+from livestyle.engine.events import Event
+from livestyle.engine.setup import Command
 
 
 @dataclass(frozen=True, slots=True)
@@ -13,18 +16,22 @@ class Ready:
     output: str | None
     web: str | None
     backend: str
+    take: str | None = None  # the file being recorded
+
+
+Listener = Callable[[Event | Ready], None]
 
 
 class Remote(Protocol):
     """Every method is safe from any thread, and none waits."""
 
-    def listen(self, callback: Callable[[Any], None]) -> None:
+    def listen(self, callback: Listener) -> None:
         """Call `callback` with each event, on a thread of its own. One that falls far behind misses some."""
 
-    def control(self, control: Any) -> None: ...
+    def control(self, command: Command) -> None: ...
 
-    def play(self, data: bytes) -> None:
-        """Take a MIDI message as if it had just arrived at the input port."""
+    def play(self, data: bytes, at_ns: int | None = None) -> None:
+        """Take a MIDI message as if it arrived at the input port: now, or at a time on the events' clock."""
 
     def now_ns(self) -> int:
         """The present, on the clock that the events' times use."""

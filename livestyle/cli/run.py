@@ -1,0 +1,157 @@
+"""livestyle run"""
+
+import json
+import os
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from functools import partial
+from pathlib import Path
+from typing import Any, get_args
+
+import click
+from click.core import ParameterSource
+
+from livestyle.cli import options
+from livestyle.engine.events import Event, to_json
+from livestyle.engine.setup import MAX_BARS, MAX_LATENCY_MS, ClockSource, Mode
+from livestyle.live.remote import Ready
+from livestyle.ui.text import printable
+
+
+def _choice(*words: str) -> click.Choice[str]:
+    return click.Choice(words, case_sensitive=False)
+
+
+def _json_line(event: Event | Ready) -> str:
+    if isinstance(event, Ready):
+        ports = {"in": event.input, "out": event.output}
+        return json.dumps(
+            {"event": "ready", **ports, "web": event.web, "backend": event.backend, "take": event.take}
+        )
+    return json.dumps(to_json(event))
+
+
+def _print_event(line_of: Callable[[Event | Ready], str | None], event: Event | Ready) -> None:
+    """Past Python's buffer, whose lock a stalled pipe would hold through the interpreter's exit."""
+    if (line := line_of(event)) is not None:
+        data = f"{line}\n".encode(sys.stdout.encoding, "backslashreplace")
+        while data:
+            data = data[os.write(sys.stdout.fileno(), data) :]
+
+
+@click.command("run")
+@click.option("--style", metavar="STYLE", help="The first target. Default: the first of the bank.")
+@click.option(
+    "--config", type=click.Path(path_type=Path), metavar="FILE", help="A rig file. Options win over it."
+)
+@click.option(
+    "--backend",
+    type=_choice("auto", "jack", "rtmidi"),
+    help="auto takes JACK if a server is running, and otherwise python-rtmidi.",
+)
+@click.option("--api", type=str.lower, metavar="API", help="For rtmidi: alsa, jack, core or winmm.")
+@click.option(
+    "--in", "inputs", multiple=True, metavar="NAME", help="Also listen to the port with NAME in its name."
+)
+@click.option(
+    "--out", "outputs", multiple=True, metavar="NAME", help="Also play to it. Both may be repeated."
+)
+@click.option(
+    "--clock",
+    type=_choice(*get_args(ClockSource)),
+    help="Where bar lines come from. auto is internal until a MIDI clock or JACK transport runs.",
+)
+@options.bpm_option
+@options.meter_option
+@click.option("--click/--no-click", help="A metronome, on channel 10.")
+@click.option(
+    "--count-in",
+    "count_in_bars",
+    type=click.IntRange(0, MAX_BARS),
+    metavar="BARS",
+    help="Bars of click first.",
+)
+@click.option("--send-clock/--no-send-clock", help="Send MIDI clock on the output.")
+@click.option(
+    "--latency",
+    "latency_ms",
+    type=options.Number(-MAX_LATENCY_MS, MAX_LATENCY_MS),
+    metavar="MS",
+    help="Play this much earlier, to make up for a slow synthesiser.",
+)
+@click.option(
+    "--mode", type=_choice(*get_args(Mode)), help="A bar late; pitch only, at once; or taking turns."
+)
+@click.option("--thru/--no-thru", help="Also send what you play, at once.")
+@options.amount_option
+@options.method_option
+@options.from_option
+@options.key_option
+@options.seed_option
+@click.option(
+    "--record",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Save the played and restyled tracks. If FILE exists, the take gets the next free number.",
+)
+@click.option(
+    "--web",
+    type=click.IntRange(0, 65535),
+    is_flag=False,
+    flag_value=8765,
+    metavar="[PORT]",
+    help="Serve the live page on this machine, by default on port 8765.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print events as JSON in place of the readout.")
+def command(
+    config: Path | None, record: Path | None, web: int | None, as_json: bool, **settings: Any
+) -> None:
+    """Open MIDI ports and restyle what you play, a bar later.
+
+    Program Change or CC 110 switches style. Ctrl-C stops.
+    """
+    from livestyle.live.daemon import Daemon
+
+    source_of = click.get_current_context().get_parameter_source
+    given = {
+        name: value for name, value in settings.items() if source_of(name) is not ParameterSource.DEFAULT
+    }
+    with Daemon() as daemon, ExitStack() as stack:
+        from livestyle.live.link import Start
+        from livestyle.live.planner import Planner
+
+        planner = Planner(config, given)
+        daemon.open(Start(planner.plan, record=record is not None, has_page=web is not None))
+
+        # All of this overlaps the loading of the presets.
+        notices = planner.watch()
+        url = take = readout = None
+        if web is not None:
+            from livestyle.ui.server import WebServer
+
+            url = stack.enter_context(WebServer(daemon, web)).url
+        if record:
+            from livestyle.files.take import Take
+
+            take = stack.enter_context(Take(record))
+        if as_json:
+            daemon.listen(partial(_print_event, _json_line))
+        elif sys.stdout.isatty():
+            from livestyle.ui.readout import Readout
+
+            readout = Readout
+        else:
+            from livestyle.ui.lines import plain_line
+
+            daemon.listen(partial(_print_event, plain_line))
+
+        opened = daemon.wait_for_ports()
+        ready = Ready(opened.input, opened.output, url, opened.backend, str(take.path) if take else None)
+        with ExitStack() as screen:
+            if readout:
+                screen.enter_context(readout(daemon))
+            daemon.run([ready, *notices], planner, take)
+    if take and take.has_notes and not as_json:
+        with suppress(OSError):  # the terminal may be gone
+            click.echo(f"The take is in {printable(take.path)}", err=True)

@@ -1,0 +1,45 @@
+from collections.abc import Callable
+from typing import TypeAlias
+
+# Addresses of C functions to hand to libjack. Each takes `Rings.address` as its argument.
+PROCESS_CALLBACK: int
+FREEWHEEL_CALLBACK: int
+SHUTDOWN_CALLBACK: int
+
+# Whether it rolls, then these fields of jack_position_t: frame, valid, bar, beat, tick, beats_per_bar,
+# beat_type, ticks_per_beat, beats_per_minute, bbt_offset.
+_Transport: TypeAlias = tuple[bool, int, int, int, int, int, float, float, float, float, int]
+
+class Rings:
+    """Must outlive the JACK client. One thread reads, writes and waits; any may `wake`."""
+
+    def __init__(
+        self, address_of: Callable[[str], int], client: int, input_port: int, output_port: int
+    ) -> None:
+        """`address_of` finds a function of libjack by name. With both ports 0, it only counts frames."""
+    @property
+    def address(self) -> int: ...
+    @property
+    def heard_frame(self) -> int:
+        """The end of the latest cycle, counted from the first: all input before it can be read."""
+    @property
+    def period(self) -> int: ...
+    @property
+    def server_gone(self) -> bool: ...
+    @property
+    def lost(self) -> int:
+        """Messages that arrived while the input ring was full."""
+    @property
+    def late(self) -> int:
+        """Messages that went out after their frame."""
+    @property
+    def drained(self) -> bool:
+        """Whether all that was written went out, in a cycle that is now over."""
+    def read(self, end_frame: int) -> list[tuple[int, bytes | _Transport]]: ...
+    def write(self, frame: int, data: bytes) -> bool:
+        """False if the ring is full for now. A message that no JACK port could carry is dropped."""
+    def wait(self, frame: int, timeout_seconds: float) -> None:
+        """Return once `heard_frame` reaches `frame`, or on input, `wake`, a signal or the timeout."""
+    def wake(self) -> None: ...
+    def stop_pacing(self) -> None:
+        """A freewheeling server runs a cycle only while we `wait`. Call this before closing the client."""

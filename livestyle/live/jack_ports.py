@@ -1,0 +1,118 @@
+"""The native JACK backend, which serves PipeWire too. Its clock is JACK's count of frames."""
+
+import time
+from collections import deque
+from typing import TYPE_CHECKING
+
+from livestyle.live.libjack import Client
+from livestyle.live.ports import (
+    CLIENT_NAME,
+    MS,
+    SECOND,
+    Arrival,
+    Direction,
+    NoMidiSystem,
+    Port,
+    Ports,
+    Rolling,
+)
+
+if TYPE_CHECKING:
+    from livestyle.kernels.jack import _Transport
+
+SERVER_GONE = "the JACK server has stopped; start it again, then livestyle"
+
+_SLACK_NS = 25 * MS  # how long Python may be held up with every note still on its frame
+_WAIT_SECONDS = 0.25  # a suspended server runs no cycles, and must not keep us from stopping
+_DRAIN_SECONDS = 1.0
+_HAS_BARS, _HAS_BAR_OFFSET = 0x10, 0x40
+
+
+class JackPorts(Ports):
+    backend = "jack"
+
+    def __init__(self) -> None:
+        self._client = Client(CLIENT_NAME, with_ports=True)
+        self._rings = self._client.rings
+        self.input_name = self._client.port_name("input")
+        self.output_name = self._client.port_name("output")
+        self._rate = self._client.sample_rate
+        self._origin_frame = self._origin_ns = self._now_frame = self._now_ns = 0
+        self._backlog: deque[tuple[int, bytes]] = deque()  # what the ring had no room for
+        self._rings.wait(1, _WAIT_SECONDS)  # the first cycle tells the period
+        self._follow_settings()
+
+    def _follow_settings(self) -> None:
+        """PipeWire changes the rate and the period as programs come and go."""
+        if (rate := self._client.sample_rate) and rate != self._rate:
+            self._origin_frame, self._origin_ns, self._rate = self._now_frame, self._now_ns, rate
+        # One period is being played, and the next may begin at any moment.
+        self.lookahead_ns = 2 * self._rings.period * SECOND // self._rate + _SLACK_NS
+
+    def _time_ns(self, frame: int) -> int:
+        return self._origin_ns + (frame - self._origin_frame) * SECOND // self._rate
+
+    def _frame(self, time_ns: int) -> int:
+        return self._origin_frame + ((time_ns - self._origin_ns) * self._rate + SECOND // 2) // SECOND
+
+    def receive(self) -> tuple[int, list[Arrival]]:
+        if self._rings.server_gone:
+            raise NoMidiSystem(SERVER_GONE)
+        self._follow_settings()
+        self._now_frame = max(self._rings.heard_frame, self._now_frame)
+        arrivals: list[Arrival] = []
+        for frame, value in self._rings.read(self._now_frame):
+            self._now_ns = max(self._time_ns(frame), self._now_ns)  # an xrun can repeat a cycle's frames
+            arrivals.append((self._now_ns, value if isinstance(value, bytes) else self._rolling(value)))
+        self._now_ns = self._time_ns(self._now_frame)
+        return self._now_ns, arrivals
+
+    def _rolling(self, transport: "_Transport") -> Rolling:
+        rolling, frame, valid, bar, beat, tick, numerator, denominator, beat_ticks, bpm, offset = transport
+        if not (valid & _HAS_BARS and numerator > 0 and denominator > 0 and beat_ticks > 0 and bpm > 0):
+            return Rolling(rolling, frame / self._rate, None, None, None, None)
+        beats = beat - 1 + tick / beat_ticks
+        if valid & _HAS_BAR_OFFSET:
+            beats += offset / self._rate * bpm / 60
+        return Rolling(rolling, frame / self._rate, bar - 1 + beats / numerator, numerator, denominator, bpm)
+
+    def send(self, time_ns: int, data: bytes) -> None:
+        # An answer to the cycle that has just passed goes out exactly one period later, with no
+        # jitter. Nothing may overtake it, or a release could come before its attack.
+        frame = self._frame(time_ns)
+        frame = max(frame, min(frame, self._now_frame) + self._rings.period)
+        if self._backlog or not self._rings.write(frame, data):
+            self._backlog.append((frame, data))
+
+    def wait(self, until_ns: int) -> None:
+        while self._backlog and self._rings.write(*self._backlog[0]):
+            self._backlog.popleft()
+        frame = self._now_frame + 1
+        self._rings.wait(frame if self._backlog else max(self._frame(until_ns) + 1, frame), _WAIT_SECONDS)
+
+    def wake(self) -> None:
+        self._rings.wake()
+
+    def others(self, direction: Direction) -> list[Port]:
+        ours = self.input_name, self.output_name
+        return [port for port in self._client.midi_ports(direction) if port.address not in ours]
+
+    def connected(self, direction: Direction) -> set[str]:
+        return self._client.connections(direction)
+
+    def connect(self, direction: Direction, address: str) -> bool:
+        return self._client.patch(direction, address, connect=True)
+
+    def disconnect(self, direction: Direction, address: str) -> None:
+        self._client.patch(direction, address, connect=False)
+
+    def losses(self) -> tuple[int, int]:
+        return self._rings.lost, self._rings.late
+
+    def close(self) -> None:
+        give_up = time.monotonic() + _DRAIN_SECONDS
+        while (self._backlog or not self._rings.drained) and time.monotonic() < give_up:
+            if self._rings.server_gone:
+                return
+            self.wait(self.receive()[0])
+        self._client.close()

@@ -1,0 +1,135 @@
+"""A JACK client. The library is loaded when it is needed, so that building takes no JACK."""
+
+import ctypes
+import sys
+from ctypes import POINTER, c_char_p, c_int, c_uint32, c_ulong, c_void_p
+from functools import cache
+from typing import Any
+
+from livestyle.kernels import jack as kernel
+from livestyle.live.ports import Direction, NoMidiSystem, Port
+
+_MIDI_TYPE = b"8 bit raw midi"
+_NO_START_SERVER = 0x01
+_IS_INPUT, _IS_OUTPUT = 0x1, 0x2
+
+# By plain name first, so that pw-jack can put PipeWire's library in its place.
+_LIBRARIES = {
+    "darwin": ["libjack.0.dylib", "/usr/local/lib/libjack.0.dylib", "/opt/homebrew/lib/libjack.0.dylib"],
+    "win32": ["libjack64.dll" if sys.maxsize > 2**32 else "libjack.dll"],
+}.get(sys.platform, ["libjack.so.0"])
+
+_SIGNATURES: dict[str, tuple[Any, ...]] = {  # the result, then the fixed arguments
+    "jack_activate": (c_int, c_void_p),
+    "jack_client_close": (c_int, c_void_p),
+    "jack_client_open": (c_void_p, c_char_p, c_int, c_void_p),
+    "jack_connect": (c_int, c_void_p, c_char_p, c_char_p),
+    "jack_disconnect": (c_int, c_void_p, c_char_p, c_char_p),
+    "jack_free": (None, c_void_p),
+    "jack_get_ports": (POINTER(c_char_p), c_void_p, c_char_p, c_char_p, c_ulong),
+    "jack_get_sample_rate": (c_uint32, c_void_p),
+    "jack_on_shutdown": (None, c_void_p, c_void_p, c_void_p),
+    "jack_port_by_name": (c_void_p, c_void_p, c_char_p),
+    "jack_port_get_aliases": (c_int, c_void_p, POINTER(c_char_p)),
+    "jack_port_get_all_connections": (POINTER(c_char_p), c_void_p, c_void_p),
+    "jack_port_name": (c_char_p, c_void_p),
+    "jack_port_name_size": (c_int,),
+    "jack_port_register": (c_void_p, c_void_p, c_char_p, c_char_p, c_ulong, c_ulong),
+    "jack_set_freewheel_callback": (c_int, c_void_p, c_void_p, c_void_p),
+    "jack_set_process_callback": (c_int, c_void_p, c_void_p, c_void_p),
+}
+
+
+@cache
+def _library() -> ctypes.CDLL:
+    for name in _LIBRARIES:
+        try:
+            # JACK's installer for Windows puts it in the Windows folder, which only the old search covers.
+            library = ctypes.CDLL(name, winmode=0)
+        except OSError:
+            continue
+        for function, (result, *arguments) in _SIGNATURES.items():
+            getattr(library, function).restype = result
+            getattr(library, function).argtypes = arguments
+        return library
+    raise NoMidiSystem("JACK is not installed")
+
+
+def _decoded(name: bytes) -> str:
+    return name.decode(errors="surrogateescape")
+
+
+def _encoded(name: str) -> bytes:
+    return name.encode(errors="surrogateescape")
+
+
+class Client:
+    def __init__(self, name: str, *, with_ports: bool) -> None:
+        self._jack = jack = _library()
+        self._client = jack.jack_client_open(name.encode(), _NO_START_SERVER, None)
+        if not self._client:
+            raise NoMidiSystem("no JACK server is running (with PipeWire, start livestyle through pw-jack)")
+        self._ports: dict[Direction, int] = {"input": 0, "output": 0}
+        if with_ports:
+            self._ports["input"] = jack.jack_port_register(self._client, b"in", _MIDI_TYPE, _IS_INPUT, 0)
+            self._ports["output"] = jack.jack_port_register(self._client, b"out", _MIDI_TYPE, _IS_OUTPUT, 0)
+            if not all(self._ports.values()):
+                self._give_up("the JACK server has no room for two more ports; raise its --port-max")
+        self.rings = kernel.Rings(self._address_of, self._client, *self._ports.values())
+        jack.jack_set_process_callback(self._client, kernel.PROCESS_CALLBACK, self.rings.address)
+        jack.jack_on_shutdown(self._client, kernel.SHUTDOWN_CALLBACK, self.rings.address)
+        if with_ports:
+            jack.jack_set_freewheel_callback(self._client, kernel.FREEWHEEL_CALLBACK, self.rings.address)
+        if jack.jack_activate(self._client):
+            self._give_up("the JACK server would not start our client; restart the server")
+
+    def _address_of(self, function: str) -> int:
+        return ctypes.cast(getattr(self._jack, function), c_void_p).value or 0
+
+    def _give_up(self, reason: str) -> None:
+        self._jack.jack_client_close(self._client)
+        raise NoMidiSystem(reason)
+
+    def _taken(self, names: Any) -> list[bytes]:
+        """Copy and free one of JACK's lists."""
+        found: list[bytes] = []
+        if names:
+            while name := names[len(found)]:
+                found.append(name)
+            self._jack.jack_free(names)
+        return found
+
+    @property
+    def sample_rate(self) -> int:
+        return self._jack.jack_get_sample_rate(self._client)
+
+    def port_name(self, direction: Direction) -> str:
+        return _decoded(self._jack.jack_port_name(self._ports[direction]))
+
+    def midi_ports(self, direction: Direction) -> list[Port]:
+        flags = _IS_OUTPUT if direction == "input" else _IS_INPUT
+        names = self._taken(self._jack.jack_get_ports(self._client, None, _MIDI_TYPE, flags))
+        return [Port(_decoded(name), _decoded(name + self._alias(name))) for name in names]
+
+    def _alias(self, name: bytes) -> bytes:
+        """JACK calls hardware system:midi_capture_1 and keeps the device's name in an alias."""
+        port = self._jack.jack_port_by_name(self._client, name)
+        buffers = [ctypes.create_string_buffer(self._jack.jack_port_name_size()) for _ in range(2)]
+        pointers = (c_char_p * 2)(*(ctypes.cast(buffer, c_char_p) for buffer in buffers))
+        if port and self._jack.jack_port_get_aliases(port, pointers) > 0:
+            return b" (" + b", ".join(buffer.value for buffer in buffers if buffer.value) + b")"
+        return b""
+
+    def connections(self, direction: Direction) -> set[str]:
+        names = self._jack.jack_port_get_all_connections(self._client, self._ports[direction])
+        return set(map(_decoded, self._taken(names)))
+
+    def patch(self, direction: Direction, address: str, *, connect: bool) -> bool:
+        ends = _encoded(address), _encoded(self.port_name(direction))
+        call = self._jack.jack_connect if connect else self._jack.jack_disconnect
+        return call(self._client, *(ends if direction == "input" else ends[::-1])) == 0
+
+    def close(self) -> None:
+        self.rings.stop_pacing()
+        if not self.rings.server_gone:  # closing talks to the server
+            self._jack.jack_client_close(self._client)

@@ -1,0 +1,108 @@
+"""The small interface that every MIDI backend gives the timing loop."""
+
+import threading
+import time
+from collections.abc import Collection
+from typing import Literal, NamedTuple
+
+from livestyle.engine.midi import CONTROL, note_off
+from livestyle.errors import LivestyleError
+
+CLIENT_NAME = "livestyle"
+MS = 1_000_000
+SECOND = 1_000_000_000
+_SUSTAIN = 64
+
+Direction = Literal["input", "output"]  # as livestyle sees it: a keyboard is an input
+DIRECTIONS: tuple[Direction, ...] = ("input", "output")
+
+
+class NoMidiSystem(LivestyleError):
+    """This backend cannot work on this machine just now."""
+
+
+class Port(NamedTuple):
+    """Another program's or a device's port."""
+
+    address: str  # the backend's own name for it, which may change when it is plugged in again
+    name: str  # what people look for
+
+
+class Rolling(NamedTuple):
+    """JACK's transport, as of one frame."""
+
+    rolling: bool
+    seconds: float  # from the start of the song
+    # These four are None unless some program, usually a DAW, counts bars.
+    bars: float | None  # from 0
+    numerator: float | None
+    denominator: float | None
+    beats_per_minute: float | None  # of the denominator's note
+
+
+Arrival = tuple[int, bytes | Rolling]
+
+
+class Ports:
+    """With nothing overridden, this is the backend for a machine with no MIDI system: only a clock.
+
+    Times are nanoseconds on the backend's own clock. Only `wake` may be called from another thread.
+    """
+
+    backend = "none"
+    input_name: str | None = None
+    output_name: str | None = None
+    # How long before its time a message should reach `send`. Here it lets a browser schedule it.
+    lookahead_ns = 40 * MS
+    hurry = False  # set while input is answered at once, for a backend that has to poll
+
+    def __init__(self) -> None:
+        self._woken = threading.Event()
+
+    def receive(self) -> tuple[int, list[Arrival]]:
+        """The time now, and all that arrived before it, in order. Raises if the MIDI system has gone."""
+        return time.perf_counter_ns(), []
+
+    def send(self, time_ns: int, data: bytes) -> None:
+        """Play at that time, or as soon as can be. Messages keep their order of time, then of sending."""
+
+    def wait(self, until_ns: int) -> None:
+        """Return at that time, or sooner on input or `wake`."""
+        self._woken.wait(max(until_ns - time.perf_counter_ns(), 0) / SECOND)
+        self._woken.clear()
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    def others(self, direction: Direction) -> list[Port]:
+        """The ports that could be connected in this direction, without our own."""
+        return []
+
+    def connected(self, direction: Direction) -> set[str]:
+        """The addresses that we are connected to, as far as the backend can tell."""
+        return set()
+
+    def heard(self) -> set[str]:
+        """The addresses that may be playing into us. When one goes, its keys will never be released."""
+        return self.connected("input")
+
+    def connect(self, direction: Direction, address: str) -> bool:
+        return False
+
+    def disconnect(self, direction: Direction, address: str) -> None:
+        pass
+
+    def losses(self) -> tuple[int, int]:
+        """How many messages so far were lost on the way in, and were late on the way out."""
+        return 0, 0
+
+    def close(self) -> None:
+        """Play what was sent, then close."""
+
+
+def releases(notes: Collection[tuple[int, int]]) -> list[bytes]:
+    """What silences these notes, each a channel from 0 and a pitch, even under the pedal."""
+    pedals = [
+        bytes([CONTROL | channel, _SUSTAIN, 0]) for channel in sorted({channel for channel, _ in notes})
+    ]
+    return [note_off(*note) for note in sorted(notes)] + pedals

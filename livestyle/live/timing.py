@@ -1,0 +1,162 @@
+"""The timing loop: messages from the ports to the engine and back, and the only wait."""
+
+import heapq
+import itertools
+import time
+from collections import deque
+from collections.abc import Iterable
+from contextlib import suppress
+
+from livestyle.engine.clocks import Transport
+from livestyle.engine.events import Event, Message, Notice, Status
+from livestyle.engine.setup import Command
+from livestyle.errors import LivestyleError
+from livestyle.files.take import Sounding
+from livestyle.live.link import Hearers, Link, Play, Recorded, Replan, Report, Stock
+from livestyle.live.ports import MS, SECOND, Arrival, Ports, Rolling, releases
+from livestyle.live.shelf import Shelf
+from livestyle.live.wiring import Wiring
+from livestyle.music.meter import Meter
+
+_TEND_NS = 400 * MS
+_COMPLAIN_NS = 30 * SECOND
+_PAST_NS, _FUTURE_NS = 150 * MS, 60 * SECOND  # how far from now a front end may stamp a message
+
+
+def _transport(state: Rolling) -> Transport:
+    if state.bars is not None and state.numerator and state.denominator and state.beats_per_minute:
+        with suppress(LivestyleError, ValueError, OverflowError):  # a meter like 4/3 leaves only the seconds
+            meter = Meter(round(state.numerator), round(state.denominator))
+            bar, fraction = divmod(state.bars, 1)
+            quarter_ns = 60 * SECOND / state.beats_per_minute * state.denominator / 4
+            quarters = fraction * meter.bar_quarters
+            return Transport(state.rolling, state.seconds, int(bar) + 1, quarters, meter, quarter_ns)
+    return Transport(state.rolling, state.seconds)
+
+
+class TimingLoop:
+    def __init__(self, ports: Ports, shelf: Shelf, link: Link, *, record: bool) -> None:
+        self._ports, self._shelf, self._link = ports, shelf, link
+        self.notices: list[Event] = []
+        self.wiring = Wiring(ports, self.notices.append)
+        self._now_ns = self._tend_ns = self._complain_ns = self._last_sent_ns = ports.receive()[0]
+        self._engine = shelf.engine(start_ns=self._now_ns, lead_ns=ports.lookahead_ns, record=record)
+        self._orders: deque[object] = deque()
+        self._stopping = False
+        self._played: list[tuple[int, int, bytes]] = []  # a heap of what a front end has stamped ahead
+        self._order = itertools.count()
+        self._sounding = Sounding()
+        self._hearers: set[str] = set()
+        self._lost = self._late = 0
+        self._rewire = False
+
+    def order(self, order: object) -> None:
+        """From any thread."""
+        self._orders.append(order)
+        self._ports.wake()
+
+    def stop(self) -> None:
+        """From any thread or a signal handler. The next wait is never long, so it needs no wake."""
+        self._stopping = True
+
+    def run(self) -> None:
+        try:
+            while not self._stopping:
+                self._step()
+        finally:
+            self._finish()
+
+    def _step(self) -> None:
+        engine, ports = self._engine, self._ports
+        self._now_ns, arrivals = ports.receive()
+        offset_ns = self._now_ns - time.perf_counter_ns()
+        if engine.lead_ns != ports.lookahead_ns:
+            engine.lead_ns = ports.lookahead_ns
+        self._hear(arrivals)
+        while self._orders:
+            self._obey(self._orders.popleft())
+        self._send(engine.advance(self._now_ns))
+        if self._now_ns >= self._tend_ns:
+            self._tend()
+            self._send(engine.advance(self._now_ns))
+        self._report(offset_ns)
+        deadline_ns = engine.deadline()
+        until_ns = self._tend_ns if deadline_ns is None else min(deadline_ns, self._tend_ns)
+        if not self._stopping:
+            ports.wait(min(until_ns, self._played[0][0]) if self._played else until_ns)
+
+    def _hear(self, arrivals: list[Arrival]) -> None:
+        while self._played and self._played[0][0] <= self._now_ns:
+            time_ns, _, data = heapq.heappop(self._played)
+            arrivals.append((time_ns, data))
+        for time_ns, arrival in sorted(arrivals, key=lambda arrival: arrival[0]):
+            if isinstance(arrival, bytes):
+                self._engine.receive(time_ns, arrival)
+            else:
+                self._engine.transport(time_ns, _transport(arrival))
+
+    def _obey(self, order: object) -> None:
+        now_ns = self._now_ns
+        match order:
+            case Command():
+                self._engine.control(now_ns, order)
+            case Play(data, at_ns):
+                time_ns = now_ns if at_ns is None else min(max(at_ns, now_ns - _PAST_NS), now_ns + _FUTURE_NS)
+                heapq.heappush(self._played, (time_ns, next(self._order), data))
+                self._hear([])
+            case Stock(path, preset):
+                self._shelf.stock(path, preset)
+            case Replan(plan, new_models):
+                if self.wiring.unwanted(
+                    plan.setup
+                ):  # a synthesiser must have its releases before it is cut off
+                    self._send(self._engine.panic(now_ns))
+                    self._tend_ns = now_ns + _TEND_NS
+                self._shelf.replan(plan, self._engine, now_ns, new_models=new_models)
+                self._rewire = True
+            case _:
+                self.stop()
+
+    def _send(self, messages: Iterable[Message]) -> None:
+        for time_ns, data in messages:
+            self._ports.send(time_ns, data)
+            self._last_sent_ns = max(time_ns, self._last_sent_ns)
+            self._sounding.hear(data)
+
+    def _tend(self) -> None:
+        self._tend_ns = self._now_ns + _TEND_NS
+        if self._rewire:
+            self._rewire = False
+            self.wiring.want(self._shelf.plan.setup)
+        lost, late = self._ports.losses()
+        if self.wiring.tend() or lost > self._lost:  # a release may be among what was lost
+            self._engine.input_lost(self._now_ns)
+        if lost > self._lost:
+            self.notices.append(Notice(f"{lost - self._lost} messages came in too fast and were lost"))
+            self._lost = lost
+        if late > self._late and self._now_ns >= self._complain_ns:
+            self.notices.append(
+                Notice(f"{late - self._late} messages went out late; the machine is too busy")
+            )
+            self._late, self._complain_ns = late, self._now_ns + _COMPLAIN_NS
+        if (hearers := self._ports.connected("output")) != self._hearers:
+            self._hearers = hearers
+            self._link.send(Hearers(hearers))
+
+    def _report(self, offset_ns: int) -> None:
+        if events := [*self._engine.events(), *self.notices]:
+            self.notices.clear()
+            self._link.offer(Report(events, offset_ns))
+            for event in events:
+                if isinstance(event, Status):
+                    self._ports.hurry = event.thru or event.mode == "instant"
+        if bars := self._engine.take():
+            self._link.send(Recorded(bars))
+
+    def _finish(self) -> None:
+        try:
+            self._send(self._engine.finish(self._now_ns, cut=True))
+            self._report(self._now_ns - time.perf_counter_ns())
+        finally:  # a fault in the engine may be why we are stopping, so do not rely on it
+            for data in releases(self._sounding.notes):
+                self._ports.send(self._last_sent_ns, data)

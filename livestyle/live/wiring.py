@@ -1,0 +1,112 @@
+"""Keeping the ports that were asked for by name connected, through unplugging and plugging in."""
+
+import time
+import unicodedata
+from collections.abc import Callable, Sequence
+
+from livestyle.engine.events import Notice
+from livestyle.engine.setup import Setup
+from livestyle.errors import LivestyleError
+from livestyle.live.ports import DIRECTIONS, MS, Direction, NoMidiSystem, Port, Ports
+
+WINDOWS_STEPS = (
+    "Windows has no virtual MIDI ports. Install loopMIDI and add two ports, such as 'to livestyle' and "
+    '\'from livestyle\',\nthen run with --in "to livestyle" (or your keyboard) and --out "from livestyle"'
+)
+_PROBE = b"\xf0\x7dlivestyle\xf7"  # 7D is the SysEx number that no maker owns, so devices ignore it
+_PROBE_SECONDS = 0.15
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFC", text.strip().casefold())
+
+
+def find_port(part: str, ports: Sequence[Port]) -> Port | None:
+    """The port of exactly this name, or else the first that has it as part of its name."""
+    part = _folded(part)
+    exact = (port for port in ports if part in map(_folded, port))
+    partial = (port for port in ports if any(part in _folded(text) for text in port))
+    return next(exact, None) or next(partial, None)
+
+
+class Wiring:
+    def __init__(self, ports: Ports, tell: Callable[[Notice], None]) -> None:
+        self._ports = ports
+        self._tell = tell
+        # By direction and the part of a name that was asked for. None is waiting to be plugged in.
+        self._wired: dict[tuple[Direction, str], Port | None] = {}
+        self._heard: set[str] = set()
+
+    def start(self, setup: Setup, *, has_page: bool) -> None:
+        """Connect everything, or raise. A page can stand in for the ports that Windows lacks."""
+        if self._ports.input_name is None and not has_page and not (setup.inputs and setup.outputs):
+            raise NoMidiSystem(WINDOWS_STEPS)
+        self.want(setup)
+        for direction, part in self._wired:
+            others = self._ports.others(direction)
+            if not (port := find_port(part, others)):
+                names = ", ".join(other.name for other in others) or "none"
+                raise LivestyleError(
+                    f"no MIDI {direction} on {self._ports.backend} has {part!r} in its name "
+                    f"(there are: {names}).\n`livestyle ports` lists those of every backend"
+                )
+            if not self._connect(direction, port):
+                raise LivestyleError(f"cannot connect to {port.name}; close the program that is using it")
+            self._wired[direction, part] = port
+        self._refuse_loop(setup)
+        self._heard = self._ports.heard()
+
+    def _connect(self, direction: Direction, port: Port) -> bool:
+        return port.address in self._ports.connected(direction) or self._ports.connect(
+            direction, port.address
+        )
+
+    def _refuse_loop(self, setup: Setup) -> None:
+        """One name for both ends may be a loopback, or a keyboard with its own sounds. Only a probe tells."""
+        names = set(self.names("input")) & set(self.names("output"))
+        names = names or set(setup.inputs) & set(setup.outputs)
+        if not names:
+            return
+        self._ports.send(self._ports.receive()[0], _PROBE)
+        give_up = time.monotonic() + _PROBE_SECONDS
+        while time.monotonic() < give_up:
+            now_ns, arrivals = self._ports.receive()
+            if any(data == _PROBE for _, data in arrivals):
+                raise LivestyleError(
+                    f"{min(names)} sends back all that it is sent, so livestyle would hear itself.\n"
+                    "Give --in and --out a loopback port each, or turn off the device's MIDI thru"
+                )
+            self._ports.wait(now_ns + 10 * MS)
+
+    def names(self, direction: Direction) -> list[str]:
+        return [port.name for (way, _), port in self._wired.items() if port and way == direction]
+
+    def unwanted(self, setup: Setup) -> bool:
+        """Whether `want` would cut off an output."""
+        return any(way == "output" and part not in setup.outputs for way, part in self._wired)
+
+    def want(self, setup: Setup) -> None:
+        before = self._wired
+        wanted = zip(DIRECTIONS, (setup.inputs, setup.outputs), strict=True)
+        self._wired = {(way, part): before.get((way, part)) for way, parts in wanted for part in parts}
+        for (direction, part), port in before.items():
+            if port and (direction, part) not in self._wired:
+                self._ports.disconnect(direction, port.address)
+
+    def tend(self) -> bool:
+        """Reconnect what has come back. True if something that could be holding keys down has gone."""
+        heard = self._ports.heard()
+        gone, self._heard = self._heard - heard, heard
+        for address in sorted(gone):
+            self._tell(Notice(f"{address} has gone; any keys and pedal that it held are released", "info"))
+        for (direction, part), port in self._wired.items():
+            if port and port.address in self._ports.connected(direction):
+                continue
+            found = find_port(part, self._ports.others(direction))
+            if found and self._connect(direction, found):
+                self._tell(Notice(f"connected to {found.name}", "info"))
+                self._wired[direction, part] = found
+            elif port:
+                self._tell(Notice(f"{port.name} is unplugged; waiting for it to come back"))
+                self._wired[direction, part] = None
+        return bool(gone)

@@ -1,0 +1,109 @@
+"""The timing process, which `Daemon` starts as `python -m livestyle.live.worker`.
+
+It holds the ports and the engine and does nothing else, because any other work under its GIL would
+be heard. It ends, releasing every note, when it is told to or when the other process is gone.
+"""
+
+import faulthandler
+import gc
+import os
+import signal
+import sys
+import threading
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from livestyle.engine.events import Notice
+from livestyle.errors import LivestyleError
+from livestyle.live.backends import open_ports, silence_libraries
+from livestyle.live.link import Ended, Link, Opened, Start, Stop
+from livestyle.live.ports import NoMidiSystem, Ports
+from livestyle.live.shelf import Shelf
+from livestyle.live.timing import TimingLoop
+
+_DRIVER_SECONDS = 10.0
+
+
+@contextmanager
+def _or_exit() -> Iterator[None]:
+    """A call to a suspended MIDI server never returns, and may hold the GIL. This timer needs none."""
+    faulthandler.dump_traceback_later(_DRIVER_SECONDS, exit=True)
+    try:
+        yield
+    finally:
+        faulthandler.cancel_dump_traceback_later()
+
+
+def _open(start: Start, notices: list[Notice]) -> Ports:
+    setup = start.plan.setup
+    try:
+        with _or_exit():
+            return open_ports(setup)
+    except NoMidiSystem:
+        if not start.has_page or setup.backend != "auto" or setup.api or setup.inputs or setup.outputs:
+            raise
+    notices.append(Notice("no MIDI system, so only the page plays; `livestyle ports` says why", "info"))
+    return Ports()
+
+
+def _go_real_time(threads: list[threading.Thread]) -> None:
+    """Run ahead of ordinary programs, where that is allowed, but behind JACK's own threads."""
+    gc.freeze()  # or a full collection would walk every model
+    sys.setswitchinterval(0.0001)
+    if sys.platform == "linux":
+        with suppress(OSError):
+            for thread in threads:  # all of them, or one might be passed over while it holds the GIL
+                os.sched_setscheduler(thread.native_id or 0, os.SCHED_FIFO, os.sched_param(1))
+
+
+def _relay(link: Link, loop: TimingLoop) -> None:
+    try:
+        while (order := link.receive()) is not None:
+            loop.order(order)
+    finally:
+        loop.order(Stop())
+
+
+def _serve(link: Link, start: Start) -> None:
+    notices: list[Notice] = []
+    shelf = Shelf(start.plan, notices.append)
+    ports = _open(start, notices)
+    try:
+        loop = TimingLoop(ports, shelf, link, record=start.record)
+        loop.notices += notices
+        loop.wiring.start(start.plan.setup, has_page=start.has_page)
+        for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+            if hasattr(signal, name):
+                signal.signal(getattr(signal, name), lambda *_: loop.stop())
+        relay = threading.Thread(target=_relay, args=(link, loop), name="relay", daemon=True)
+        relay.start()
+        _go_real_time([threading.current_thread(), relay, link.writer])
+        input_name = ports.input_name or next(iter(loop.wiring.names("input")), None)
+        output_name = ports.output_name or next(iter(loop.wiring.names("output")), None)
+        link.send(Opened(input_name, output_name, ports.backend))
+        loop.run()
+    finally:
+        with _or_exit():
+            ports.close()
+
+
+def main() -> None:
+    link = Link(sys.stdin.buffer, os.fdopen(os.dup(1), "wb"))
+    problem = None
+    with silence_libraries():
+        try:
+            if isinstance(start := link.receive(), Start):
+                _serve(link, start)
+        except (LivestyleError, OSError) as error:
+            problem = str(error)
+        except Exception:
+            problem = f"stopped by a fault in livestyle itself; please report this:\n{traceback.format_exc()}"
+        link.send(Ended(problem))
+        link.close()
+        link.writer.join()  # it holds the take's last bars, and ends at once if the other process has gone
+        os._exit(0)  # the relay is still reading, and a dead JACK server would hang its library's exit
+
+
+if __name__ == "__main__":
+    main()
