@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from livestyle.engine.events import Notice
 from livestyle.engine.midi import DRUM_CHANNEL
 from livestyle.engine.setup import Setup
 from livestyle.errors import LivestyleError
@@ -39,7 +38,7 @@ class Conversion:
     def __call__(self, path: Path) -> Converted:
         book = read_tunes(path, self.reading)
         converted = Converted({}, book.remarks(), list(book.skipped))
-        notices: list[Notice] = []
+        tell = converted.remarks.append
         count = len(book.tunes) + len(book.skipped)
         for tune in book.tunes:
             name = tune_name(tune.number, count, tune.score.name) if count > 1 else None
@@ -47,13 +46,12 @@ class Conversion:
                 targets = self.destination.targets(path, style, name)
                 try:
                     score = convert_tune(
-                        tune, preset, self.general, self.setup, source=self.source, notices=notices
+                        tune, preset, self.general, self.setup, source=self.source, tell=tell
                     )
                     for target in targets:
                         converted.files[target] = _rendered(tune, score, preset.name, target.suffix.lower())
                 except LivestyleError as error:
                     converted.problems.append(f"{tune.label} {error}".strip())
-        converted.remarks.extend(dict.fromkeys(notice.text for notice in notices))
         return converted
 
 

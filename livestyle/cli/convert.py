@@ -79,7 +79,7 @@ def command(
     )
     batch = Batch(conversion, destination.sources)
     for path, converted in batch:
-        for remark in converted.remarks:
+        for remark in dict.fromkeys(converted.remarks):
             click.echo(printable(f"{path}: {remark}"), err=True)
         for problem in converted.problems:
             batch.fail(LivestyleError(f"{path}: {problem}"))

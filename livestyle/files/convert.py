@@ -1,6 +1,7 @@
 """Restyle the melody of a score through the engine, and keep all else as it was."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from operator import itemgetter
 
@@ -8,6 +9,7 @@ from livestyle.engine.events import Message, Notice
 from livestyle.engine.midi import DRUM_CHANNEL, KEY_PRESSURE
 from livestyle.engine.offline import restyle_messages
 from livestyle.engine.setup import Setup
+from livestyle.errors import LivestyleError
 from livestyle.files.midi import MAX_QUARTER_PULSES, Event, Score
 from livestyle.files.tune import Tune
 from livestyle.models.preset import Preset
@@ -23,7 +25,7 @@ def convert_tune(
     setup: Setup,
     *,
     source: Preset | None = None,
-    notices: list[Notice] | None = None,
+    tell: Callable[[str], object] = lambda remark: None,
 ) -> Score:
     """The tune's score with its melody restyled. `setup` gives the amount, method, key and seed."""
     score, part = tune.score, tune.part
@@ -38,7 +40,12 @@ def convert_tune(
         for pulse, message in score.tracks[part.track]
         if is_melody(message)
     ]
+    notices: list[Notice] = []
     restyled = restyle_messages(played, tune.lines, setup, preset, general, source=source, notices=notices)
+    for notice in notices:
+        if notice.level == "error":  # on stage the notes pass unchanged; a file must not seem to be restyled
+            raise LivestyleError(notice.text.replace(", so notes pass unchanged", ""))
+        tell(notice.text)
     if sorted(restyled) == sorted(played):
         return score
 
