@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Generic, TypeVar
@@ -53,8 +54,7 @@ class Batch(Generic[Item, Result]):
 
     def _outcomes(self) -> Iterator[Result | Exception]:
         """Work here until the pace shows that the rest would repay starting workers."""
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        spent_seconds = 0.0
+        cores, spent_seconds = _cores(), 0.0
         for done, item in enumerate(self._items, 1):
             start = time.perf_counter()
             outcome = _attempt(self._job, item)
@@ -65,6 +65,10 @@ class Batch(Generic[Item, Result]):
                 chunk = max(1, min(int(_CHUNK_SECONDS * done / spent_seconds), left // (4 * cores)))
                 yield from _on_workers(self._job, self._items[done:], min(cores, left), chunk)
                 return
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _attempt(job: Callable[[Item], Result], item: Item) -> Result | Exception:
@@ -97,6 +101,16 @@ def _start_worker(job: Callable[[Any], Any]) -> None:
     global _worker_job
     _worker_job = job
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """A pool's workers would wait for ever for work from a process that was killed."""
+    import multiprocessing
+
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _work(item: object) -> Any:

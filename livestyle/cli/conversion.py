@@ -49,13 +49,13 @@ class Conversion:
                         tune, preset, self.general, self.setup, source=self.source, tell=tell
                     )
                     for target in targets:
-                        converted.files[target] = _rendered(tune, score, preset.name, target.suffix.lower())
+                        converted.files[target] = rendered(tune, score, preset.name, target.suffix.lower())
                 except LivestyleError as error:
                     converted.problems.append(f"{tune.label} {error}".strip())
         return converted
 
 
-def _rendered(tune: Tune, restyled: Score, style: str, suffix: str) -> bytes:
+def rendered(tune: Tune, restyled: Score, style: str, suffix: str) -> bytes:
     if suffix in MIDI_OUTPUTS:
         return midi_bytes(restyled)
     from livestyle.ui.audio import Sounded, render_wav

@@ -1,0 +1,96 @@
+import pytest
+from support.midi_files import on_grid, saved
+
+from livestyle.errors import LivestyleError
+from livestyle.files.scores import read_melodies, read_tunes
+from livestyle.music.meter import Meter
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(body, key="C", head="M:4/4\nL:1/4"):
+        return read_melodies(saved(tmp_path / "a.abc", f"X:1\nT:Air\n{head}\nK:{key}\n{body}\n"))
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("key", "body", "pitches"),
+    [
+        ("D", "F =F F f | F", [66, 65, 65, 77, 66]),
+        ("C", "~^c c [^dG] d | ^^C C __E E", [73, 73, 75, 75, 62, 62, 62, 62]),
+        ("C", "C3 ^F- | F F", [60, 66, 65]),
+        ("A Mixolydian", "f c g", [78, 73, 79]),
+        ("Bbm", "G D C", [66, 61, 60]),
+        ("Bloc", "F C", [65, 60]),
+        ("G middle=d", "F B", [66, 71]),
+        ("Dphr ^f", "E F", [63, 66]),
+        ("HP", "f c g", [78, 73, 79]),
+        ("C", "F [K:G] F\nK:F\nB F", [65, 66, 70, 65]),
+        ("C", "C, c' C,, c''", [48, 84, 36, 96]),
+    ],
+)
+def test_pitches(read, key, body, pitches):
+    assert read(body, key)[0].pitches.tolist() == pitches
+
+
+@pytest.mark.parametrize(
+    ("body", "ticks"),
+    [
+        ('"Am"HA !trill!B {gfe}Tc "^a|b"u.d | % e\nw: la la\n', [0, 12, 24, 36]),
+        ("(A>.B) (c<d) | A->A B2 |", [0, 18, 24, 30, 48, 72]),
+        ("(3A/B/c/ d [L:1/8] ef g2 |", [0, 4, 8, 12, 24, 30, 36]),
+        ("A x B y z | Z2 | c4 |", [0, 24, 144]),
+        ("A4 & c4 | B4 |", [0, 48]),
+        ("A | B4 | c3 :: d | e4 | f3 :|", [36, 48, 96, 132, 144, 192]),
+        ("|: A | B4 |1 c3 :|2 d4 || e | f4 |]", [36, 48, 96, 144, 228, 240]),
+        ("A4 |[1,3 B2 :|[2 c2 |] d4 |", [0, 48, 96, 144]),
+        ("A4 B4 | c4 |\n\nA bad edge case faded", [0, 48, 96]),
+    ],
+)
+def test_rhythms(read, body, ticks):
+    assert read(body)[0].onset_ticks.tolist() == ticks
+
+
+def test_meters_change_and_a_long_bar_moves_no_other(read):
+    melodies = read("A4 | B5 | c4 |[M:6/8] d3 |")
+    assert [(str(m.meter), m.onset_ticks[0]) for m in melodies] == [
+        ("4/4", 0),
+        ("5/4", 0),
+        ("4/4", 0),
+        ("6/8", 0),
+    ]
+
+
+def test_a_tune_with_no_meter_has_no_bar_lines(read):
+    (melody,) = read("ABc | de |", head="")
+    assert (melody.metrical, melody.onset_ticks.tolist()) == (False, [0, 6, 12, 18, 24])
+
+
+def test_voices_are_parts(read):
+    (melody,) = read("[V:2] C,2 G,2 |\n[V:1] c d e f |\n[V:2] C,4 |\n[V:1] g4 |", head="M:C\nL:1/4\nV:1\nV:2")
+    assert on_grid(melody) == [(72, 0), (74, 12), (76, 24), (77, 36), (79, 48)]
+
+
+BOOK = "M:6/8\n\nX:1\nT:Café\nQ:3/8=100\nK:G\nGAB c2d|\n\nX:1\nT:Lost\nGAB\n\nX:3\nK:D\nDEF G2A|\n"
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        BOOK.encode(),
+        BOOK.replace("\n", "\r\n").encode("utf-8-sig"),
+        BOOK.replace("\n", "\r").encode("latin-1"),
+    ],
+)
+def test_every_tune_of_a_book_is_read_and_a_bad_one_reported(tmp_path, data):
+    book = read_tunes(saved(tmp_path / "a.ABC", data))
+    melodies = [tune.melodies()[0] for tune in book.tunes]
+    assert [(m.meter, m.pitches[0], len(m)) for m in melodies] == [(Meter(6, 8), 67, 5), (Meter(6, 8), 62, 5)]
+    assert book.tunes[0].clock.time_ns(1.5) == 600_000_000
+    assert book.skipped == ["tune 2 (Lost) has no K: line, which must come before the notes"]
+
+
+def test_endless_rests_are_refused(read):
+    with pytest.raises(LivestyleError, match="bars"):
+        read("A4 | Z99999999 | B4")

@@ -1,0 +1,92 @@
+import io
+import zipfile
+
+import pytest
+from support.midi_files import on_grid, read_events, saved
+
+from livestyle.errors import LivestyleError
+from livestyle.files import notation, scores
+from livestyle.files.midi import midi_bytes
+from livestyle.files.scores import read_melodies, read_tunes
+from livestyle.music.meter import Meter
+
+EXPECTED = [(62, 24), (67, 36), (66, 84), (69, 96)]  # a pickup, a note tied over the line, two more
+
+
+def note(step, duration, more="", before="", alter=0, octave=4):
+    pitch = f"<pitch><step>{step}</step><alter>{alter}</alter><octave>{octave}</octave></pitch>"
+    return f"<note>{before}{pitch}{f'<duration>{duration}</duration>' * bool(duration)}{more}</note>"
+
+
+HEAD = (
+    "<attributes><divisions>1</divisions><time><beats>3</beats><beat-type>4</beat-type></time></attributes>"
+)
+CHORD_SYMBOL = "<harmony><root><root-step>B</root-step></root><kind>major</kind></harmony>"
+XML = f"""<?xml version="1.0"?><score-partwise><part-list>
+<score-part id="a"><part-name>Cello</part-name></score-part><score-part id="b"><part-name>Voice</part-name></score-part>
+</part-list><part id="a"><measure number="0">{HEAD}<note><rest/><duration>1</duration></note></measure>
+<measure number="1">{note("G", 3, octave=2)}</measure><measure number="2">{note("D", 3, octave=2)}</measure></part>
+<part id="b"><measure number="0">{HEAD}<sound tempo="60"/>{note("D", 1, "<lyric><text>Ah</text></lyric>")}</measure>
+<measure number="1">{CHORD_SYMBOL}{note("G", 3, '<tie type="start"/>')}</measure>
+<measure number="2">{note("G", 1, '<tie type="stop"/>')}{note("B", 0, before="<grace/>")}{note("F", 1, alter=1)}
+{note("A", 1)}</measure></part></score-partwise>"""
+KERN = "**kern\t**kern\n*M3/4\t*M3/4\n4r\t4d\n=1\t=1\n2.GG\t[2.g\n=2\t=2\n2.DD\t4g]\n.\t4f#\n.\t4a\n==\t==\n*-\t*-\n"
+
+
+def packed(score):
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("META-INF/container.xml", '<container><rootfile full-path="s.xml"/></container>')
+        archive.writestr("s.xml", score)
+    return data.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.musicxml", XML),
+        ("a.xml", XML.encode("utf-16")),
+        ("a.mxl", packed(XML)),
+        ("a.krn", KERN),
+        ("b.krn", KERN.replace("\n", "\r\n").encode("utf-8-sig")),
+    ],
+    ids=["xml", "utf-16", "mxl", "kern", "windows kern"],
+)
+def test_the_melody_is_read_as_written(tmp_path, name, content):
+    (melody,) = read_melodies(saved(tmp_path / name, content))
+    assert (melody.meter, on_grid(melody)) == (Meter(3, 4), EXPECTED)
+    assert melody.length_ticks.tolist() == [12, 48, 12, 12]
+
+
+def test_other_staves_words_and_tempo_are_kept(tmp_path):
+    cello, voice = read_events(midi_bytes(read_tunes(saved(tmp_path / "a.xml", XML)).tunes[0].score))
+    assert [(at, m.note) for at, m in cello if m.type == "note_on"] == [(3, 43), (6, 38)]
+    assert [(at, m.tempo) for at, m in cello if m.type == "set_tempo"] == [(0, 1_000_000)]
+    assert [(at, m.text) for at, m in voice if m.type == "lyrics"] == [(2, "Ah ")]
+
+
+def test_an_archive_that_swells_is_refused_unopened(tmp_path, monkeypatch):
+    monkeypatch.setattr(notation, "MAX_UNPACKED_BYTES", 1000)
+    with pytest.raises(LivestyleError, match="1,000 bytes when unpacked"):
+        read_tunes(saved(tmp_path / "a.mxl", packed(XML)))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.xml", "<html/>", "not a partwise MusicXML"),
+        ("a.xml", XML[:300], "cannot be read: .*line 3"),
+        ("a.mxl", packed(XML)[:200], "cannot be read"),
+        ("a.krn", "hello", r"no \*\*kern"),
+    ],
+    ids=["other XML", "cut XML", "cut archive", "not kern"],
+)
+def test_a_bad_file_is_named_with_its_cause(tmp_path, name, content, cause):
+    with pytest.raises(LivestyleError, match=f"{name}: .*{cause}"):
+        read_tunes(saved(tmp_path / name, content))
+
+
+def test_without_music21_the_message_says_what_to_install(tmp_path, monkeypatch):
+    monkeypatch.setattr(scores, "find_spec", lambda name: None)
+    with pytest.raises(LivestyleError, match="pip install music21"):
+        read_tunes(saved(tmp_path / "a.krn", KERN))

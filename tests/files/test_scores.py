@@ -1,0 +1,71 @@
+import contextlib
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support.midi_files import SCALE, line, meta, midi_file, notes, saved, signature
+
+from livestyle.errors import LivestyleError
+from livestyle.files import limits, midi, parts
+from livestyle.files.scores import find_scores, read_melodies
+
+GOOD = midi_file(
+    signature(3, 4) + meta("set_tempo", 2, tempo=400_000), notes(line(SCALE * 2)), notes(line([40, 45], 4), 1)
+)
+ABC = b'X:1\nM:6/8\nL:1/8\nQ:3/8=90\nK:Dmix\n|:A|"D"d>ef (3gab [ce]-|1 c3 z2:|2 Z2|]\n'
+
+
+def test_folders_are_searched_at_any_depth_in_order(tmp_path):
+    wanted = [saved(tmp_path / name, GOOD) for name in ("a.MID", "b/c/d.abc", "b/é.kar")]
+    for name in ("notes.txt", "._a.mid", ".git/e.mid"):
+        saved(tmp_path / name, GOOD)
+    assert find_scores([tmp_path, wanted[0]]) == wanted
+
+
+def test_a_folder_with_no_music_is_an_error(tmp_path):
+    with pytest.raises(LivestyleError, match="no MIDI, ABC"):
+        find_scores([tmp_path])
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (None, "No such file"),
+        (b"", "is empty"),
+        (b"hello", "not a MIDI file"),
+        (GOOD[:60], "cut short"),
+        (midi_file([]), "has no notes"),
+        (midi_file(notes([(60, 0, 1), (62, 2e8, 1)]), pulses=1), "200,000 bars"),
+    ],
+    ids=["missing", "empty", "text", "truncated", "silent", "endless"],
+)
+def test_a_bad_file_is_named_with_its_cause(tmp_path, content, cause):
+    if content is not None:
+        saved(tmp_path / "a.mid", content)
+    with pytest.raises(LivestyleError, match=rf"a\.mid: .*{cause}"):
+        read_melodies(tmp_path / "a.mid")
+
+
+@pytest.mark.parametrize(
+    ("module", "limit", "things"),
+    [(limits, "MAX_FILE_BYTES", "bytes"), (parts, "MAX_NOTES", "notes"), (midi, "MAX_EVENTS", "events")],
+)
+def test_limits(tmp_path, monkeypatch, module, limit, things):
+    monkeypatch.setattr(module, limit, 10)
+    with pytest.raises(LivestyleError, match=f"more than 10 {things}"):
+        read_melodies(saved(tmp_path / "a.mid", GOOD))
+
+
+@pytest.mark.parametrize(("name", "good"), [("a.mid", GOOD), ("a.abc", ABC)], ids=["MIDI", "ABC"])
+@settings(max_examples=150)
+@given(changes=st.lists(st.tuples(st.integers(0, 500), st.integers(0, 255)), min_size=1, max_size=5))
+def test_a_damaged_file_gives_sound_melodies_or_a_message(tmp_path_factory, name, good, changes):
+    data = bytearray(good)
+    for place, byte in changes:
+        data[place % len(data)] = byte
+    with contextlib.suppress(LivestyleError):
+        for melody in read_melodies(saved(tmp_path_factory.getbasetemp() / name, bytes(data))):
+            assert melody.onset_ticks[0] >= 0
+            assert (melody.onset_ticks[1:] > melody.onset_ticks[:-1]).all()
+            assert melody.length_ticks.min() > 0
+            assert 0 <= melody.pitches.min() <= melody.pitches.max() <= 127
