@@ -37,6 +37,11 @@ def normalised(weights: NDArray[np.floating]) -> Floats:
     return weights / weights.sum(axis=-1, keepdims=True, dtype=np.float64)
 
 
+def tally(indices: NDArray[np.integer], weights: NDArray[np.floating], size: int = 0) -> Floats:
+    """The total weight at each index."""
+    return np.asarray(np.bincount(indices.ravel(), weights.ravel(), size), np.float64)
+
+
 def _lean(counts: Floats, coarser: Floats, notes: float) -> Floats:
     return normalised(counts + notes * coarser)
 
@@ -64,11 +69,11 @@ def smooth(counts: Counts, metrical: bool) -> Smoothed:
     rhythm_cell = place * CYCLE_TICKS + gap
     row = place * 12 + degree
 
-    degrees, pitch = _smooth_pitch(np.bincount(pitch_cell, values, 144).reshape(12, 12))
-    gap_counts = np.bincount(rhythm_cell, values, PLACES * CYCLE_TICKS).reshape(PLACES, CYCLE_TICKS)
+    degrees, pitch = _smooth_pitch(tally(pitch_cell, values, 144).reshape(12, 12))
+    gap_counts = tally(rhythm_cell, values, PLACES * CYCLE_TICKS).reshape(PLACES, CYCLE_TICKS)
     places, rhythm = _smooth_rhythm(gap_counts) if metrical else _smooth_gaps(gap_counts)
 
-    totals = np.bincount(row, values, PLACES * 12) + TORUS_NOTES
+    totals = tally(row, values, PLACES * 12) + TORUS_NOTES
     backoff = TORUS_NOTES / totals
     product = pitch.ravel()[pitch_cell] * rhythm.ravel()[rhythm_cell]
     seen = (values + TORUS_NOTES * product) / totals[row]
@@ -83,7 +88,7 @@ def smooth(counts: Counts, metrical: bool) -> Smoothed:
 
 def _smooth_pitch(counts: Floats) -> tuple[Floats, Floats]:
     degrees = _lean(counts.sum(axis=0), BROAD_DEGREES, BROAD_NOTES)
-    intervals = _lean(np.bincount(_INTERVALS.ravel(), counts.ravel()), BROAD_INTERVALS, PITCH_NOTES)
+    intervals = _lean(tally(_INTERVALS, counts, 12), BROAD_INTERVALS, PITCH_NOTES)
     return degrees, _lean(counts, normalised(degrees * intervals[_INTERVALS]), PITCH_NOTES)
 
 
@@ -91,7 +96,7 @@ def _smooth_rhythm(counts: Floats) -> tuple[Floats, Floats]:
     placed = counts[:NOWHERE]
     in_beat = placed.reshape(-1, BEAT_TICKS, CYCLE_TICKS).sum(axis=0)
     gaps = _lean(placed.sum(axis=0), BROAD_GAPS, BROAD_NOTES)
-    landings = _lean(np.bincount(_LANDINGS.ravel(), in_beat.ravel()), BROAD_LANDINGS, BROAD_NOTES)
+    landings = _lean(tally(_LANDINGS, in_beat, BEAT_TICKS), BROAD_LANDINGS, BROAD_NOTES)
     rhythm = normalised(gaps * landings[_LANDINGS])
     for period in (BEAT_TICKS, CYCLE_TICKS // 2, CYCLE_TICKS):
         folded = placed.reshape(-1, period, CYCLE_TICKS).sum(axis=0)

@@ -29,21 +29,32 @@ def blend_shares(parts: Sequence[tuple[Torus, float]]) -> Torus:
     return blend_tori([(torus, notes * share) for torus, share in parts])
 
 
-def blend_mixtures(parts: Sequence[tuple[Mixture, Edits, float]]) -> tuple[Mixture, Edits]:
+def blend_mixtures(parts: Sequence[tuple[Mixture, float]]) -> Mixture:
     """Each sub-style of the first style, blended with the one most like it in each of the others."""
-    mixtures, edits, shares = zip(*parts, strict=True)
-    own = mixtures[0].components
-    matches = [list(range(len(own)))] + [[other.nearest(torus) for torus in own] for other in mixtures[1:]]
-    members = list(zip(mixtures, matches, shares, strict=True))
-    components = [
-        blend_shares([(mixture.components[match[index]], share) for mixture, match, share in members])
-        for index in range(len(own))
+    mixtures, shares = zip(*parts, strict=True)
+    partners = [
+        [m.components[i] for i in match] for m, match in zip(mixtures, _matches(mixtures), strict=True)
     ]
-    # Functions start from the source's degrees, so they have the same order in every style.
-    tables = {
-        name: np.average(
-            [vars(e)[name][:, match] for e, match in zip(edits, matches, strict=True)], 0, shares
-        )
-        for name in vars(edits[0])
-    }
-    return Mixture(components, mixtures[0].switches), Edits(**tables)
+    components = [blend_shares(list(zip(tori, shares, strict=True))) for tori in zip(*partners, strict=True)]
+    return Mixture(components, mixtures[0].switches)
+
+
+def blend_edits(parts: Sequence[tuple[Mixture, Edits, float]]) -> Edits:
+    """Functions start from the source's degrees, so they have one order in every style and can be averaged."""
+    mixtures, edits, shares = zip(*parts, strict=True)
+    matched = list(zip(map(vars, edits), _matches(mixtures), strict=True))
+    return Edits(
+        **{
+            name: np.average([own[name][:, match] for own, match in matched], 0, shares)
+            for name in vars(edits[0])
+        }
+    )
+
+
+def _matches(mixtures: Sequence[Mixture]) -> list[list[int]]:
+    """For each mixture, its component that goes with each component of the first."""
+    first, *others = mixtures
+    return [
+        list(range(len(first))),
+        *([other.nearest(torus) for torus in first.components] for other in others),
+    ]

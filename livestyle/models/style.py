@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from livestyle.errors import LivestyleError
 from livestyle.models.arrays import Arrays, prefixed, section
-from livestyle.models.blend import blend_mixtures, blend_shares
+from livestyle.models.blend import blend_edits, blend_mixtures, blend_shares
 from livestyle.models.edit import Edits
 from livestyle.models.habits import Habits, Probes
 from livestyle.models.torus import Mixture, Torus
@@ -86,23 +86,44 @@ class StyleModel(_Archive):
     def habits(self) -> Habits:
         return self._build("habits", Habits.from_arrays)
 
-    @classmethod
-    def blend(cls, parts: Sequence[tuple["StyleModel", float]]) -> "StyleModel":
-        """A style between others. The heaviest gives its sub-styles, its automata, and its pulse or none."""
+    @staticmethod
+    def blend(parts: Sequence[tuple["StyleModel", float]]) -> "StyleModel":
+        """A style between others. The heaviest gives its sub-styles, and its pulse or lack of one."""
         total = sum(weight for _, weight in parts)
         if total <= 0 or any(weight < 0 for _, weight in parts):
             raise LivestyleError("a blend needs a weight above 0, and none below")
-        shares = sorted(
-            ((model, weight / total) for model, weight in parts if weight), key=lambda part: -part[1]
-        )
-        mixture, edits = blend_mixtures([(model.mixture, model.edits, share) for model, share in shares])
-        return cls.from_parts(
-            mixture=mixture,
-            plain=blend_shares([(model.plain, share) for model, share in shares]),
-            edits=edits,
-            automata=shares[0][0].automata,
-            habits=Habits.blend([(model.habits, share) for model, share in shares]),
-        )
+        shares = [(model, weight / total) for model, weight in parts if weight]
+        return _Blend(sorted(shares, key=lambda part: -part[1]))
+
+
+class _Blend(StyleModel):
+    """It has no archive of its own."""
+
+    def __init__(self, shares: Sequence[tuple[StyleModel, float]]) -> None:
+        super().__init__({})
+        self._shares = shares
+
+    @cached_property
+    def mixture(self) -> Mixture:
+        return blend_mixtures([(model.mixture, share) for model, share in self._shares])
+
+    @cached_property
+    def plain(self) -> Torus:
+        return blend_shares([(model.plain, share) for model, share in self._shares])
+
+    @cached_property
+    def edits(self) -> Edits:
+        return blend_edits([(model.mixture, model.edits, share) for model, share in self._shares])
+
+    @cached_property
+    def automata(self) -> "StyleAutomata":
+        from livestyle.models.automata import StyleAutomata
+
+        return StyleAutomata.blend([(model.automata, share) for model, share in self._shares])
+
+    @cached_property
+    def habits(self) -> Habits:
+        return Habits.blend([(model.habits, share) for model, share in self._shares])
 
 
 class General(_Archive):

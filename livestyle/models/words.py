@@ -8,6 +8,14 @@ from livestyle.music.meter import BEAT_TICKS, CYCLE_TICKS
 
 DEGREE_NAMES = ("1", "b2", "2", "b3", "3", "4", "#4", "5", "b6", "6", "b7", "7")
 
+_PENTATONIC = SCALES["major pentatonic"]
+_SCALE_NAMES = {
+    **{tuple(sorted((degree - tonic) % 12 for degree in _PENTATONIC)): "pentatonic" for tonic in _PENTATONIC},
+    **{degrees: name for name, degrees in SCALES.items()},
+}
+_CHROMATIC_DEGREES = 10
+_STRAY_SHARE = 0.005  # expected of a degree outside the scale
+
 _GAP_NAMES = {
     2: "sextuplets",
     3: "sixteenths",
@@ -26,18 +34,16 @@ _SYNCOPATED_SHARE = 0.05
 
 
 def scale_name(torus: Torus) -> str:
-    scale = set(torus.scale)
-    for name, degrees in SCALES.items():
-        if scale == set(degrees):
-            return name
-    mode = "minor" if torus.minor else "major"
-    if len(scale) >= 10:
-        return f"chromatic {mode}"
-    if any(
-        {(degree + shift) % 12 for degree in scale} == set(SCALES["major pentatonic"]) for shift in range(12)
-    ):
-        return "pentatonic"
-    return f"{len(scale)}-note {mode}"
+    """The named scale that explains the degrees best."""
+    if len(torus.scale) >= _CHROMATIC_DEGREES:
+        return "chromatic minor" if torus.minor else "chromatic major"
+
+    def log_likelihood(degrees: tuple[int, ...]) -> float:
+        inside = torus.degrees[list(degrees)].sum()
+        return inside * np.log(inside / len(degrees)) + (1 - inside) * np.log(_STRAY_SHARE)
+
+    degrees = torus.scale if torus.scale in _SCALE_NAMES else max(_SCALE_NAMES, key=log_likelihood)
+    return _SCALE_NAMES[degrees] if degrees == torus.scale else f"mostly {_SCALE_NAMES[degrees]}"
 
 
 def scale_words(torus: Torus) -> str:

@@ -44,7 +44,7 @@ class Corpus:
             steps[:, 0] = NOWHERE
         opens_bar = [np.diff(melody.bar_numbers(), prepend=-1) != 0 for melody in melodies]
         bar_edges = np.append(np.flatnonzero(np.concatenate(opens_bar)), len(steps))
-        return cls(steps, bar_edges, np.cumsum([0, *map(np.count_nonzero, opens_bar)], dtype=np.int64))
+        return cls(steps, bar_edges, np.cumsum([0, *(opens.sum() for opens in opens_bar)], dtype=np.int64))
 
     def pitch_only(self) -> "Corpus":
         """What a PcMM sees."""

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from livestyle.models.backoff import Floats, normalised
+from livestyle.models.backoff import Floats, normalised, tally
 from livestyle.training.corpus import Corpus, Indices
 
 # Imagined bars that keep their key and component, for each real bar. Without them "keys" come to mean
@@ -115,7 +115,7 @@ def maximise(sample: Sample, counts: Parameters, prior: Prior) -> tuple[Paramete
     """The M step, and the log prior of its result up to a constant."""
     _, keys, components = counts.emissions.shape
     contexts = sample.corpus.contexts[:, :, None] * components + np.arange(components)
-    totals = np.bincount(contexts.ravel(), counts.emissions.ravel()) + prior.notes
+    totals = tally(contexts, counts.emissions) + prior.notes
     imagined = np.broadcast_to(prior.notes * prior.emissions, contexts.shape)
     emissions = counts.emissions + imagined
     # Summed over all possible symbols: those outside the corpus change only through their context's total.

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from livestyle.errors import LivestyleError
-from livestyle.models.backoff import Floats
+from livestyle.models.backoff import Floats, tally
 from livestyle.models.counts import CELLS, Counts
 from livestyle.models.style import MAJOR, MINOR, MODES
 from livestyle.models.torus import Mixture, Torus
 
-STYLE_NOTES = 2000.0  # the most that one style is worth in each mode
-MAJOR_SHARE = 0.65
+STYLE_NOTES = 600.0  # the most that one style is worth in each mode; more makes the tables too sure
+MAJOR_SHARE = 0.7
 # Far rarer than in any corpus. A wrong change of key is heard at once, and a late one hardly at all.
 CHANGE_CHANCE = 5e-4
 
@@ -33,7 +33,7 @@ def pool_modes(styles: Sequence[Mixture]) -> Mixture:
 
 def _with_one_rhythm(modes: Sequence[Counts]) -> list[Counts]:
     """Reweight, so that rhythm alone says nothing of the mode: else syncopation would sound minor."""
-    rhythms = [np.bincount(counts.cells // 144, counts.values, CELLS // 144) + 1e-3 for counts in modes]
+    rhythms = [tally(counts.cells // 144, counts.values, CELLS // 144) + 1e-3 for counts in modes]
     shared = np.sqrt(np.prod(rhythms, axis=0))
     return [
         Counts.gather(counts.cells, counts.values * (shared / rhythm)[counts.cells // 144], counts.starts)

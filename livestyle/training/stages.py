@@ -107,8 +107,8 @@ class Stages:
         emissions = pitch.emissions[..., None] * rhythm.emissions[..., None, :]
         return em.Parameters(
             emissions.reshape(len(emissions), 12, -1),
-            np.kron(pitch.switches, rhythm.switches),
-            np.kron(pitch.weights, rhythm.weights),
+            np.kron(pitch.switches, rhythm.switches).astype(np.float64),
+            np.outer(pitch.weights, rhythm.weights).ravel(),
         )
 
     def _stage(self, part: Corpus, components: int) -> em.Parameters:

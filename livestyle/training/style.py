@@ -117,9 +117,7 @@ class Lessons:
     @cached_property
     def automata(self) -> StyleAutomata:
         base = self.base.automata if self.base else None
-        return learn_automata(
-            self.melodies, self.general.background, pulse=self.pulse, base=base, seed=self.seed
-        )
+        return learn_automata(self.melodies, self.general.background, base=base, seed=self.seed)
 
     @cached_property
     def habits(self) -> Habits:

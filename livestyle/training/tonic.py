@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from livestyle.models.backoff import Floats, normalised
+from livestyle.models.backoff import Floats, normalised, tally
 from livestyle.music.meter import BEAT_TICKS
 from livestyle.music.notes import Melody
 from livestyle.training import em
@@ -20,9 +20,7 @@ def find_tonics(melodies: Sequence[Melody], corpus: Corpus, parameters: em.Param
         sample = em.Sample(corpus, np.arange(len(melodies)), note_weights)
         counts = sample.expect(parameters).counts.emissions
         reached = (corpus.symbol_steps[:, 3, None] - np.arange(12)) % 12
-        return np.stack(
-            [np.bincount(reached.ravel(), table.ravel(), 12) for table in counts.transpose(2, 0, 1)]
-        )
+        return np.stack([tally(reached, table, 12) for table in counts.transpose(2, 0, 1)])
 
     last_notes = np.zeros(len(corpus.steps))
     last_notes[np.cumsum(corpus.tune_notes) - 1] = 1
