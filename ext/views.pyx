@@ -126,7 +126,7 @@ cdef int echo(const Note* note, int known, int ticks) noexcept nogil:
 
 
 cdef void describe_rhythm(const Note* note, int known, int* found) noexcept nogil:
-    cdef int64_t gap = note.onset - (note - 1).onset, earlier
+    cdef int64_t gap = note.onset - (note - 1).onset, earlier, longest = 0
     cdef int k, tick, legato = 0, changes = 0, feel = 0, recent = min(known - 1, 10)
     found[GAP], found[PACE] = rank(gap, GAPS), rank(gap, PACES)
     found[BEAT_ECHO] = echo(note, known, BEAT)
@@ -140,8 +140,10 @@ cdef void describe_rhythm(const Note* note, int known, int* found) noexcept nogi
         changes += earlier != note[1 - k].onset - note[-k].onset
         tick = wrapped(note[1 - k].place, BEAT)
         feel |= (tick % 3 != 0) | (tick % 6 == 3) << 1 | (tick == 6) << 2
-    # Silence is a rest only from a player who joins most notes. From any other it is touch.
-    if 2 * legato > recent:
+    for k in range(2, known + 1):
+        longest = max(longest, min(note[-k].length, note[1 - k].onset - note[-k].onset))
+    # Silence is a rest only from a player who joins most notes and holds long ones. Otherwise it is touch.
+    if 2 * legato > recent and longest > 0.55 * min(gap, BEAT):
         found[REST] = rank(gap - (note - 1).length, RESTS) if (note - 1).length <= 0.6 * gap else 0
     if recent >= 3:
         found[VARIETY], found[FEEL] = rank(<double>changes / recent, VARIETIES), feel

@@ -20,7 +20,7 @@ _STILL_SURE = 0.5  # a verdict that has been given stands down to here
 _TAKE_OVER = 4.0  # how many times likelier than the label another must be to replace it
 _FIRST_GUESS = 0.5
 _CHANGE = 0.01  # the chance in each bar that the style changes
-_TRUST = 0.75  # in a bar's evidence, which partly repeats that of the bars before
+_TRUST_NOTES = 16  # each bar counts as it would in an excerpt of this length
 _MEMORY_NOTES = 40.0  # over which evidence fades by a factor of e
 _SILENT_BARS = 8  # after which it starts afresh
 _MAX_BAR_NOTES = 96
@@ -85,7 +85,7 @@ class Detector:
         evidence = self._field.ear.hear(rows) @ self._background.weights
         prior = self._field.prior
         carried = (self._probabilities / prior + _CHANGE) ** math.exp(-len(rows) / _MEMORY_NOTES) * prior
-        self._probabilities = softmax(np.log(carried) + _TRUST * evidence)
+        self._probabilities = softmax(np.log(carried) + discount(_TRUST_NOTES, self._background.saturation_notes) * evidence)
         self._decide()
         return self.belief
 

@@ -35,7 +35,7 @@ class Sdfa:
         self.counts = counts.astype(np.float32)
         self.types, self.typed = types, typed
         self.destinations = _completed(self.counts, destinations, types)
-        self.log_probabilities = np.log(_smoothed(self.counts, types, typed), dtype=np.float32)
+        self.log_probabilities = np.log(_smoothed(self.counts, types, typed), dtype=np.float32, order="C")
 
     @property
     def state_count(self) -> int:

@@ -17,8 +17,8 @@ from livestyle.music.notes import Melody
 
 _EXCERPT_NOTES = (8, 16, 32, 64, 128)
 _EXCERPTS = 120  # of each length, from each style, in each fold
-_SATURATIONS = (16.0, 24.0, 32.0, 48.0, 64.0, 96.0)
-_USUAL_WEIGHT = 0.15  # what the weights are drawn towards, and stay at if there is nothing to fit them to
+_SATURATIONS = (4.0, 8.0, 12.0, 16.0, 24.0, 32.0)
+_USUAL_WEIGHT = 0.25  # what the weights are drawn towards, and stay at if there is nothing to fit them to
 _PULL = 300.0
 
 
