@@ -3,7 +3,7 @@
 import os
 import unicodedata
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +33,7 @@ def user_folder() -> Path:
 
 def name_key(name: str) -> str:
     """Two names are the same if they differ only in letter case or in how accents are encoded."""
-    return unicodedata.normalize("NFC", name.strip().casefold())
+    return unicodedata.normalize("NFKC", name.strip().casefold())
 
 
 def is_path(style: str) -> bool:
@@ -70,16 +70,17 @@ class Library:
 
     def __init__(self) -> None:
         self.files_read: set[Path] = set()
+        self._presets_in = cache(presets_in)
         self._resolved: dict[Path, Resolved] = {}
 
     @cached_property
     def bundled(self) -> dict[str, Path]:
-        return presets_in(bundled_folder())
+        return self._presets_in(bundled_folder())
 
     @cached_property
     def installed(self) -> dict[str, Path]:
         """In the order of their numbers. A user's preset of a bundled one's name takes over its number."""
-        return self.bundled | presets_in(user_folder())
+        return self.bundled | self._presets_in(user_folder())
 
     def find(self, style: str | Path, named_in: Path | None = None) -> Path:
         """The YAML file of a style given by name or path, on the command line or in the file `named_in`."""
@@ -92,7 +93,7 @@ class Library:
             return path
         places = [self.installed, self.bundled]
         if named_in:
-            places.insert(0, presets_in(named_in.parent))
+            places.insert(0, self._presets_in(named_in.parent))
         for place in places:
             # Passing over the file itself lets a user's jig.yaml say `extends: jig`.
             if (found := place.get(name_key(text))) and not (named_in and _same(found, named_in)):
@@ -144,7 +145,7 @@ class Library:
 
 
 def _same(one: Path, other: Path) -> bool:
-    return os.path.realpath(one) == os.path.realpath(other)
+    return is_file(one) and one.samefile(other)
 
 
 def _blended(parts: list[tuple[Resolved, float]]) -> Resolved:

@@ -41,7 +41,7 @@ def read_recipe(path: Path) -> Recipe:
     parents = [(given["extends"], 1.0)] if "extends" in given else []
     weights = given["weights"].fields(_WEIGHTS) if "weights" in given else {}
     return Recipe(
-        credits={name: " ".join(given[name].text().split()) for name in CREDITS if name in given},
+        credits={name: _credit(given[name]) for name in CREDITS if name in given},
         model=given.get("model"),
         parents=_blend(given["blend"]) if "blend" in given else parents,
         detect=given["detect"].flag() if "detect" in given else "model" in given,
@@ -49,6 +49,10 @@ def read_recipe(path: Path) -> Recipe:
         weights={_WEIGHTS[name][0]: node.number(*_WEIGHTS[name][1:]) for name, node in weights.items()},
         substyle=given.get("sub-style"),
     )
+
+
+def _credit(node: Node) -> str:
+    return "" if node.says("") else " ".join(node.text().split())
 
 
 def _blend(node: Node) -> list[tuple[Node, float]]:

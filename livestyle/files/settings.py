@@ -9,6 +9,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
@@ -25,6 +26,7 @@ _PARSER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # PyYAML may be built w
 _FLAGS = {"yes": True, "no": False, "on": True, "off": False, "true": True, "false": False}
 
 
+@lru_cache(maxsize=512)
 def fold(word: str) -> str:
     """What is left of a keyword when letter case, spaces, hyphens and underscores do not count."""
     return re.sub(r"[\s_-]", "", unicodedata.normalize("NFKC", word).casefold())
@@ -173,6 +175,7 @@ def read_settings(path: Path, newest_format: int) -> Node:
     except yaml.reader.ReaderError as error:
         line = content[: error.position].count(b"\n") + 1
         raise LivestyleError(f"{path}, line {line}: this is not UTF-8 text; save it as UTF-8") from None
+    text = re.sub("[\xa0\u202f\u3000]", " ", text)  # spaces pasted from a web page, or typed in Japanese
     try:
         root = _Builder(path, text).document()
     except yaml.MarkedYAMLError as error:
@@ -191,8 +194,11 @@ def _syntax_error(path: Path, text: str, error: yaml.MarkedYAMLError) -> Livesty
     opened_earlier = re.search("quoted|flow|simple key", error.context or "")
     mark = error.context_mark if opened_earlier else error.problem_mark
     line = mark.line if mark else 0
-    if "\t" in "".join(text.splitlines()[line : line + 1]):
+    written = "".join(text.splitlines()[line : line + 1])
+    if "\t" in written:
         remedy = "indent with spaces, not tabs"
+    elif written.startswith("```"):
+        remedy = "remove the ``` lines"
     else:
         remedy = "check the indentation, colons, quotes and brackets"
     return LivestyleError(f"{path}, line {line + 1}: not valid YAML ({error.problem}); {remedy}")

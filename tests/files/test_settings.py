@@ -37,7 +37,7 @@ def test_what_is_no_number_in_range_is_refused_with_its_line(read, text):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_any_way_of_saving_gives_the_same(read, encoding, newline):
-    found = read(newline.join(["---", "A: Flûte  ", "", "Count_In: 2", ""]).encode(encoding))
+    found = read(newline.join(["---", "A: Flûte  ", "", "Count_In:\xa02", ""]).encode(encoding))
     assert (found["a"].text(), found["count-in"].integer(0, 9), found["count-in"].line) == ("Flûte", 2, 4)
 
 
