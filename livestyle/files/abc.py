@@ -72,7 +72,8 @@ def _voices(text: str) -> list[tuple[str, list[str]]]:
                 names.setdefault(value.split()[0], label[1] if label else "")
                 voice = value.split()[0] if in_body else next(iter(names))
             elif tag in ("K", "L", "M", "Q"):
-                (bodies[voice] if in_body else header).append(f"{tag}:{value.strip()}")
+                value = _plain_meter(value) if tag == "M" else value.strip()
+                (bodies[voice] if in_body else header).append(f"{tag}:{value}")
                 in_body |= tag == "K"
             elif not tag:
                 bodies[voice].append(_bare(piece))
@@ -81,6 +82,13 @@ def _voices(text: str) -> list[tuple[str, list[str]]]:
     if not any(line.startswith("M:") for line in header):
         header.append("M:none")
     return [(names.get(voice, ""), header + lines) for voice, lines in bodies.items()]
+
+
+def _plain_meter(text: str) -> str:
+    """`2+2+3/8` as 7/8, and checked, since music21 would build a bar of a million beats."""
+    if match := re.match(r"\(?([\d+ ]+)\)? */ *(\d+)", text.strip()):
+        return str(Meter(sum(map(int, re.findall(r"\d+", match[1]))), int(match[2])))
+    return "2/2" if "C|" in text else "4/4" if "C" in text else "none"
 
 
 def _bare(line: str) -> str:

@@ -28,6 +28,8 @@ def written_meters(score: Score) -> list[tuple[float, Meter]]:
     for pulse, data in score.events(TIME_SIGNATURE):
         with suppress(LivestyleError, IndexError):  # players ignore a nonsense signature too
             stated[pulse] = Meter(data[0], 2 ** data[1])
+    if score.notated:
+        return [(pulse / score.quarter_pulses, meter) for pulse, meter in stated.items()]
     meters: list[tuple[float, Meter]] = []
     for pulse, meter in stated.items():
         quarters = pulse / score.quarter_pulses

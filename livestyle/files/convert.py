@@ -29,6 +29,8 @@ def convert_tune(
 ) -> Score:
     """The tune's score with its melody restyled. `setup` gives the amount, method, key and seed."""
     score, part = tune.score, tune.part
+    if setup.amount == 0:  # to the byte: the engine would tidy overlapping and unreleased notes
+        return score
     # The engine leaves the drums alone, so a melody that the user found there borrows channel 1.
     swap = DRUM_CHANNEL if part.channels == (DRUM_CHANNEL,) else 0
 
@@ -46,8 +48,6 @@ def convert_tune(
         if notice.level == "error":  # on stage the notes pass unchanged; a file must not seem to be restyled
             raise LivestyleError(notice.text.replace(", so notes pass unchanged", ""))
         tell(notice.text)
-    if sorted(restyled) == sorted(played):
-        return score
 
     scale = _finer(tune)
     quarter_pulses = score.quarter_pulses * scale

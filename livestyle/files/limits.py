@@ -14,7 +14,7 @@ MAX_BARS = 200_000
 
 def check_limit(count: float, limit: int, things: str) -> None:
     if count > limit:
-        raise LivestyleError(f"has more than {limit:,} {things}, which is the limit; split it up")
+        raise LivestyleError(f"has more than {limit:,} {things}, which is the limit")
 
 
 def read_limited(path: Path) -> bytes:

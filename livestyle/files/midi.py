@@ -175,7 +175,7 @@ def _track_chunks(data: bytes, at: int) -> Iterator[bytes]:
             if end > len(data) and END_OF_TRACK not in data[-3:]:
                 raise LivestyleError(f"is cut short: {end - len(data):,} bytes of a track are missing")
             yield data[at + 8 : end]
-        at = data.find(b"MTrk", end)  # passes over unknown chunks, and padding
+        at = end if data[end : end + 4].isalnum() else data.find(b"MTrk", end)  # past any padding
         if at < 0:
             return
 

@@ -1,6 +1,7 @@
 """MusicXML and kern, parsed by music21."""
 
 import io
+import re
 import zipfile
 from typing import Any
 from xml.etree import ElementTree
@@ -21,6 +22,7 @@ def parse_musicxml(data: bytes, name: str) -> midi.Score:
         raise LivestyleError(f"is not a partwise MusicXML score: it starts with <{root.tag[:40]}>")
     check_limit(len(root.findall("part/measure/note")), MAX_WRITTEN_NOTES, "notes and rests")
     check_limit(len(root.findall("part/measure")), MAX_WRITTEN_NOTES, "measures")
+    _check_meters(" ".join(beats.text or "" for beats in root.iter("beats")))
     importer: Any = xmlToM21.MusicXMLImporter
     return _score(importer().xmlRootToScore(root).toSoundingPitch(), name)
 
@@ -30,10 +32,16 @@ def parse_kern(data: bytes, name: str) -> midi.Score:
     if "**kern" not in text:
         raise LivestyleError("has no **kern spine")
     check_limit(sum(word[0].isdigit() for word in text.split()), MAX_WRITTEN_NOTES, "notes and rests")
+    _check_meters(" ".join(re.findall(r"\*M(\d+)/", text)))
     parsed = converter.parseData(text, format="humdrum")
     if isinstance(parsed, stream.Opus):
         raise LivestyleError("holds several kern pieces; save each in a file of its own")
     return _score(parsed, name)
+
+
+def _check_meters(numerators: str) -> None:
+    """music21 would build a bar of a million beats."""
+    check_limit(max(map(int, re.findall(r"\d+", numerators)), default=0), 128, "beats in a bar")
 
 
 def _unpack(data: bytes) -> bytes:

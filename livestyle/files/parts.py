@@ -4,7 +4,7 @@ import math
 import re
 from collections import defaultdict
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, pairwise
 from operator import itemgetter
 
 import numpy as np
@@ -62,7 +62,16 @@ class Part:
         ]
         start, end = notes[0].onset, notes[-1].onset + 1
         quarter_seconds = (clock.time_ns(end) - clock.time_ns(start)) / SECOND_NS / (end - start)
-        kept, _ = top_line(notes, Hands(), math.inf, quarter_seconds)
+
+        def tops(first: int, last: int) -> list[int]:
+            found, _ = top_line(notes[first:last], Hands(), math.inf, quarter_seconds)
+            return [first + index for index in found]
+
+        # A fiddler's odd double stop is no left hand, so each run of overlapping notes is heard afresh.
+        cuts = np.flatnonzero(np.maximum.accumulate(self.ends[:-1]) <= self.onsets[1:]) + 1
+        kept = [index for run in pairwise([0, *cuts.tolist(), len(notes)]) for index in tops(*run)]
+        if len(kept) < 0.75 * len(notes) and not score.notated:
+            kept = tops(0, len(notes))
         columns = (self.pitches, self.velocities, self.onsets, self.ends)
         return Part(self.track, self.channels, self.name, *(column[kept] for column in columns))
 

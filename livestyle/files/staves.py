@@ -69,7 +69,7 @@ def written_score(name: str, staves: list[Staff], measures: list[Measure]) -> mi
         track = [(0, midi.name_message(staff.name))] if staff.name else []
         if staff.program is not None:
             track.append((0, bytes([PROGRAM | channel, staff.program % 128])))
-        track += [(pulse(at) if at else 0, message) for at, message in staff.marks]
+        track += [(pulse(at) if at or mark[:2] == midi.LYRIC else 0, mark) for at, mark in staff.marks]
         notes = [(pitch, 80, pulse(onset), pulse(end, is_end=True)) for pitch, onset, end in staff.notes]
         tracks.append(sorted(track + midi.note_events(notes, channel), key=lambda event: event[0]))
     if tracks:

@@ -91,6 +91,15 @@ def test_every_tune_of_a_book_is_read_and_a_bad_one_reported(tmp_path, data):
     assert book.skipped == ["tune 2 (Lost) has no K: line, which must come before the notes"]
 
 
+def test_an_additive_meter(read):
+    assert read("A2B2c3|", head="M:(2+2+3)/8")[0].meter == Meter(7, 8)
+
+
+def test_an_endless_bar_is_refused(read):
+    with pytest.raises(LivestyleError, match="cannot play in"):
+        read("A", head="M:99999999/4")
+
+
 def test_endless_rests_are_refused(read):
     with pytest.raises(LivestyleError, match="bars"):
         read("A4 | Z99999999 | B4")

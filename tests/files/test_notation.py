@@ -23,14 +23,20 @@ HEAD = (
 )
 CHORD_SYMBOL = "<harmony><root><root-step>B</root-step></root><kind>major</kind></harmony>"
 XML = f"""<?xml version="1.0"?><score-partwise><part-list>
-<score-part id="a"><part-name>Cello</part-name></score-part><score-part id="b"><part-name>Voice</part-name></score-part>
-</part-list><part id="a"><measure number="0">{HEAD}<note><rest/><duration>1</duration></note></measure>
-<measure number="1">{note("G", 3, octave=2)}</measure><measure number="2">{note("D", 3, octave=2)}</measure></part>
-<part id="b"><measure number="0">{HEAD}<sound tempo="60"/>{note("D", 1, "<lyric><text>Ah</text></lyric>")}</measure>
+<score-part id="a"><part-name>Cello</part-name></score-part>
+<score-part id="b"><part-name>Voice</part-name></score-part>
+</part-list><part id="a">
+<measure number="0">{HEAD}<note><rest/><duration>1</duration></note></measure>
+<measure number="1">{note("G", 3, octave=2)}</measure>
+<measure number="2">{note("D", 3, octave=2)}</measure>
+</part><part id="b">
+<measure number="0">{HEAD}<sound tempo="60"/>{note("D", 1, "<lyric><text>Ah</text></lyric>")}</measure>
 <measure number="1">{CHORD_SYMBOL}{note("G", 3, '<tie type="start"/>')}</measure>
-<measure number="2">{note("G", 1, '<tie type="stop"/>')}{note("B", 0, before="<grace/>")}{note("F", 1, alter=1)}
-{note("A", 1)}</measure></part></score-partwise>"""
-KERN = "**kern\t**kern\n*M3/4\t*M3/4\n4r\t4d\n=1\t=1\n2.GG\t[2.g\n=2\t=2\n2.DD\t4g]\n.\t4f#\n.\t4a\n==\t==\n*-\t*-\n"
+<measure number="2">{note("G", 1, '<tie type="stop"/>')}{note("B", 0, before="<grace/>")}
+{note("F", 1, alter=1)}{note("A", 1)}</measure>
+</part></score-partwise>"""
+KERN = "**kern **kern|*M3/4 *M3/4|4r 4d|=1 =1|2.GG [2.g|=2 =2|2.DD 4g]|. 4f#|. 4a|== ==|*- *-|"
+KERN = KERN.replace(" ", "\t").replace("|", "\n")
 
 
 def packed(score):
@@ -75,11 +81,13 @@ def test_an_archive_that_swells_is_refused_unopened(tmp_path, monkeypatch):
     ("name", "content", "cause"),
     [
         ("a.xml", "<html/>", "not a partwise MusicXML"),
-        ("a.xml", XML[:300], "cannot be read: .*line 3"),
+        ("a.xml", XML[:300], "cannot be read: .*line 5"),
         ("a.mxl", packed(XML)[:200], "cannot be read"),
         ("a.krn", "hello", r"no \*\*kern"),
+        ("a.krn", KERN.replace("M3", "M99999999"), "beats in a bar"),
+        ("a.xml", XML.replace("<beats>3", "<beats>99999999"), "beats in a bar"),
     ],
-    ids=["other XML", "cut XML", "cut archive", "not kern"],
+    ids=["other XML", "cut XML", "cut archive", "not kern", "endless kern bar", "endless XML bar"],
 )
 def test_a_bad_file_is_named_with_its_cause(tmp_path, name, content, cause):
     with pytest.raises(LivestyleError, match=f"{name}: .*{cause}"):

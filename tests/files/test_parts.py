@@ -57,7 +57,7 @@ def test_a_take_gives_its_played_track(tmp_path):
 
 
 def test_the_top_line_is_taken_from_two_hands(tmp_path):
-    left = line([48, 55, 52, 55] * 32, 0.5)
+    left = line([43, 50, 47, 50] * 32, 0.5)
     assert on_grid(read_melodies(saved(tmp_path / "a.mid", midi_file(notes(TUNE + left))))[0]) == on_grid(
         HYMN.melody
     )

@@ -9,10 +9,12 @@ from livestyle.music.meter import Meter
 from livestyle.music.tunes import HYMN, JIG, REEL, TUNES
 
 # Amazing Grace, from its pickup.
+OPENING = [62, 67, 71, 67, 71, 69]
+LILT = [1, 2, 0.5, 0.5, 2, 1]
 GRACE = line(
-    [62, 67, 71, 67, 71, 69, 67, 64, 62, 62, 67, 71, 67, 71, 69, 74, 71, 74, 71, 67, 71, 69, 67, 64, 62, 62, 67, 71, 67, 71, 69, 67],
-    [1, 2, 0.5, 0.5, 2, 1, 2, 1, 2, 1, 2, 0.5, 0.5, 2, 1, 5, 1, 2, 0.5, 0.5, 2, 1, 2, 1, 2, 1, 2, 0.5, 0.5, 2, 1, 5],
-)  # fmt: skip
+    [*OPENING, 67, 64, 62, *OPENING, 74, 71, 74, 71, 67, 71, 69, 67, 64, 62, *OPENING, 67],
+    [*LILT, 2, 1, 2, *LILT, 5] * 2,
+)
 
 
 @pytest.fixture
