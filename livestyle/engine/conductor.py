@@ -15,6 +15,7 @@ from livestyle.engine.events import Notice
 from livestyle.engine.follow import Follower
 from livestyle.engine.setup import Setup
 from livestyle.music.meter import Meter
+from livestyle.music.quantise import RhythmPrior
 from livestyle.music.timeline import BarLines, TempoMap, Timeline, bpm_at, quarter_ns_at
 
 _JUMP_QUARTERS = 0.2  # a clock further than this from where it should be has jumped
@@ -36,7 +37,10 @@ class Cue(NamedTuple):
 
 
 class Conductor:
-    def __init__(self, setup: Setup, start_ns: int, tell: Callable[[Notice], None]) -> None:
+    def __init__(
+        self, setup: Setup, prior: RhythmPrior, start_ns: int, tell: Callable[[Notice], None]
+    ) -> None:
+        self._prior = prior
         self.setup = setup
         self._timeline = Timeline(start_ns, 0.0, quarter_ns_at(setup.bpm, setup.meter))
         self._tell = tell
@@ -112,7 +116,7 @@ class Conductor:
     def onset(self, time_ns: int, line: float, meter: Meter) -> None:
         """A key has gone down in or near the bar that starts at `line`."""
         if self.setup.clock == "follow":
-            self._follower = self._follower or Follower(self._timeline, line, meter)
+            self._follower = self._follower or Follower(self._prior, self._timeline, line, meter)
             self._timeline = self._follower.onset(time_ns)
 
     def midi_clock(self, time_ns: int, data: bytes) -> Cue | None:
@@ -188,8 +192,10 @@ class Conductor:
 class FileConductor(Conductor):
     """Bar lines that are known beforehand."""
 
-    def __init__(self, setup: Setup, lines: BarLines, tell: Callable[[Notice], None]) -> None:
-        super().__init__(setup, 0, tell)
+    def __init__(
+        self, setup: Setup, prior: RhythmPrior, lines: BarLines, tell: Callable[[Notice], None]
+    ) -> None:
+        super().__init__(setup, prior, 0, tell)
         self._lines = lines
         self._changes = [quarters for quarters, _ in lines.meters[1:]]
 

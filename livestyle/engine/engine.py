@@ -55,8 +55,10 @@ class Engine:
         self._journal = journal = Journal(report=report, record=record, echo=self._echo)
         self._player = player = Player(journal.sent if report or record or self._echo else None)
         self._panel = panel = Panel(setup, bank)
-        tell = journal.tell
-        self._conductor = FileConductor(setup, lines, tell) if lines else Conductor(setup, start_ns, tell)
+        tell, prior = journal.tell, general.rhythm_prior
+        self._conductor = (
+            FileConductor(setup, prior, lines, tell) if lines else Conductor(setup, prior, start_ns, tell)
+        )
         self._arranger = arranger = Arranger(setup, general, source, player, tell)
         # In a file no bar need be heard on a line, so one delay serves all and none overlaps the next.
         self._file_delay = max(meter.bar_quarters for _, meter in lines.meters) if lines else None

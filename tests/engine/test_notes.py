@@ -90,7 +90,7 @@ def test_a_rushed_downbeat_is_beat_one_and_a_written_32nd_is_not(lead):
     assert stage.onsets == [(2, 61), (3.9375, 65)]
 
 
-@pytest.mark.parametrize("spread", [0, 0.01, -0.01, 0.07, -0.07])
+@pytest.mark.parametrize("spread", [0, 0.01, -0.01, 0.075, -0.075])
 def test_only_the_top_of_a_chord_is_restyled(spread):
     starts = [0.5 + i * spread for i in range(4)]
     script = note(0, 0.2, 71) + [
