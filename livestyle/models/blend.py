@@ -40,7 +40,7 @@ def blend_mixtures(parts: Sequence[tuple[Mixture, float]]) -> Mixture:
 
 
 def blend_edits(parts: Sequence[tuple[Mixture, Edits, float]]) -> Edits:
-    """Functions start from the source's degrees, so they have one order in every style and can be averaged."""
+    """Functions start from the source's degrees, so every style has them in the same order."""
     mixtures, edits, shares = zip(*parts, strict=True)
     matched = list(zip(map(vars, edits), _matches(mixtures), strict=True))
     return Edits(

@@ -1,0 +1,104 @@
+import errno
+import os
+import pty
+import subprocess
+import sys
+
+import pytest
+from click.testing import CliRunner
+from support import folk
+
+from livestyle.cli.train import command
+from livestyle.errors import LivestyleError
+from livestyle.files.midi import melody_score, midi_bytes
+from livestyle.files.presets import list_presets, load_preset
+from livestyle.training import style
+
+
+@pytest.fixture
+def tunes(tmp_path):
+    folder = tmp_path / "my tunes"
+    (folder / "older").mkdir(parents=True)
+    for number, melody in enumerate(folk.tunes(5, "major pentatonic")):
+        (folder / f"{number}.mid").write_bytes(midi_bytes(melody_score(melody)))
+    return folder
+
+
+def train(*words):
+    return CliRunner().invoke(command, list(map(str, words)), catch_exceptions=False)
+
+
+def contents(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_five_tunes_among_other_files_make_a_style_that_every_command_finds(tunes):
+    (tunes / "older" / "copy.MID").write_bytes((tunes / "3.mid").read_bytes())
+    (tunes / "\x1b[2Jempty.mid").touch()
+    result = train(tunes, "--name", "mine", "--source", "my notebook", "--license", "CC0")
+    assert result.exit_code == 0
+    assert "\\x1b[2Jempty.mid: is empty" in result.stderr
+    assert f"copy.MID: it repeats {tunes / '3.mid'}" in result.stderr
+    for words in ("5 melodies", "1 file skipped; 1 duplicate dropped", "bits a note", "major pentatonic"):
+        assert words in result.stdout
+    info = list_presets()[-1]
+    assert (info.name, info.source, info.licence) == ("mine", "my notebook", "CC0")
+    assert load_preset("mine").model.prepare().mixture.components[0].scale == (0, 2, 4, 7, 9)
+
+
+def test_the_same_seed_writes_the_same_bytes(tunes, tmp_path):
+    for folder in ("one", "two"):
+        train(tunes, "--name", "mine", "-o", tmp_path / folder, "--components", "2x1", "--base", "reel")
+    assert contents(tmp_path / "one") == contents(tmp_path / "two")
+    assert len(load_preset(tmp_path / "one" / "mine.yaml").model.mixture) == 2
+
+
+def test_a_style_is_replaced_only_on_request_and_only_by_a_whole_one(tunes, user_presets, monkeypatch):
+    train(tunes / "0.mid", "--name", "mine")
+    before = contents(user_presets)
+    with pytest.raises(LivestyleError, match="--replace"):
+        train(tunes, "--name", "Mine")
+
+    def interrupt(*arguments, **options):
+        raise KeyboardInterrupt
+
+    def fill_up(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(style, "learn_habits", interrupt)
+        assert train(tunes, "--name", "mine", "--replace").exit_code != 0
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
+        patch.setattr(os, "fsync", fill_up)
+        train(tunes / "1.mid", "--name", "mine", "--replace")
+    assert contents(user_presets) == before
+
+    train(tunes / "1.mid", "--name", "mine", "--replace")
+    after = contents(user_presets)
+    assert after.keys() == before.keys() and after != before
+
+
+def test_nothing_is_written_when_no_file_can_be_read(tmp_path, user_presets):
+    (tmp_path / "noise.mid").write_bytes(b"not music")
+    with pytest.raises(LivestyleError, match="no file had a melody"):
+        train(tmp_path, "--name", "mine")
+    assert not contents(user_presets)
+
+
+@pytest.mark.parametrize(("words", "named"), [(["--components", "many"], "2x3"), (["missing.mid"], "missing.mid")])
+def test_a_mistake_is_named(tunes, words, named):
+    result = train(tunes, "--name", "mine", *words)
+    assert result.exit_code == 2 and named in result.stderr
+
+
+def test_a_terminal_gets_a_progress_bar(tunes):
+    ours, theirs = pty.openpty()
+    arguments = [sys.executable, "-m", "livestyle", "train", tunes / "0.mid", "--name", "mine"]
+    environment = os.environ | {"TERM": "xterm"}
+    with subprocess.Popen(arguments, stdout=subprocess.DEVNULL, stderr=theirs, env=environment) as process:
+        os.close(theirs)
+        shown = b""
+        while b"Calibrating" not in shown:
+            shown += os.read(ours, 4096)
+    os.close(ours)
+    assert process.returncode == 0 and b"Reading" in shown and b"%" in shown
