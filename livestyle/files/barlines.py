@@ -62,4 +62,4 @@ def keeps_time(quarters: NDArray[np.float64]) -> bool:
         return True
     divisions = np.array([2 / 3, 1, 2, 3, 4, 6])
     gathering = np.cos(2 * np.pi * divisions[:, None] * quarters).mean(axis=1).max()
-    return bool(gathering + 0.7 / math.sqrt(len(quarters)) > 0.27)
+    return bool(gathering + 0.7 / math.sqrt(len(quarters)) > 0.21)

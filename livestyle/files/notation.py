@@ -3,7 +3,7 @@
 import io
 import re
 import zipfile
-from typing import Any
+from typing import Any, cast
 from xml.etree import ElementTree
 
 from music21 import bar, converter, harmony, key, note, spanner, stream, tempo
@@ -23,8 +23,9 @@ def parse_musicxml(data: bytes, name: str) -> midi.Score:
     check_limit(len(root.findall("part/measure/note")), MAX_WRITTEN_NOTES, "notes and rests")
     check_limit(len(root.findall("part/measure")), MAX_WRITTEN_NOTES, "measures")
     _check_meters(" ".join(beats.text or "" for beats in root.iter("beats")))
-    importer: Any = xmlToM21.MusicXMLImporter
-    return _score(importer().xmlRootToScore(root).toSoundingPitch(), name)
+    importer = cast(Any, xmlToM21).MusicXMLImporter()
+    importer.xmlRootToScore(root, importer.stream)  # the only stream to which it adds a piano's staves
+    return _score(importer.stream.toSoundingPitch(), name)
 
 
 def parse_kern(data: bytes, name: str) -> midi.Score:

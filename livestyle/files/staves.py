@@ -38,18 +38,21 @@ class Staff:
     program: int | None = None
     notes: list[tuple[int, float, float]] = field(default_factory=list)  # pitch, onset and end
     marks: list[tuple[float, bytes]] = field(default_factory=list)  # meta events
-    _latest: dict[int, int] = field(default_factory=dict)
+    _by_end: dict[tuple[int, int], int] = field(default_factory=dict)  # notes' indices, by pitch and end
 
     def add_note(self, pitch: int, onset: float, end: float, *, tied: bool) -> None:
-        """`tied` joins it to the last note of that pitch, if that ends here."""
+        """`tied` joins it to a note of that pitch that ends here."""
         if not 0 <= pitch <= 127:
             raise LivestyleError("has a note outside MIDI's range")
-        last = self._latest.get(pitch)
-        if tied and last is not None and math.isclose(self.notes[last][2], onset):
-            self.notes[last] = (pitch, self.notes[last][1], end)
+        index = self._by_end.pop((pitch, round(onset * QUARTER_PULSES)), None) if tied else None
+        if index is not None:
+            self.notes[index] = (pitch, self.notes[index][1], end)
         elif end > onset:
-            self._latest[pitch] = len(self.notes)
+            index = len(self.notes)
             self.notes.append((pitch, onset, end))
+        else:
+            return
+        self._by_end[pitch, round(end * QUARTER_PULSES)] = index
 
 
 def written_score(name: str, staves: list[Staff], measures: list[Measure]) -> midi.Score:
@@ -98,10 +101,17 @@ def _lay_out(measures: list[Measure]) -> tuple[list[int], list[midi.Event]]:
                 start = line - length  # completes the bar before
             else:
                 line += bar * max(math.ceil((length - _SLACK_PULSES) / bar), 1)
-                start = line - length if leads_in and length < bar else start
+                if leads_in and length < bar and not _is_completed(measures, number):
+                    start = line - length
         starts.append(start)
         end, current = start + length, meter
     return [*starts, end], signatures
+
+
+def _is_completed(measures: list[Measure], number: int) -> bool:
+    """Whether the next measure is the rest of this one's bar."""
+    (quarters, meter, _, _), following = measures[number : number + 2]
+    return meter is not None and math.isclose(quarters + following.quarters, meter.bar_quarters)
 
 
 def _stretched(meter: Meter, pulses: int) -> Meter:

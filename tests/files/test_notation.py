@@ -2,7 +2,7 @@ import io
 import zipfile
 
 import pytest
-from support.midi_files import on_grid, read_events, saved
+from support.midi_files import on_grid, read_events, read_onsets, saved
 
 from livestyle.errors import LivestyleError
 from livestyle.files import notation, scores
@@ -69,6 +69,18 @@ def test_other_staves_words_and_tempo_are_kept(tmp_path):
     assert [(at, m.note) for at, m in cello if m.type == "note_on"] == [(3, 43), (6, 38)]
     assert [(at, m.tempo) for at, m in cello if m.type == "set_tempo"] == [(0, 1_000_000)]
     assert [(at, m.text) for at, m in voice if m.type == "lyrics"] == [(2, "Ah ")]
+
+
+def test_both_staves_of_a_piano_are_read(tmp_path):
+    head = HEAD.replace("</attributes>", "<staves>2</staves></attributes>")
+    hands = note("E", 3, "<staff>1</staff>") + "<backup><duration>3</duration></backup>"
+    hands += note("C", 3, "<staff>2</staff>", octave=3)
+    text = (
+        XML[: XML.index("<part id")]
+        + f'<part id="a"><measure>{head}{hands}</measure></part></score-partwise>'
+    )
+    data = midi_bytes(read_tunes(saved(tmp_path / "a.xml", text)).tunes[0].score)
+    assert [read_onsets(data, track) for track in (0, 1)] == [[(64, 0)], [(48, 0)]]
 
 
 def test_an_archive_that_swells_is_refused_unopened(tmp_path, monkeypatch):

@@ -1,0 +1,188 @@
+"""How well files are read: pickups, meaningless bar lines, and agreement with other readers.
+
+python -m benchmarks.quality.reading [FOLDER]
+
+FOLDER holds any music files. They are compared with mido, with music21 and, if it is installed, abc2midi.
+"""
+
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import warnings
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+import mido
+import music21
+import numpy as np
+
+from benchmarks.corpus import corpus_folder
+from livestyle.errors import LivestyleError
+from livestyle.files.abc import split_tunes
+from livestyle.files.midi import Score, melody_score
+from livestyle.files.parts import find_parts
+from livestyle.files.scores import MIDI_SUFFIXES, find_scores, read_melodies, read_tunes
+from livestyle.files.tune import Tune, find_tune
+from livestyle.music.meter import BEAT_TICKS
+from livestyle.music.notes import Melody
+
+EXCERPT_TICKS = 32 * BEAT_TICKS
+# Their opening notes are as often syncopations, or have no bar lines, as they are pickups.
+WITHOUT_PICKUPS = ("pop", "jpop", "enka", "jazz", "blues", "gregorian")
+
+
+def cut(melody: Melody, start_tick: int, end_tick: int) -> Melody:
+    kept = (melody.onset_ticks >= start_tick) & (melody.onset_ticks < end_tick)
+    onsets = melody.onset_ticks[kept] - start_tick
+    lengths = np.minimum(melody.length_ticks[kept], end_tick - start_tick - onsets)
+    return Melody(melody.pitches[kept], onsets, lengths, melody.meter)
+
+
+def as_file(melody: Melody, player: np.random.Generator | None = None, stretch: float = 1.0) -> Tune:
+    """Read as a MIDI file at 120 bpm would be. A player adds 20 ms of error and an uneven touch."""
+    (track,) = melody_score(melody).tracks
+    if player:
+        track = [
+            (
+                max(round(pulse * stretch + player.normal(0, 19.2)), 0),
+                m[:2] + bytes([player.integers(55, 110)]),
+            )
+            if m[0] == 0x90
+            else (round(pulse * stretch * (m[0] == 0x80)), m)
+            for pulse, m in track
+        ]
+    return find_tune(Score([sorted(track, key=lambda event: event[0])]))
+
+
+def first_line_ticks(tune: Tune) -> int:
+    quarters, meter = tune.lines.meters[0]
+    return round(quarters * meter.quarter_ticks)
+
+
+def bar_line_cases(melody: Melody, style: str, player: np.random.Generator) -> Iterator[tuple[str, bool]]:
+    bar_ticks, first, last = melody.meter.bar_ticks, int(melody.onset_ticks[0]), int(melody.onset_ticks[-1])
+    yield "whole tunes: bar lines wrongly moved", first_line_ticks(as_file(melody)) != 0
+    if style not in WITHOUT_PICKUPS and bar_ticks // 2 <= first < bar_ticks:
+        tune = as_file(cut(melody, first, sys.maxsize))
+        moved, beats = (
+            first_line_ticks(tune),
+            (bar_ticks - first) / melody.meter.quarter_ticks / melody.meter.beat_quarters,
+        )
+        yield "pickups: moved rightly", moved == -first
+        yield "pickups: moved wrongly", moved not in (0, -first)
+        yield (
+            "pickups: moved or suggested rightly",
+            bool(re.search(rf"--pickup {beats:.3g}(;|$)", "".join(tune.remarks))),
+        )
+    yield "played tunes: wrongly said to have no bar lines", not as_file(melody, player).metrical
+    yield (
+        "played at another tempo: said to have no bar lines",
+        not as_file(melody, player, player.uniform(1.05, 1.3)).metrical,
+    )
+    for start in (
+        range(0, last - EXCERPT_TICKS * 7 // 8, EXCERPT_TICKS) if EXCERPT_TICKS % bar_ticks == 0 else ()
+    ):
+        if len(excerpt := cut(melody, start, start + EXCERPT_TICKS)) >= 16:
+            played = as_file(excerpt, player)
+            yield "excerpts of 32 beats: wrongly moved", first_line_ticks(as_file(excerpt)) != 0
+            yield "played excerpts: wrongly moved", first_line_ticks(played) != 0
+            yield "played excerpts: wrongly said to have no bar lines", not played.metrical
+
+
+def places(tune: Tune) -> Counter[tuple[int, int]]:
+    """Each note's pitch and its place in its bar, in 48ths of a quarter."""
+    starts, meters = zip(*tune.lines.meters, strict=True)
+    found: Counter[tuple[int, int]] = Counter()
+    for part in find_parts(tune.score):
+        for pitch, quarters in zip(part.pitches.tolist(), tune.quarters(part.onsets).tolist(), strict=True):
+            at = int(np.searchsorted(starts, quarters, side="right")) - 1
+            found[pitch, round((quarters - starts[at]) % meters[at].bar_quarters * 48)] += 1
+    return found
+
+
+def music21_places(path: Path) -> Counter[tuple[int, int]]:
+    found: Counter[tuple[int, int]] = Counter()
+    for sound in music21.converter.parse(path, forceSource=True).toSoundingPitch().recurse().notes:
+        if not (sound.duration.isGrace or isinstance(sound, music21.harmony.Harmony)):
+            measure = sound.getContextByClass("Measure")
+            place = sound.getOffsetInHierarchy(measure) + measure.paddingLeft if measure else 0
+            for head in getattr(sound, "notes", [sound]):
+                if head.isNote and (head.tie is None or head.tie.type == "start"):
+                    found[head.pitch.midi, round(place * 48)] += 1
+    return found
+
+
+def mido_notes(path: Path) -> list[tuple[int, float]]:
+    file, notes = mido.MidiFile(path, clip=True), []
+    for track in file.tracks:
+        pulses = np.cumsum([message.time for message in track]) / file.ticks_per_beat
+        notes += [
+            (m.note, at) for m, at in zip(track, pulses, strict=True) if m.type == "note_on" and m.velocity
+        ]
+    return sorted(notes)
+
+
+def abc2midi_notes(text: str) -> list[tuple[int, float]]:
+    """With repeats, chord symbols, ornaments and swing taken out, which abc2midi would play."""
+    lines = []
+    for line in text.split("\n"):
+        if not re.match(r"[A-Za-z]:[^|]|%", line):
+            line = re.sub(r'"[^"]*"|\[P:.\]|![^! ]*!|\{[^}]*\}|[~THR]', "", line)
+            line = re.sub(r"::|:*\|[|:\]]*(\s*\[?\d[\d,-]*)?|\[\d", "|", line)
+        lines += [] if re.match("[RP]:", line) else [line, "%%MIDI ratio 3 1"][: 1 + line.startswith("K:")]
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "a.abc").write_text("\n".join(lines) + "\n", encoding="utf-8")
+        subprocess.run(["abc2midi", "a.abc", "-o", "a.mid"], cwd=folder, capture_output=True, check=True)
+        return sorted(mido_notes(Path(folder, "a.mid")), key=lambda note: note[1])
+
+
+def agreement_cases(path: Path) -> Iterator[tuple[str, bool]]:
+    tunes, suffix = read_tunes(path).tunes, path.suffix.lower()
+    if suffix in MIDI_SUFFIXES:
+        parts, pulses = find_parts(tunes[0].score), tunes[0].score.quarter_pulses
+        ours = sorted((pitch, onset / pulses) for part in parts for pitch, _, onset, _ in part.rows())
+        try:
+            yield "MIDI files: every note and time as in mido", ours == mido_notes(path)
+        except (OSError, EOFError):
+            print(f"mido cannot read {path.name}")
+    elif suffix != ".abc":
+        yield (
+            "MusicXML and kern: every pitch and place in the bar as in music21",
+            places(tunes[0]) == music21_places(path),
+        )
+    elif shutil.which("abc2midi"):
+        for tune, (_, text) in zip(tunes, split_tunes(path.read_bytes()), strict=True):
+            (part,), theirs = find_parts(tune.score), abc2midi_notes(text)
+            same = sorted(part.pitches.tolist()) == sorted(pitch for pitch, _ in theirs)
+            yield "ABC tunes: every pitch as in abc2midi", same
+            if same:  # abc2midi starts at once, and does not fill short bars
+                ours = np.diff(part.onsets) / tune.score.quarter_pulses
+                for agrees in abs(ours - np.diff([at for _, at in theirs])) < 0.06:
+                    yield "ABC notes: time to the next as in abc2midi", bool(agrees)
+
+
+def main() -> None:
+    warnings.simplefilter("ignore")
+    cases: list[tuple[str, bool]] = []
+    player = np.random.default_rng(0)
+    for path in find_scores([corpus_folder("dev", "")]):
+        cases += bar_line_cases(read_melodies(path)[0], path.parent.name, player)
+    for path in find_scores(map(Path, sys.argv[1:])):
+        try:
+            found = list(agreement_cases(path))
+        except LivestyleError as error:
+            print(error)
+            continue
+        cases += found
+        for what in {what for what, agrees in found if not agrees}:
+            print(f"{path.name} differs ({what})")
+    counts, hits = Counter(what for what, _ in cases), Counter(what for what, hit in cases if hit)
+    for what in sorted(counts):
+        print(f"{what:70} {hits[what]:5} of {counts[what]}")
+
+
+if __name__ == "__main__":
+    main()
