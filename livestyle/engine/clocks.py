@@ -40,7 +40,7 @@ class MidiClock:
         self._heard_ns: int | None = None
         self._pulse_ns = quarter_ns / midi.QUARTER_PULSES
         self._fitted = 0
-        self._jitter_ns = 0.0
+        self._jitter_ns = self._error_ns = 0.0
         self._strays = 0
         self._counting = False  # the last pulse was a part of this run
 
@@ -97,8 +97,9 @@ class MidiClock:
             self._fitted, self._strays = min(self._fitted, _CHANGE_PULSES), 0
         n = self._fitted = min(self._fitted + 1, _MEMORY_PULSES)
         if n > 2:
-            # Capped, so that a change of tempo is not learned as jitter before it is noticed.
-            self._jitter_ns += (min(abs(error_ns), 3 * self._jitter_ns + MS_NS) - self._jitter_ns) / 16
+            # From one error to the next, so that lagging behind a ramp is not learned as jitter.
+            self._jitter_ns += (0.7 * abs(error_ns - self._error_ns) - self._jitter_ns) / 16
+        self._error_ns = error_ns
         self.time_ns += round(self._pulse_ns + error_ns * (4 * n - 2) / (n * (n + 1)))
         low, high = _PULSE_RANGE_NS
         self._pulse_ns = min(max(self._pulse_ns + error_ns * 6 / (n * (n + 1)), low), high)

@@ -67,7 +67,7 @@ class Conductor:
     @property
     def keeps_time(self) -> bool:
         """Whether the player can hear where the bar lines are, so that they must go on through silence."""
-        return self.state == "running" or (self.state == "free" and (self.setup.click or self.sends_clock))
+        return self.state == "running" or (self.state != "stopped" and (self.setup.click or self.sends_clock))
 
     @property
     def sends_clock(self) -> bool:
@@ -101,7 +101,8 @@ class Conductor:
         """The bar for a note, or a click, that comes with no bars running."""
         if self.state != "running":
             self.state, self._follower = "free", None
-            self.leader = None
+            if self._timeline.time_ns(quarters) > (self._midi.timeout_ns or -math.inf):
+                self.leader = None
         return Cue(quarters, number, self.meter)
 
     def next_bar(self, line: float, number: int, last_meter: Meter) -> Cue:
@@ -137,6 +138,8 @@ class Conductor:
                 "midi", self._midi.time_ns, 1, song_quarters, self.setup.meter, self._midi.quarter_ns
             )
         if self.state != "running" and self._midi.steady:
+            if self.leader is None and self.setup.clock == "auto":  # some keyboards send one unasked
+                self._tell(Notice("taking the tempo of a MIDI clock; --clock internal ignores it", "info"))
             self.leader = "midi"
             self._timeline = self._timeline.with_tempo(time_ns, self._midi.quarter_ns)
         return None

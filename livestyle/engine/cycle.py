@@ -213,9 +213,9 @@ class BarCycle:
             if journal.report:
                 self._report(bar, target, seconds)
             if journal.take:
-                journal.take.add_bar(bar, seconds)
+                journal.take.add_bar(bar, seconds, self.delay())
         if journal.take and not self.ending:
-            journal.take.hand_over(bar.close - self.delay())
+            journal.take.hand_over(bar.close)
 
     def _play_next(self, bar: InputBar, target: Target, cut: bool) -> None:
         playlist, length = self.playlist, bar.meter.bar_quarters

@@ -14,12 +14,13 @@ from livestyle.engine.clocks import Transport
 from livestyle.engine.conductor import Conductor, Cue, FileConductor
 from livestyle.engine.cycle import BarCycle
 from livestyle.engine.echo import EchoGuard
-from livestyle.engine.events import Beat, ClockState, Event, Learned, Message, Notice, Status, TakeBar
+from livestyle.engine.events import Beat, Event, Learned, Message, Notice, TakeBar
 from livestyle.engine.journal import Journal
 from livestyle.engine.panel import Bank, Panel
 from livestyle.engine.player import Player
 from livestyle.engine.recorder import Recorder
 from livestyle.engine.setup import Command, Setup
+from livestyle.engine.status import read_status
 from livestyle.errors import LivestyleError
 from livestyle.models.preset import Preset
 from livestyle.models.style import General
@@ -69,7 +70,6 @@ class Engine:
         self._quarters = -math.inf  # of the latest input
         self._due_ns: int | None = None
         self._due: Callable[[], None] = self._cycle.step
-        self._status: Status | None = None
         if not lines:
             arranger.prepare(self._cycle.target(panel.preset))
         self._settle(setup, setup.count_in_bars)
@@ -212,9 +212,8 @@ class Engine:
         binding = bindings.find(data)
         if binding is None:
             return False
-        if binding.message == "note" and self._recorder.is_held(data[0] & 0x0F, data[1]):
-            self._recorder.lift(time_ns, self._quarters_at(time_ns), midi.note_off(data[0] & 0x0F, data[1]))
-            self._plan()
+        self._recorder.disown(time_ns, self._quarters_at(time_ns), data)
+        self._plan()
         command = bindings.command(time_ns, binding, data)
         if learned:  # the press that teaches a switch does not work it
             self._journal.events.append(Learned(learned))
@@ -335,9 +334,8 @@ class Engine:
     def _beat(self) -> None:
         metronome, setup = self._cycle.metronome, self._panel.setup
         if tick := metronome.step():
-            click = setup.click or (tick.bar < 1 and self._conductor.state == "free")
-            if click:
-                metronome.click(tick, setup.click_channel - 1)
+            wanted = setup.click or (tick.bar < 1 and self._conductor.state == "free")
+            click = wanted and metronome.click(tick, setup.click_channel - 1)
             if self._journal.report:
                 self._journal.events.append(Beat(self._stamp(tick.quarters), *tick, click))
                 if self._conductor.source != "internal" or tick.beat == 1:
@@ -348,34 +346,5 @@ class Engine:
         self._report()
 
     def _report(self) -> None:
-        if not self._journal.report:
-            return
-        panel, setup, cycle, conductor = self._panel, self._panel.setup, self._cycle, self._conductor
-        bar, key = cycle.bar, self._arranger.key
-        meter = bar.meter if bar else conductor.meter
-        state: ClockState = "waiting" if bar is None else "count-in" if bar.number < 1 else "running"
-        if conductor.state == "stopped" or conductor.state == "lost":
-            state = conductor.state
-        trading = (bar.mode if bar else setup.mode) == "trade"
-        status = Status(
-            bank=panel.names,
-            style=cycle.preset.name,
-            pending=panel.preset.name if panel.preset.name != cycle.preset.name else None,
-            amount=setup.amount,
-            bypass=panel.bypass,
-            hold=panel.hold,
-            mode=setup.mode,
-            turn=("listen" if cycle.playlist.listening else "play") if trading else None,
-            key=str(key) if key else None,
-            key_locked=setup.key is not None,
-            bpm=conductor.shown_bpm(meter),
-            meter=str(meter),
-            clock=conductor.source,
-            state=state,
-            click=setup.click,
-            thru=setup.thru,
-            learning=panel.bindings.learning,
-        )
-        if status != self._status:
-            self._status = status
-            self._journal.events.append(status)
+        if self._journal.report:
+            self._journal.show(read_status(self._panel, self._cycle, self._conductor, self._arranger.key))

@@ -44,8 +44,11 @@ class Follower:
         # variance, covariance and variance.
         count = len(_MANNERS)
         self._manner = np.arange(count)
-        self._tick, self._gap = np.zeros(count, np.int64), np.full(count, BEAT_TICKS)
-        state = (0.0, tick_seconds, _MANNERS[0, 0] ** 2, 0.0, (_FIRST_TEMPO_ERROR * tick_seconds) ** 2)
+        # As if there had been a note a beat before the line, with the doubt about the tempo traced back.
+        back, variance = -BEAT_TICKS, (_FIRST_TEMPO_ERROR * tick_seconds) ** 2
+        self._tick, self._gap = np.full(count, back), np.full(count, BEAT_TICKS)
+        at_variance = _MANNERS[0, 0] ** 2 + back**2 * variance
+        state = (back * tick_seconds, tick_seconds, at_variance, back * variance, variance)
         self._state = np.tile(state, (count, 1))
         self._feels = _FIRST_MANNERS[:, None] * self._first_feels  # the reading's weight, by feel
 
@@ -83,7 +86,7 @@ class Follower:
 
         weights = self._feels.sum(axis=1, keepdims=True)
         feels = ((1 - _FEEL_CHANGE) * self._feels + _FEEL_CHANGE * weights * self._first_feels)[:, None]
-        place = (self._tick % self._meter.bar_ticks % BEAT_TICKS)[:, None]
+        place = (np.fmod(self._tick, self._meter.bar_ticks) % BEAT_TICKS)[:, None]
         rhythm = self._steps[place, np.minimum(self._gap, PREVIOUS_GAPS - 1)[:, None], gap_class(gaps)]
         rhythm[:, 0] = 1
         feels = feels * rhythm

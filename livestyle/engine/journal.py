@@ -2,7 +2,7 @@
 
 from livestyle.engine import midi
 from livestyle.engine.echo import EchoGuard
-from livestyle.engine.events import Event, NoteEvent, Notice
+from livestyle.engine.events import Event, NoteEvent, Notice, Status
 from livestyle.engine.player import Passing, Voice
 from livestyle.engine.take import Take
 
@@ -14,12 +14,18 @@ class Journal:
         self.take = Take() if record else None
         self._echo = echo
         self._told: set[Notice] = set()
+        self._status: Status | None = None
 
     def tell(self, notice: Notice) -> None:
         """Give a notice, but the same one only once a bar."""
         if notice not in self._told:
             self._told.add(notice)
             self.events.append(notice)
+
+    def show(self, status: Status) -> None:
+        if status != self._status:
+            self._status = status
+            self.events.append(status)
 
     def new_bar(self) -> None:
         self._told.clear()

@@ -9,7 +9,7 @@ from livestyle.engine.bars import InputBar
 from livestyle.engine.player import Passing, Player, Voice
 
 _DOWNBEAT, _OTHER_BEAT = (76, 112), (77, 84)  # General MIDI's wood blocks, and their velocities
-_CLICK_QUARTERS = 1 / 8
+_CLICK_QUARTERS = 0.1
 _SAME_QUARTERS = 0.03
 
 
@@ -24,8 +24,9 @@ class Metronome:
     def __init__(self, player: Player) -> None:
         self._player = player
         self._ticks: deque[Tick] = deque()
-        self._last_beat = -math.inf
-        self.clock_started = False
+        self._last_beat = Tick(-math.inf, 0, 0, 0)
+        self._last_click = -math.inf
+        self._clock_started = False
 
     @property
     def next_quarters(self) -> float:
@@ -41,8 +42,7 @@ class Metronome:
             ticks = sorted(
                 ticks + [Tick(bar.start + n / midi.QUARTER_PULSES, bar.number, 0, 0) for n in steps]
             )
-        since = max(since - _SAME_QUARTERS, self._last_beat + _SAME_QUARTERS)
-        self._ticks.extend(tick for tick in ticks if tick.quarters >= since)
+        self._ticks.extend(tick for tick in ticks if tick.quarters >= since - _SAME_QUARTERS)
 
     def clear(self) -> None:
         self._ticks.clear()
@@ -51,21 +51,26 @@ class Metronome:
         """Send the next pulse, or give the next beat."""
         tick = self._ticks.popleft()
         if tick.beat:
-            self._last_beat = tick.quarters
-            return tick
-        if tick.bar > 0 and not self.clock_started:  # the pulses of a count-in only give the tempo
-            self.clock_started = True
+            # A jump is known only after the beat that it lands on has been handed over.
+            last, self._last_beat = self._last_beat, tick
+            return None if tick[1:] == last[1:] and tick.quarters < last.quarters + _SAME_QUARTERS else tick
+        if tick.bar > 0 and not self._clock_started:  # the pulses of a count-in only give the tempo
+            self._clock_started = True
             self._player.put(tick.quarters, Passing(bytes((midi.START,)), None))
         self._player.put(tick.quarters, Passing(bytes((midi.PULSE,)), None))
         return None
 
-    def click(self, tick: Tick, channel: int) -> None:
+    def click(self, tick: Tick, channel: int) -> bool:
+        if tick.quarters < self._last_click + _CLICK_QUARTERS:
+            return False
+        self._last_click = tick.quarters
         pitch, velocity = _DOWNBEAT if tick.beat == 1 else _OTHER_BEAT
         self._player.play(
             Voice(channel, pitch, velocity, tick.quarters, tick.quarters + _CLICK_QUARTERS, changed=True)
         )
+        return True
 
     def stop_clock(self, time_ns: int) -> None:
-        if self.clock_started:
-            self.clock_started = False
+        if self._clock_started:
+            self._clock_started = False
             self._player.pass_on(time_ns, 0.0, Passing(bytes((midi.STOP,)), None))

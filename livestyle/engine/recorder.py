@@ -9,7 +9,6 @@ from livestyle.engine.panel import Panel
 from livestyle.engine.player import Passing, Player, Voice
 from livestyle.engine.topline import is_melody_at_once
 
-
 _OVERLAP = 0.1  # quarters; a restruck note that seems this short was ended by the release of the last
 
 
@@ -23,20 +22,17 @@ class Recorder:
         self._thru: dict[int, Voice] = {}
         self._restruck: dict[int, Played] = {}  # struck while the key was down, so a second release may come
 
-    def is_held(self, channel: int, pitch: int) -> bool:
-        return midi.note_address(channel, pitch) in self._held
-
     def _in_melody_channel(self, channel: int) -> bool:
         channels = self._panel.setup.in_channels
         return channel + 1 in channels if channels else channel != midi.DRUM_CHANNEL
 
-    def could_be_melody(self, channel: int, pitch: int) -> bool:
+    def _could_be_melody(self, channel: int, pitch: int) -> bool:
         return pitch >= self._panel.setup.split and self._in_melody_channel(channel)
 
     def press(self, time_ns: int, quarters: float, data: bytes, bar: InputBar) -> None:
         channel, pitch, velocity = data[0] & 0x0F, data[1], data[2]
         cycle, address = self._cycle, midi.note_address(channel, pitch)
-        note = Played(channel, pitch, velocity, quarters, self.could_be_melody(channel, pitch))
+        note = Played(channel, pitch, velocity, quarters, self._could_be_melody(channel, pitch))
         last = self._restruck.get(address)
         if address in self._held or (last and last.end is not None and last.end - last.onset < _OVERLAP):
             self.lift(time_ns, quarters, midi.note_off(channel, pitch))
@@ -99,8 +95,18 @@ class Recorder:
         """As if the player had left the instrument."""
         self.lift_all(time_ns, quarters)
         for data in list(self._cycle.controllers.values()):
-            if (rest := midi.at_rest(data)) and rest != data:
-                self.pass_on(time_ns, quarters, rest)
+            self._bring_to_rest(time_ns, quarters, data)
+
+    def disown(self, time_ns: int, quarters: float, data: bytes) -> None:
+        """This key or pedal works a control, but may have been down when it was bound."""
+        if data[0] < midi.KEY_PRESSURE:
+            self.lift(time_ns, quarters, midi.note_off(data[0] & 0x0F, data[1]))
+        elif last := self._cycle.controllers.get(midi.address(data)):
+            self._bring_to_rest(time_ns, quarters, last)
+
+    def _bring_to_rest(self, time_ns: int, quarters: float, data: bytes) -> None:
+        if (rest := midi.at_rest(data)) and rest != data:
+            self.pass_on(time_ns, quarters, rest)
 
     def pass_on(self, time_ns: int, quarters: float, data: bytes) -> None:
         """Any message but a note."""

@@ -10,6 +10,7 @@ from operator import itemgetter
 from livestyle.engine.bars import InputBar
 from livestyle.engine.events import TakeBar
 
+_SLACK_QUARTERS = 0.01  # bars close a little earlier or later as the tempo changes
 _Timed = tuple[float, bytes]
 
 
@@ -43,24 +44,24 @@ class Take:
     def __init__(self) -> None:
         self.played, self.restyled = Track(), Track()
         self.ready: list[TakeBar] = []
-        self._bars: deque[tuple[InputBar, float]] = deque()
+        self._bars: deque[tuple[InputBar, float, float]] = deque()
         self._last: tuple[InputBar, float] | None = None
         self._length_quarters = 0.0
 
-    def add_bar(self, bar: InputBar, quarter_seconds: float) -> None:
+    def add_bar(self, bar: InputBar, quarter_seconds: float, delay: float) -> None:
         self._last = bar, quarter_seconds
-        self._bars.append(self._last)
+        self._bars.append((bar, quarter_seconds, bar.close + delay))
 
-    def hand_over(self, heard_until: float) -> None:
-        """Pass on the bars whose output, lined up, is complete."""
-        while self._bars and self._bars[0][0].close <= heard_until + 1e-6:
-            self._add(*self._bars.popleft(), everything=False)
+    def hand_over(self, now: float) -> None:
+        """Pass on the bars that have been heard to the end."""
+        while self._bars and self._bars[0][2] <= now + _SLACK_QUARTERS:
+            self._add(*self._bars.popleft()[:2], everything=False)
 
     def finish(self) -> None:
         """Pass on all that is left. The last bar takes whatever lies past its end."""
         if self._bars:
             while self._bars:
-                self._add(*self._bars.popleft(), everything=not self._bars)
+                self._add(*self._bars.popleft()[:2], everything=not self._bars)
         elif self._last:
             bar, quarter_seconds = self._last
             start = self._length_quarters - bar.meter.bar_quarters

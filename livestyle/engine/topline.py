@@ -16,7 +16,10 @@ _ROLL_SECONDS = 0.13  # the slowest step of a rolled chord
 _LEGATO_SECONDS = 0.06  # an overlap this short is fingering
 _HELD_SECONDS = 0.25  # and one this long is meant
 _HAND_SEMITONES = 5  # the least gap between the hands
-_LEFT_HAND_SECONDS = 6.0  # how long one is remembered
+_LEFT_HAND_SECONDS = 4.0  # how long one is remembered
+# A covered note counts 1 towards there being a left hand and a melody note a little against, so that
+# a fiddler's double stop is not taken for one.
+_ENOUGH_EVIDENCE, _MOST_EVIDENCE, _MELODY_EVIDENCE = 2.5, 6.0, -0.4
 
 
 class Hands(NamedTuple):
@@ -26,6 +29,7 @@ class Hands(NamedTuple):
     melody_pitch: int = -1
     left_pitch: int = -1  # the top of the latest accompaniment
     left_quarters: float = -math.inf
+    evidence: float = 0.0
 
 
 def top_line(
@@ -44,19 +48,21 @@ def top_line(
             # A forearm cluster: only the top of it can cover anything that is still in doubt.
             held = [*(other for other in held if other not in covered), note]
 
-    _, melody_pitch, left_pitch, left_quarters = hands
+    _, melody_pitch, left_pitch, left_quarters, evidence = hands
     melody = []
     for index, note in enumerate(notes):
         if note in covered:
-            recent = (note.onset - left_quarters) * quarter_seconds < _LEFT_HAND_SECONDS / 4
+            recent = (note.onset - left_quarters) * quarter_seconds < _LEFT_HAND_SECONDS / 2
             left_pitch, left_quarters = max(note.pitch, left_pitch if recent else -1), note.onset
+            evidence = min(evidence + 1, _MOST_EVIDENCE)
         elif note.eligible and not (
-            (note.onset - left_quarters) * quarter_seconds < _LEFT_HAND_SECONDS
+            evidence >= _ENOUGH_EVIDENCE
+            and (note.onset - left_quarters) * quarter_seconds < _LEFT_HAND_SECONDS
             and note.pitch <= min(left_pitch + _HAND_SEMITONES, melody_pitch - _HAND_SEMITONES - 2)
         ):
             melody.append(index)
-            melody_pitch = note.pitch
-    return melody, Hands(tuple(held), melody_pitch, left_pitch, left_quarters)
+            melody_pitch, evidence = note.pitch, max(evidence + _MELODY_EVIDENCE, 0)
+    return melody, Hands(tuple(held), melody_pitch, left_pitch, left_quarters, evidence)
 
 
 def _covered(first: Played, second: Played, now: float, quarter_seconds: float) -> Played | None:

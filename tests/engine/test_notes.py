@@ -108,6 +108,11 @@ def test_a_left_hand_passes_unchanged_even_while_the_right_rests():
     assert [n for n in heard if n.pitch < 60] == Stage(amount=0).run(left).notes
 
 
+def test_a_double_stop_is_no_left_hand():
+    script = note(0, 0.4, 74) + note(0, 0.4, 67) + tune([62, 62, 62], 0.5)
+    assert [pitch for _, pitch in Stage().run(script).onsets] == [67, 75, 63, 63, 63]
+
+
 def test_legato_grace_notes_and_leaps_are_all_melody():
     script = (
         tune([72, 60, 67, 48, 50, 74, 72], step=0.25, length=0.3) + note(2, 0.04, 77) + note(2.03, 0.5, 76)

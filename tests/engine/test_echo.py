@@ -1,0 +1,44 @@
+import pytest
+from support.stage import Stage, ns, seconds_of, tune
+
+SCALE = [60, 62, 64, 65, 67, 69, 71, 72]
+
+
+def with_echo(stage, script, seconds, trip=0.011):
+    """Feed the output back, on another channel, as a monitoring track does."""
+    script, returned = sorted(script), len(stage.out)
+    for step in range(round(seconds_of(stage.now_ns) * 200), round(seconds * 200)):
+        script += [(seconds_of(at) + trip, (d[0] & 0xF0 | 2, *d[1:])) for at, d in stage.out[returned:]]
+        returned, now = len(stage.out), step / 200
+        stage.feed([m for m in script if m[0] <= now]).until(now)
+        script = [m for m in script if m[0] > now]
+    return stage
+
+
+@pytest.mark.parametrize("lead", [0, 0.036])
+def test_an_echo_is_named_and_broken_and_the_player_is_still_heard(lead):
+    script = tune(SCALE, step=0.25, length=0.2) + tune([40], start=10)
+    stage = with_echo(Stage(lead=lead), script, 20)
+    assert "coming back" in stage.notices
+    assert [(start, pitch) for start, pitch in stage.onsets if start > 6] == [(12, 41)]
+
+
+@pytest.mark.parametrize("setup", [{"thru": True}, {"mode": "instant"}, {"mode": "instant", "amount": 0}])
+def test_fast_feedback_is_broken_too(setup):
+    stage = with_echo(Stage(**setup), tune([60]), 12)
+    assert "coming back" in stage.notices
+    assert stage.notes[-1].end < 5
+
+
+def test_the_guard_lifts_when_the_loop_is_mended():
+    stage = with_echo(Stage(), tune(SCALE, step=0.25, length=0.2), 8)
+    stage.engine.advance(ns(8))
+    stage.run(tune(SCALE, 8) + tune([pitch + 1 for pitch in SCALE[-2:]], 13.011))
+    assert [pitch for start, pitch in stage.onsets if start > 14] == [73, 74]
+
+
+@pytest.mark.parametrize("setup", [{"amount": 0}, {}, {"thru": True}, {"mode": "instant", "amount": 0}])
+def test_a_repeated_bar_is_not_an_echo(setup):
+    stage = Stage(**setup).run(tune([60, 60, 64, 64] * 32, step=0.125, length=0.1))
+    assert not stage.notices
+    assert len(stage.notes) == (256 if "thru" in setup else 128)

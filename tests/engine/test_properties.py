@@ -1,0 +1,150 @@
+"""What must hold for any playing at all."""
+
+import gc
+import random
+
+import pytest
+from support.stage import BANK, START_NS, Stage, heard_notes, ns, tune
+
+from livestyle.engine.clocks import Transport
+from livestyle.engine.events import Message
+from livestyle.engine.setup import Command, Setup
+from livestyle.files.presets import load_general, load_preset
+from livestyle.music.meter import Meter
+
+METERS = ["4/4", "3/4", "6/8", "7/8", "2/2", "1/8"]
+
+
+def random_setup(rng):
+    return {
+        "clock": rng.choice(["auto", "auto", "internal", "follow", "midi", "jack"]),
+        "mode": rng.choice(["bar", "bar", "instant", "trade"]),
+        "meter": Meter.parse(rng.choice(METERS)),
+        "bpm": rng.uniform(60, 300),
+        "latency_ms": rng.choice([0, 0, -30, 120]),
+        "on_stop": rng.choice(["play", "cut"]),
+        "out_channel": rng.choice([None, None, 2]),
+        "count_in_bars": rng.choice([0, 0, 1]),
+        "trade_bars": rng.randint(1, 3),
+        "hold_bars": rng.randint(1, 3),
+        **{name: rng.random() < 0.2 for name in ("click", "thru", "send_clock")},
+    }
+
+
+def random_script(rng, bank, steps=250):
+    """Notes, controllers, controls, transports and reloads, ending with every key up and no loop."""
+    script, now, pulse = [], 0.0, None
+    for _ in range(steps):
+        gap = rng.choice([0, 0.001, 0.03, 0.125, 0.25, rng.random(), 12 * (rng.random() < 0.05)])
+        if pulse:
+            script += [(now + i * pulse, (0xF8,)) for i in range(int(min(gap, 1) / pulse))]
+        now, channel, pitch = now + gap, rng.choice([0, 0, 0, 1, 9]), rng.choice([0, 48, 60, 61, 62, 67, 127])
+        where = Transport(rng.random() < 0.7, now, rng.choice([None, 3]), rng.random(), Meter(3, 4), 4e8)
+        setup = Setup(**random_setup(rng))
+        kinds = {
+            (0x90 | channel, pitch, rng.randint(1, 127)): 30,
+            rng.choice([(0x80 | channel, pitch, 5), (0x90 | channel, pitch, 0)]): 45,
+            rng.choice([(0xB0, 64, pitch), (0xE0, 0, pitch), (0xA0, pitch, 9), (0xB0, 123, 0)]): 8,
+            rng.choice(
+                [(0xC0, rng.randint(0, 5)), (0xB0, rng.randint(110, 119), rng.choice([0, 30, 127]))]
+            ): 8,
+            rng.choice([(0xFA,), (0xFB,), (0xFC,), (0xF2, rng.randrange(128), 0)]): 4,
+            rng.choice([Command("mode"), Command("meter", rng.choice(METERS)), Command("learn", "hold")]): 2,
+            lambda engine, now_ns, where=where: engine.transport(now_ns, where): 1,
+            lambda engine, now_ns, setup=setup: engine.reconfigure(now_ns, setup, bank[::-1]): 0.5,
+            lambda engine, now_ns: engine.input_lost(now_ns): 0.5,
+        }
+        script.append((now, rng.choices(list(kinds), list(kinds.values()))[0]))
+        if rng.random() < 0.03:
+            pulse = rng.choice([None, 0.015, 0.03])
+    quiet = [Command("hold", False), Command("click", False), Command("bpm", 240)]
+    return [*script, *((now, item) for item in (lambda engine, now_ns: engine.input_lost(now_ns), *quiet))]
+
+
+def check_random_playing(seed, bank, **models):
+    rng = random.Random(seed)
+    lead = rng.choice([0, 0.036])
+    stage = Stage(bank, lead=lead, record=True, **models, **random_setup(rng))
+    script = random_script(rng, bank)
+    stage.feed(script).until(script[-1][0] + 60)
+    pedals = {data[0]: data[2] for _, data in stage.out if data[0] >> 4 == 0xB and data[1] == 64}
+    assert not any(pedals.values())
+    stage.run([], tail=0)
+    heard_notes(stage.out)
+    last_ns = {}
+    for time_ns, data in stage.out:  # with a lead, only messages about one note are in order
+        about = (data[0] & 15, data[1]) if lead and data[0] < 0xA0 else data[0] if lead else None
+        assert time_ns >= last_ns.get(about, START_NS) or (lead and data[0] >= 0xA0)
+        last_ns[about] = time_ns
+    bars = stage.engine.take()
+    for track in ([m for bar in bars for m in bar.played], [m for bar in bars for m in bar.restyled]):
+        assert [at for at, _ in track] == sorted(at for at, _ in track)
+        assert sum(1 if d[0] >= 0x90 and d[2] else -1 for _, d in track if d[0] < 0xA0) == 0
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_random_playing_hangs_no_note_and_never_turns_time_back(seed):
+    check_random_playing(seed, BANK)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_random_playing_with_real_styles(seed):
+    check_random_playing(seed, [load_preset("jig"), load_preset("jazz")], general=load_general())
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_how_often_advance_is_called_changes_nothing(seed):
+    def played(extra):
+        rng = random.Random(seed)
+        stage = Stage(lead=rng.choice([0, 0.036]), **random_setup(rng))
+        script = random_script(rng, BANK)
+        script += [(rng.uniform(0, script[-1][0]), lambda engine, now_ns: None) for _ in range(extra)]
+        stage.run(script)
+        return sorted(stage.out), stage.events
+
+    assert played(0) == played(1000)
+
+
+def test_advancing_only_at_the_end_changes_nothing():
+    script = sorted(tune(range(60, 90), step=0.3))
+    stage = Stage(style="busy")
+    for at, data in script:
+        stage.engine.receive(ns(at), bytes(data))
+    assert stage.engine.advance(ns(30)) == Stage(style="busy").run(script).out
+
+
+def test_transposed_input_gives_transposed_output():
+    def played(shift):
+        pitches = [pitch + shift for pitch in (60, 64, 67, 65, 64, 62, 60, 59) * 3]
+        stage = Stage([load_preset("reel")], load_general()).run(tune(pitches) + tune([41 + shift], 1))
+        return [heard._replace(pitch=heard.pitch - shift) for heard in stage.notes]
+
+    assert played(0) == played(5)
+
+
+def long_run(stage, bars, bar_seconds):
+    """The worst error of any bar's first note in ns, and how many objects the second half added."""
+    engine, worst_ns, objects = stage.engine, 0, []
+    gc.collect()
+    gc.disable()  # as in the daemon, so a cycle would count as a leak
+    try:
+        for bar in range(bars):
+            line_ns = ns(bar * bar_seconds)
+            out: list[Message] = engine.advance(line_ns)
+            for at, data in sorted(tune([60 + bar % 7, 64, 67, 62], bar * bar_seconds, bar_seconds / 4, 0.2)):
+                engine.receive(ns(at), bytes(data))
+            engine.events(), engine.take()
+            if bar:
+                worst_ns = max(worst_ns, min(abs(time_ns - line_ns) for time_ns, _ in out))
+            if bar in (bars // 2, bars - 1):
+                objects.append(len(gc.get_objects()))
+    finally:
+        gc.enable()
+    return worst_ns, objects[1] - objects[0]
+
+
+def test_ten_hours_neither_drift_nor_leak():
+    stage = Stage(record=True, lead=0.036, bpm=23, meter=Meter(12, 4))
+    worst_ns, growth = long_run(stage, 1150, 12 * 60 / 23)
+    assert worst_ns < 100
+    assert growth < 50
