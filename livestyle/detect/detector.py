@@ -136,12 +136,12 @@ def detect_style(
 
 
 def nearest_styles(preset: Preset, candidates: Sequence[Preset]) -> list[tuple[str, float]]:
-    """The other styles, nearest first, with the bits a note that their Sdfa loses on this style's strings."""
-    strings = preset.model.automata.sample()
-    own = math.log2(preset.model.automata.sdfa.perplexity(strings))
-    losses = [
-        (other.name, 2 * (math.log2(other.model.automata.sdfa.perplexity(strings)) - own))
-        for other in candidates
-        if other.name != preset.name
-    ]
-    return sorted(losses, key=lambda loss: loss[1])
+    """The other styles, nearest first, with the bits a note that each Sdfa loses on the other's strings."""
+    own = preset.model.automata
+    own_strings, distances = own.sample(), []
+    for name, other in ((c.name, c.model.automata) for c in candidates if c.name != preset.name):
+        strings = other.sample()
+        there = other.sdfa.perplexity(own_strings) / own.sdfa.perplexity(own_strings)
+        back = own.sdfa.perplexity(strings) / other.sdfa.perplexity(strings)
+        distances.append((name, math.log2(there * back)))  # the mean of the two ways, at two symbols a note
+    return sorted(distances, key=lambda distance: distance[1])

@@ -12,7 +12,7 @@ from livestyle.models import views
 from livestyle.models.arrays import Arrays, checked, prefixed, section
 from livestyle.models.coding import FIRST_GAP, FIRST_INTERVAL, GAP_TICKS, INTERVALS, TYPES
 from livestyle.models.sdfa import CUT, Sdfa, Symbols
-from livestyle.music.meter import Meter
+from livestyle.music.meter import CYCLE_TICKS, Meter
 
 _FIGURE_STEPS = 3
 
@@ -25,25 +25,33 @@ class Figure(NamedTuple):
     share: float  # of the notes, that begin this figure
 
 
+class Setting(NamedTuple):
+    """What generation needs, and intervals and gaps cannot say. Degrees count from the major tonic."""
+
+    meter: Meter
+    placed_gaps: NDArray[np.float32]  # how often each gap follows a note at each place
+    degrees: NDArray[np.float32]  # each one's share of the notes
+    final_degree: int
+
+
 @dataclass(frozen=True, eq=False)
 class StyleAutomata:
     sdfa: Sdfa  # the paper's automaton
     alpha: float  # with which its states were merged, in nats
     held_out_bits: float  # a note, under the Sdfa; NaN if too few tunes were given to hold any out
     costs: NDArray[np.uint8]  # the further automata, a cell each: see views.py
-    # What generation needs, and intervals and gaps cannot say. Degrees count from the major tonic.
-    meter: Meter
-    degrees: NDArray[np.float32]  # each one's share of the notes
-    final_degree: int
+    setting: Setting
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
+        meter, placed_gaps, degrees, final_degree = self.setting
         return prefixed("sdfa", self.sdfa.to_arrays()) | {
             "alpha": np.array(self.alpha),
             "held_out_bits": np.array(np.nan_to_num(self.held_out_bits)),
             "costs": self.costs,
-            "meter": np.array([self.meter.numerator, self.meter.denominator]),
-            "degrees": self.degrees,
-            "final_degree": np.array(self.final_degree),
+            "meter": np.array([meter.numerator, meter.denominator]),
+            "placed_gaps": placed_gaps,
+            "degrees": degrees,
+            "final_degree": np.array(final_degree),
         }
 
     @classmethod
@@ -53,14 +61,17 @@ class StyleAutomata:
             float(checked(arrays, "alpha", np.float64, (), 0, 1e6)),
             float(checked(arrays, "held_out_bits", np.float64, (), 0, 1e6)) or np.nan,
             checked(arrays, "costs", np.uint8, (views.CELL_COUNT,), 0, 255),
-            Meter(*checked(arrays, "meter", np.int64, (2,), 1, 256).tolist()),
-            checked(arrays, "degrees", np.float32, (12,), 1e-9, 1),
-            int(checked(arrays, "final_degree", np.int64, (), 0, 11)),
+            Setting(
+                Meter(*checked(arrays, "meter", np.int64, (2,), 1, 256).tolist()),
+                checked(arrays, "placed_gaps", np.float32, (CYCLE_TICKS, len(GAP_TICKS)), 0, 2**31),
+                checked(arrays, "degrees", np.float32, (12,), 1e-9, 1),
+                int(checked(arrays, "final_degree", np.int64, (), 0, 11)),
+            ),
         )
 
     @staticmethod
     def blend(parts: Sequence[tuple["StyleAutomata", float]]) -> "StyleAutomata":
-        """A weighted mixture. The Sdfa has the heaviest part's states, and counts from samples of all."""
+        """A weighted mixture. The heaviest gives the setting and the states, counted on samples of all."""
         total = sum(weight for _, weight in parts)
         shares = [(part, weight / total) for part, weight in parts]
         heaviest = max(parts, key=lambda part: part[1])[0]
@@ -71,7 +82,6 @@ class StyleAutomata:
             sdfa=heaviest.sdfa.with_counts(counts),
             held_out_bits=np.nan,
             costs=views.to_costs(mixed),
-            degrees=np.sum([share * part.degrees for part, share in shares], axis=0),
         )
 
     def sample(self) -> Symbols:

@@ -10,14 +10,16 @@ from numpy.typing import NDArray
 
 from livestyle.errors import LivestyleError
 from livestyle.models import views
-from livestyle.models.automata import Background, StyleAutomata
-from livestyle.models.coding import encode
+from livestyle.models.automata import Background, Setting, StyleAutomata
+from livestyle.models.coding import FIRST_GAP, GAP_TICKS, encode, steps
 from livestyle.music.key import SCALES
+from livestyle.music.meter import CYCLE_TICKS
 from livestyle.music.notes import Melody
 from livestyle.training.calibration import calibrate, held_out_evidence
 from livestyle.training.sdfa import Learned, learn_sdfa
 
 _REPEATS = 0.6  # what one tune does n times counts n to this power: tunes repeat themselves
+_CLIPPED = 0.005  # the share of notes cut short in training, as players cut them in any style
 _BACK_OFF_NOTES = 20.0
 _BORROWING = 0.7  # how far a style takes on what each further feature of a state means to its prior
 _POOL_NOTES = 20_000  # the most that one style adds to the pool
@@ -61,14 +63,14 @@ def _learn(melodies: Sequence[Melody], prior: StyleAutomata | None, seed: int) -
         learned = Learned(prior.sdfa, prior.alpha, np.nan)
     else:
         learned = learn_sdfa([encode(melody) for melody in timed or melodies], seed=seed)
-    meter = Counter(melody.meter for melody in timed or melodies).most_common(1)[0][0]
-    return StyleAutomata(*learned, _learn_views(melodies, prior), meter, *_learn_degrees(melodies))
+    return StyleAutomata(*learned, _learn_views(melodies, prior, seed), _learn_setting(melodies))
 
 
-def _learn_views(melodies: Sequence[Melody], prior: StyleAutomata | None) -> NDArray[np.uint8]:
-    counts = np.zeros(views.CELL_COUNT)
+def _learn_views(melodies: Sequence[Melody], prior: StyleAutomata | None, seed: int) -> NDArray[np.uint8]:
+    counts, generator = np.zeros(views.CELL_COUNT), np.random.default_rng(seed)
     for melody in melodies:
-        found = views.cells(views.note_rows(melody), metrical=melody.metrical)
+        clipped = np.where(generator.random(len(melody)) < _CLIPPED, 1, melody.length_ticks)
+        found = views.cells(views.note_rows(replace(melody, length_ticks=clipped)), metrical=melody.metrical)
         seen, times = np.unique(found[found >= 0], return_counts=True)
         counts[seen] += times**_REPEATS
     priors = views.to_probabilities(prior.costs) if prior else np.ones(views.CELL_COUNT)
@@ -91,16 +93,21 @@ def _smooth(counts: NDArray[Any], prior: NDArray[Any]) -> NDArray[Any]:
     return table
 
 
-def _learn_degrees(melodies: Sequence[Melody]) -> tuple[NDArray[np.float32], int]:
-    """Each tune is heard in the seven-note scale that fits it best."""
+def _learn_setting(melodies: Sequence[Melody]) -> Setting:
+    meter = Counter(melody.meter for melody in melodies).most_common(1)[0][0]
+    placed_gaps = np.zeros((CYCLE_TICKS, len(GAP_TICKS)), np.float32)
     shares, finals = np.full(12, 1e-4), np.zeros(12)
     rotations = np.array([np.roll(_MAJOR, tonic) for tonic in range(12)])
     for melody in melodies:
+        if melody.metrical:
+            gaps = steps(melody.pitches, melody.onset_ticks)[0::2] - FIRST_GAP
+            np.add.at(placed_gaps, (melody.places()[:-1], gaps), 1)
+        # Each tune is heard in the seven-note scale that fits it best.
         heard = np.bincount(melody.pitches % 12, minlength=12) / len(melody)
         tonic = int((rotations @ heard).argmax())
         shares += np.roll(heard, -tonic)
         finals[(melody.pitches[-1] - tonic) % 12] += 1
-    return (shares / shares.sum()).astype(np.float32), int(finals.argmax())
+    return Setting(meter, placed_gaps, (shares / shares.sum()).astype(np.float32), int(finals.argmax()))
 
 
 def _pool(styles: Sequence[Sequence[Melody]], generator: np.random.Generator) -> list[Melody]:
