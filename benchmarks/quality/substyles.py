@@ -48,12 +48,10 @@ def report(style: str) -> None:
     print("  dev bits a note:", ", ".join(f"{model} {value:.2f}" for model, value in bits.items()))
     print(f"  syncopated notes: {syncopation(plain):.1%}")
     for torus in mixture.components:
-        pentatonic = max(
-            np.roll(torus.degrees, key)[list(SCALES["major pentatonic"])].sum() for key in range(12)
-        )
-        print(
-            f"  {torus.weight:4.0%}  {pentatonic:4.0%} pentatonic  {scale_words(torus)}; {rhythm_words(torus)}"
-        )
+        print(f"  {torus.weight:4.0%}  {scale_words(torus)}; {rhythm_words(torus)}")
+    pentatonic = (np.arange(12)[:, None] + SCALES["major pentatonic"]) % 12
+    share = sum(torus.weight * torus.degrees[pentatonic].sum(axis=1).max() for torus in mixture.components)
+    print(f"  in each sub-style's best pentatonic scale: {share:.0%}")
 
 
 if __name__ == "__main__":

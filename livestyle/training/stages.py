@@ -14,6 +14,8 @@ RESTART_BARS = 4000  # restarts are compared on a sample of about this size
 RESTART_ITERATIONS = 20
 SEED_NOTES = 60  # a start's component is one tune, worth this many notes
 SCALE_TUNES = 500
+SCALE_ITERATIONS = 8
+MEMBER_SHARE = 0.08  # of the notes, for a pitch class to belong fully to the scale
 STAGE_ITERATIONS = 25
 STAGE_PRIOR_NOTES = 6.0
 TORUS_ITERATIONS = 10
@@ -65,7 +67,7 @@ def _broad_prior(corpus: Corpus) -> em.Prior:
 
 
 def _common_scale(corpus: Corpus, tunes: Indices, random: np.random.Generator) -> Floats:
-    """How common each pitch class is, once the tunes are transposed to agree as well as they can.
+    """The pitch classes in use, once the tunes are transposed to agree as well as they can.
 
     Keys must line up before transitions are learned. From a random start, a PcMM gains likelihood by
     keeping a second scale on the notes that the first leaves unused, and then it is neither.
@@ -77,13 +79,19 @@ def _common_scale(corpus: Corpus, tunes: Indices, random: np.random.Generator) -
         histograms.append(np.bincount((classes - classes[0]) % 12, minlength=12))
     turned = np.array(histograms)[:, (np.arange(12)[:, None] + np.arange(12)) % 12]  # [tune, key, degree]
 
-    def align(counts: Floats) -> Floats:
-        for _ in range(STAGE_ITERATIONS // 3):
-            keys = (turned @ np.log(counts + 0.5)).argmax(axis=1)
-            counts = turned[np.arange(len(turned)), keys].sum(axis=0)
-        return normalised(counts + 0.5)
+    def membership(counts: Floats) -> Floats:
+        """Which notes are used matters here, and not which of them a tune happens to dwell on."""
+        return normalised(np.minimum(normalised(counts + 0.5), MEMBER_SHARE))
 
-    return max(map(align, turned[:RESTARTS, 0]), key=lambda scale: scale @ np.log(scale))
+    def align(counts: Floats) -> Floats:
+        for _ in range(SCALE_ITERATIONS):
+            keys = (turned @ np.log(membership(counts))).argmax(axis=1)
+            counts = turned[np.arange(len(turned)), keys].sum(axis=0)
+        return counts
+
+    return membership(
+        max(map(align, turned[:RESTARTS, 0]), key=lambda counts: counts @ np.log(membership(counts)))
+    )
 
 
 class Stages:

@@ -11,6 +11,7 @@ from livestyle.training import em
 from livestyle.training.corpus import Corpus
 
 IMAGINED_ENDINGS = 4.0  # spread like the long notes, so that the ends of two or three tunes decide nothing
+FULL_THIRD_SHARE = 0.09
 
 
 def find_tonics(melodies: Sequence[Melody], corpus: Corpus, parameters: em.Parameters) -> list[int]:
@@ -31,8 +32,11 @@ def find_tonics(melodies: Sequence[Melody], corpus: Corpus, parameters: em.Param
     def above(shares: Floats, semitones: int) -> Floats:
         return np.roll(shares, -semitones, axis=1)
 
-    triad = common + np.maximum(above(common, 3), above(common, 4)) + above(common, 7)
-    return (closing + resting + above(resting, 7) / 2 + 2 * triad).argmax(axis=1).tolist()
+    third = np.maximum(above(common, 3), above(common, 4))
+    triad = common + third + above(common, 7)
+    # Restyling puts tonic on tonic, so a tonic with no third would take the player's mode away.
+    has_third = np.minimum(third / FULL_THIRD_SHARE, 1)
+    return (closing + resting + above(resting, 7) / 2 + 2 * triad + has_third).argmax(axis=1).tolist()
 
 
 def _repose(melody: Melody) -> Floats:

@@ -85,7 +85,9 @@ def test_nothing_is_written_when_no_file_can_be_read(tmp_path, user_presets):
     assert not contents(user_presets)
 
 
-@pytest.mark.parametrize(("words", "named"), [(["--components", "many"], "2x3"), (["missing.mid"], "missing.mid")])
+@pytest.mark.parametrize(
+    ("words", "named"), [(["--components", "many"], "2x3"), (["missing.mid"], "missing.mid")]
+)
 def test_a_mistake_is_named(tunes, words, named):
     result = train(tunes, "--name", "mine", *words)
     assert result.exit_code == 2 and named in result.stderr
