@@ -130,7 +130,7 @@ def abc2midi_notes(text: str) -> list[tuple[int, float]]:
     lines = []
     for line in text.split("\n"):
         if not re.match(r"[A-Za-z]:[^|]|%", line):
-            line = re.sub(r'"[^"]*"|\[P:.\]|![^! ]*!|\{[^}]*\}|[~THR]', "", line)
+            line = re.sub(r'"[^"]*"|\[P:.\]|![^! ]*!|\{[^}]*\}|[~.THR]', "", line)
             line = re.sub(r"::|:*\|[|:\]]*(\s*\[?\d[\d,-]*)?|\[\d", "|", line)
         lines += [] if re.match("[RP]:", line) else [line, "%%MIDI ratio 3 1"][: 1 + line.startswith("K:")]
     with tempfile.TemporaryDirectory() as folder:

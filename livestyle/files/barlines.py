@@ -60,6 +60,10 @@ def keeps_time(quarters: NDArray[np.float64]) -> bool:
     """False only if these onsets plainly gather at no division of the beat, as in a take with no click."""
     if len(quarters) < _FEWEST_TO_JUDGE or is_sequenced(quarters):
         return True
+    return gathering(quarters) + 0.7 / math.sqrt(len(quarters)) > 0.21
+
+
+def gathering(quarters: NDArray[np.float64]) -> float:
+    """1 if the onsets all lie on one division of the beat, and about 0 if they lie anywhere."""
     divisions = np.array([2 / 3, 1, 2, 3, 4, 6])
-    gathering = np.cos(2 * np.pi * divisions[:, None] * quarters).mean(axis=1).max()
-    return bool(gathering + 0.7 / math.sqrt(len(quarters)) > 0.21)
+    return float(np.cos(2 * np.pi * divisions[:, None] * quarters).mean(axis=1).max())

@@ -15,9 +15,12 @@ from livestyle.music.meter import BEAT_TICKS, Meter
 
 _FEWEST_NOTES = 12
 # Log odds, over the file's own bar lines, at which a pickup is worth a mention and is plain.
-_LIKELY, _PLAIN = 2.5, 4.8
+_LIKELY, _PLAIN = 3.0, 5.6
 # A few bars in two or four may be a syncopated passage cut from a longer piece.
-_FRAGMENT_TICKS, _FRAGMENT_DOUBT = 33 * BEAT_TICKS, 6.0
+_FRAGMENT_TICKS, _FRAGMENT_DOUBT = 33 * BEAT_TICKS, 6.5
+_TRIADS = np.array(
+    [np.roll(np.isin(range(12), (0, third, 7)), root) for root in range(12) for third in (3, 4)]
+).T
 
 
 class Pickup(NamedTuple):
@@ -61,21 +64,38 @@ def _melodic_odds(
     """The weights are a logistic regression's, on tunes with known bar lines and their opening rests cut."""
     accents = np.log2(gaps.clip(2, 2 * BEAT_TICKS))
     accents -= accents.mean()
-    on_line, on_beat = places == 0, places % BEAT_TICKS == 0
-    on_strong = places % (bar_ticks // 2 if bar_ticks % (4 * BEAT_TICKS) == 0 else bar_ticks) == 0
+    turns = np.concatenate([[0], np.diff(pitches)[:-1] * np.diff(pitches)[1:] < 0, [0]])
+    half_ticks = bar_ticks // 2 if bar_ticks % (4 * BEAT_TICKS) == 0 else 0
+    on_beat, on_strong = places % BEAT_TICKS == 0, places % (half_ticks or bar_ticks) == 0
     over_line = (places + gaps > bar_ticks + 1).sum(axis=1)
     over_beat = (~on_beat & (places % BEAT_TICKS + gaps > BEAT_TICKS)).sum(axis=1)
-    repeats = (on_line & (np.diff(pitches, prepend=-1) == 0)).sum(axis=1)
+    by_bar, by_part = (
+        np.array([_in_triads(pitches, gaps, (ticks - shift) // span_ticks) for shift in shifts])
+        for span_ticks in (bar_ticks, half_ticks or BEAT_TICKS)
+    )
+    in_each_bar = (
+        on_strong @ (0.64 * accents + 0.45 * (turns - turns.mean()))
+        + 0.49 * on_beat @ accents
+        - 0.78 * over_line
+    )
     bars = len(np.unique(ticks // bar_ticks))
-    weight = np.sqrt(min(bars, 16)) / bars  # later bars mostly repeat earlier ones, and add little
     first = np.searchsorted(ticks, shifts)  # the note on the first downbeat
     return (
-        weight * (0.63 * on_strong @ accents + 0.59 * on_beat @ accents - 0.65 * over_line - 0.96 * repeats)
-        - 0.65 * (np.log1p(over_line) + np.log1p(over_beat))
-        + 1.4 * (on_strong & ~on_line)[:, -1]  # dance tunes end in the middle of a bar
-        + 1.4 * (accents[first] - first)
-        + 2.0 * (shifts == BEAT_TICKS)
-        - 1.7 * (2 * shifts == bar_ticks)
-        + 0.8 * (pitches[first] - pitches[0] == 5)  # up a fourth
-        + 0.55 * ((pitches[first] - pitches[-1]) % 12 == 0)  # to the keynote
+        # Later bars mostly repeat earlier ones, and add little.
+        np.sqrt(min(bars, 16)) * (in_each_bar / bars + 4.6 * by_bar + 6.9 * by_part)
+        - 0.42 * (np.log1p(over_line) + np.log1p(over_beat))
+        + 1.25 * (on_strong[:, -1] & (places[:, -1] > 0))  # dance tunes end in the middle of a bar
+        + 1.13 * accents[first]
+        - 1.34 * first
+        + 1.8 * (shifts == BEAT_TICKS)
+        - 1.16 * (2 * shifts == bar_ticks)
+        + 0.76 * (pitches[first] - pitches[0] == 5)  # up a fourth
+        + 0.52 * ((pitches[first] - pitches[-1]) % 12 == 0)  # to the keynote
     )
+
+
+def _in_triads(pitches: NDArray[np.int64], gaps: NDArray[np.int64], spans: NDArray[np.int64]) -> float:
+    """The share of the tune that lies in one triad for each span: harmony changes on strong beats."""
+    rows = np.cumsum(np.diff(spans, prepend=spans[0]) > 0)
+    weights = np.bincount(12 * rows + pitches % 12, gaps.clip(0, BEAT_TICKS), 12 * (rows[-1] + 1))
+    return float((weights.reshape(-1, 12) @ _TRIADS).max(axis=1).sum() / weights.sum())

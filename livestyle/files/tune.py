@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from livestyle.files import midi
-from livestyle.files.barlines import is_sequenced, keeps_time, tempo_map, written_meters
+from livestyle.files.barlines import gathering, is_sequenced, keeps_time, tempo_map, written_meters
 from livestyle.files.beats import beat_lines, read_beats
 from livestyle.files.limits import MAX_BARS, check_limit
 from livestyle.files.parts import Part, choose_part, find_parts
@@ -111,8 +111,7 @@ def find_tune(score: midi.Score, reading: Reading = AS_WRITTEN) -> Tune:
     if len(line) < 0.95 * len(part):
         remarks.append("the melody is the top note of each chord")
 
-    # One part that keeps to the file's beat shows that the beat is real.
-    in_time = any(keeps_time(p.onsets / score.quarter_pulses) for p in parts if 4 * len(p) >= len(part))
+    in_time = score.notated or _is_in_time(score, parts, part, reading)
     score = _restated(score, reading.meter, reading.bpm if in_time and not reading.beats else None)
     clock, meters = tempo_map(score), written_meters(score)
     meter = meters[0][1]
@@ -146,6 +145,20 @@ def find_tune(score: midi.Score, reading: Reading = AS_WRITTEN) -> Tune:
     bars = np.diff(edges) / [meter.bar_quarters for _, meter in lines.meters]
     check_limit(bars.sum(), MAX_BARS, "bars")
     return replace(tune, lines=lines)
+
+
+def _is_in_time(score: midi.Score, parts: list[Part], melody: Part, reading: Reading) -> bool:
+    """Whether the music follows the file's own beat. One sizeable part that does is enough."""
+    quarters = melody.onsets / score.quarter_pulses
+    if reading.bpm and not is_sequenced(quarters):
+        clock, meter = tempo_map(score), reading.meter or written_meters(score)[0][1]
+        times_ns = np.array([clock.time_ns(at) for at in quarters.tolist()], dtype=np.float64)
+        if (
+            gathering((times_ns - times_ns[0]) / quarter_ns_at(reading.bpm, meter))
+            > gathering(quarters) + 0.1
+        ):
+            return False
+    return any(keeps_time(p.onsets / score.quarter_pulses) for p in parts if 4 * len(p) >= len(melody))
 
 
 def _restated(score: midi.Score, meter: Meter | None, bpm: float | None) -> midi.Score:

@@ -104,6 +104,11 @@ def test_a_take_with_no_click_has_no_bar_lines_until_its_tempo_is_given(read):
     assert (melody.metrical, on_grid(melody), remarks) == (True, on_grid(REEL.melody), "")
 
 
+def test_the_tempo_of_a_take_too_short_to_judge_can_be_given(read):
+    (melody,), _ = read(notes(at_tempo(melody_rows(HYMN.melody)[:15], 97)), bpm=97)
+    assert on_grid(melody) == on_grid(HYMN.melody)[:15]
+
+
 @pytest.mark.parametrize(
     "layout",
     ["seconds,is_downbeat\n{}", "\ufeffSeconds;Downbeat\r\n{}\r\n", "# tapped\n{}"],
