@@ -26,7 +26,7 @@ from livestyle.music.timeline import MS_NS, SECOND_NS, bpm_at
 from livestyle.restyle.target import Target
 
 if TYPE_CHECKING:
-    from livestyle.detect.detector import Belief, Detector
+    from livestyle.detect.detector import Detector
 
 SILENT_BARS = 4  # and the next note starts afresh
 _RUSH_TICKS = 1.4  # just under a 32nd, so that a written one stays in its bar
@@ -60,7 +60,7 @@ class BarCycle:
         self._number = 1  # of the next bar
         self._silent_bars = SILENT_BARS
         self._started = False
-        self._early_until = math.inf  # notes before this are due before the open bar closes
+        self._early_until = -math.inf  # notes before this are due before the open bar closes
 
     def listen_for(self, candidates: Sequence[Preset], general: General) -> None:
         self._detector = None
@@ -80,12 +80,11 @@ class BarCycle:
 
     def delay(self) -> float:
         """How much later what is played now will be heard."""
+        if self._fixed_delay:
+            return self._fixed_delay
         setup, bar = self._panel.setup, self.bar
         mode, meter = (bar.mode, bar.meter) if bar else (setup.mode, self._conductor.meter)
-        return (
-            self._fixed_delay
-            or meter.bar_quarters * {"bar": 1, "instant": 0, "trade": setup.trade_bars}[mode]
-        )
+        return meter.bar_quarters * {"bar": 1, "instant": 0, "trade": setup.trade_bars}[mode]
 
     def quarter_seconds(self, start: float, end: float) -> float:
         timeline = self._conductor.timeline
@@ -94,14 +93,12 @@ class BarCycle:
     @property
     def next_quarters(self) -> float:
         """When `step` is due."""
-        if self.bar is None:
+        if (bar := self.bar) is None:
             return math.inf
-        return min(self._early_quarters(self.bar), self._arranger.revise_quarters, self.bar.close)
-
-    def _early_quarters(self, bar: InputBar) -> float:
-        if self._early_until < math.inf and bar.notes and bar.notes[0].onset < self._early_until:
-            return bar.close - (self._early_until - bar.notes[0].onset)
-        return math.inf
+        due = bar.end - bar.margin
+        if bar.notes and bar.notes[0].onset < self._early_until:
+            due -= self._early_until - bar.notes[0].onset
+        return due if due < self._arranger.revise_quarters else self._arranger.revise_quarters
 
     def step(self) -> None:
         bar, now = self.bar, self.next_quarters
@@ -112,7 +109,7 @@ class BarCycle:
             target, seconds = self.target(self._panel.preset), self.quarter_seconds(bar.start, bar.end)
             if self.playlist.takes_input and bar.mode == "bar":
                 self._arranger.pass_early_notes(bar, self._early_until, target, seconds)
-            self._early_until = math.inf
+            self._early_until = -math.inf
         else:
             self._close(bar, cut=False)
             self._number = bar.number + 1
@@ -166,7 +163,7 @@ class BarCycle:
     def _open(self, cue: Cue, since: float) -> InputBar:
         mode = "trade" if self.playlist.listening else self._panel.setup.mode
         self.bar = bar = InputBar(cue.number, cue.meter, cue.line, cue.end, *self._margins(cue), mode)
-        self._early_until = math.inf
+        self._early_until = -math.inf
         if self.ahead_ns > 0:
             ahead = self.ahead_ns / SECOND_NS / self.quarter_seconds(bar.start, bar.end)
             self._early_until = bar.start - bar.margin + ahead
@@ -227,7 +224,9 @@ class BarCycle:
             for at, data in {
                 address(data): data for looped in loop for _, data in looped.controllers
             }.items():
-                self._player.put(line, Passing(self.controllers.get(at) or at_rest(data) or data, length))
+                self._player.put_in_order(
+                    line, Passing(self.controllers.get(at) or at_rest(data) or data, length)
+                )
         if heard is None:
             return
         if playlist.listening and not listening:
@@ -241,7 +240,7 @@ class BarCycle:
             self._player.put(quarters - heard.start + line, Passing(data, delay))
 
     def _report(self, bar: InputBar, target: Target, quarter_seconds: float) -> None:
-        belief: Belief | None = None
+        belief = None
         if self._detector and bar.reading:
             try:
                 belief = self._detector.hear(bar.reading)

@@ -1,8 +1,8 @@
 """The engine: stamped MIDI in, stamped MIDI and events out. It reads no clock and opens no port.
 
-Every call first does, in order, whatever fell due before its time, so the output depends on the
-input alone and not on how often `advance` is called. Three things fall due: a decision about a bar,
-a beat or message that is to be handed over `lead_ns` early, and the timeout of an outside clock.
+`recorder` files the input in bars, whose lines come from the `conductor`. The `cycle` closes each bar
+and has the `arranger` restyle it into the `player`'s queue, where it waits in musical time until the
+`schedule` hands it over. The `panel` holds the controls, and the `journal` collects what is told.
 """
 
 import math
@@ -14,11 +14,12 @@ from livestyle.engine.clocks import Transport
 from livestyle.engine.conductor import Conductor, Cue, FileConductor
 from livestyle.engine.cycle import BarCycle
 from livestyle.engine.echo import EchoGuard
-from livestyle.engine.events import Beat, Event, Learned, Message, Notice, TakeBar
+from livestyle.engine.events import Event, Learned, Message, Notice, TakeBar
 from livestyle.engine.journal import Journal
 from livestyle.engine.panel import Bank, Panel
 from livestyle.engine.player import Player
 from livestyle.engine.recorder import Recorder
+from livestyle.engine.schedule import FileSchedule, Schedule
 from livestyle.engine.setup import Command, Setup
 from livestyle.engine.status import read_status
 from livestyle.errors import LivestyleError
@@ -52,9 +53,11 @@ class Engine:
         lines: BarLines | None = None,
     ) -> None:
         self._general, self._source, self._lead_ns = general, source, lead_ns
-        self._echo = None if lines else EchoGuard()
-        self._journal = journal = Journal(report=report, record=record, echo=self._echo)
-        self._player = player = Player(journal.sent if report or record or self._echo else None)
+        self._live, self._echo = lines is None, EchoGuard()
+        self._journal = journal = Journal(
+            report=report, record=record, echo=self._echo if self._live else None
+        )
+        self._player = player = Player(journal.sent if report or record or self._live else None)
         self._panel = panel = Panel(setup, bank)
         tell, prior = journal.tell, general.rhythm_prior
         self._conductor = (
@@ -62,15 +65,14 @@ class Engine:
         )
         self._arranger = arranger = Arranger(setup, general, source, player, tell)
         # In a file no bar need be heard on a line, so one delay serves all and none overlaps the next.
-        self._file_delay = max(meter.bar_quarters for _, meter in lines.meters) if lines else None
-        self._cycle = BarCycle(panel, self._conductor, arranger, player, journal, self._file_delay)
+        file_delay = max(meter.bar_quarters for _, meter in lines.meters) if lines else None
+        self._cycle = BarCycle(panel, self._conductor, arranger, player, journal, file_delay)
         self._cycle.listen_for(candidates, general)
         self._recorder = Recorder(panel, self._cycle, arranger, player, journal)
-        self._now_ns = self._stamp_ns = start_ns
+        schedule = FileSchedule if lines else Schedule
+        self._schedule = schedule(start_ns, self._conductor, self._cycle, player, journal, self._report)
         self._quarters = -math.inf  # of the latest input
-        self._due_ns: int | None = None
-        self._due: Callable[[], None] = self._cycle.step
-        if not lines:
+        if self._live:
             arranger.prepare(self._cycle.target(panel.preset))
         self._settle(setup, setup.count_in_bars)
 
@@ -86,20 +88,18 @@ class Engine:
 
     def receive(self, time_ns: int, data: bytes) -> None:
         """One whole message. One that is stamped a little before the last `advance` keeps its time."""
-        self._run(time_ns)
+        self._schedule.run(time_ns)
         if not midi.understood(data):
             return
         if data[0] > midi.SYSEX:
-            if self._echo:
+            if self._live:
                 self._follow(time_ns, lambda: self._conductor.midi_clock(time_ns, data))
-        elif not self._echo or not (
-            self._is_echo(self._echo, time_ns, data) or self._is_control(time_ns, data)
-        ):
+        elif not self._live or not (self._is_echo(time_ns, data) or self._is_control(time_ns, data)):
             self._play(time_ns, data)
-            self._plan()
+            self._schedule.plan()
 
     def control(self, time_ns: int, command: Command) -> None:
-        self._run(time_ns)
+        self._schedule.run(time_ns)
         panel, before, preset = self._panel, self._panel.setup, self._panel.preset
         try:
             panel.apply(time_ns, command, self._arranger.key)
@@ -112,13 +112,13 @@ class Engine:
         self._settle(before)
 
     def transport(self, time_ns: int, where: Transport) -> None:
-        self._run(time_ns)
+        self._schedule.run(time_ns)
         self._follow(time_ns, lambda: self._conductor.transport(time_ns, where))
 
     def input_lost(self, time_ns: int) -> None:
-        self._run(time_ns)
+        self._schedule.run(time_ns)
         self._recorder.let_go(time_ns, self._quarters_at(time_ns))
-        self._plan()
+        self._schedule.plan()
 
     def reconfigure(
         self,
@@ -129,7 +129,7 @@ class Engine:
         source: Preset | None = None,
     ) -> None:
         """Only what differs from the last setup overrides the controls. No candidates keeps the detector."""
-        self._run(time_ns)
+        self._schedule.run(time_ns)
         before = self._panel.setup
         try:
             self._panel.configure(setup, bank)
@@ -147,14 +147,14 @@ class Engine:
         Delayed output is stamped in order. Thru and instant answers carry the time of their cause, so
         with a lead they can be earlier than what was handed over before, though never for the same note.
         """
-        self._run(now_ns)
+        self._schedule.run(now_ns)
         out, self._player.out = self._player.out, []
         out.sort(key=lambda message: message.time_ns)
         return out
 
     def deadline(self) -> int | None:
         """When `advance` next has something to do. None means not before more input."""
-        return self._now_ns if self._player.out else self._due_ns
+        return self._schedule.now_ns if self._player.out else self._schedule.due_ns
 
     def panic(self, now_ns: int) -> list[Message]:
         self.control(now_ns, Command("panic"))
@@ -166,24 +166,20 @@ class Engine:
         With `cut` that is only the releases, at once. The take gets its last bars either way.
         """
         cycle, journal = self._cycle, self._journal
-        self._run(now_ns)
-        if self._file_delay:
-            self._recorder.lift_all(now_ns, self._quarters_at(now_ns))
-        else:
-            self._recorder.let_go(now_ns, self._quarters_at(now_ns))
+        self._schedule.run(now_ns)
+        let_go = self._recorder.let_go if self._live else self._recorder.lift_all
+        let_go(now_ns, self._quarters_at(now_ns))
         cycle.ending = True
         cycle.metronome.clear()
         cycle.metronome.stop_clock(now_ns)
         heard = self.advance(now_ns) + self._player.silencing(now_ns) if cut else None
         journal.report &= not cut
-        self._plan()
-        while self._due_ns is not None:
-            self._run(self._due_ns)
+        self._schedule.run_out()
         if journal.take:
             journal.take.finish()
-        rest = self.advance(self._now_ns)
-        if not self._file_delay:
-            rest += self._player.silencing(max(self._now_ns, self._stamp_ns))
+        rest = self.advance(self._schedule.now_ns)
+        if self._live:
+            rest += self._player.silencing(max(self._schedule.now_ns, self._schedule.stamp_ns))
         return rest if heard is None else sorted(heard, key=lambda message: message.time_ns)
 
     def events(self) -> list[Event]:
@@ -196,14 +192,14 @@ class Engine:
         bars, take.ready = take.ready, []
         return bars
 
-    def _is_echo(self, guard: EchoGuard, time_ns: int, data: bytes) -> bool:
-        known = guard.echoing
-        if not guard.is_echo(time_ns, data):
+    def _is_echo(self, time_ns: int, data: bytes) -> bool:
+        known = self._echo.echoing
+        if not self._echo.is_echo(time_ns, data):
             return False
         if not known:  # the releases of the notes that came round will now be ignored
             self._journal.tell(_ECHO)
             self._recorder.lift_all(time_ns, self._quarters_at(time_ns))
-            self._plan()
+            self._schedule.plan()
         return True
 
     def _is_control(self, time_ns: int, data: bytes) -> bool:
@@ -213,7 +209,7 @@ class Engine:
         if binding is None:
             return False
         self._recorder.disown(time_ns, self._quarters_at(time_ns), data)
-        self._plan()
+        self._schedule.plan()
         command = bindings.command(time_ns, binding, data)
         if learned:  # the press that teaches a switch does not work it
             self._journal.events.append(Learned(learned))
@@ -237,7 +233,7 @@ class Engine:
             ends_notes = kind == midi.CONTROL and data[1] in midi.ENDS_NOTES
             if ends_notes:
                 recorder.lift_all(time_ns, self._quarters_at(time_ns), data[0] & 0x0F)
-            if self._file_delay or not ends_notes:  # a bar later it would cut the restyled notes
+            if not self._live or not ends_notes:  # a bar later it would cut the restyled notes
                 recorder.pass_on(time_ns, self._quarters_at(time_ns), data)
 
     def _quarters_at(self, time_ns: int) -> float:
@@ -256,94 +252,35 @@ class Engine:
                 self._panic(time_ns)
         if cue or (state, leader) != (conductor.state, conductor.leader) or self._cycle.bar is None:
             self._report()
-        self._plan()
+        self._schedule.plan()
 
     def _panic(self, time_ns: int) -> None:
         quarters = self._quarters_at(time_ns)
         self._recorder.let_go(time_ns, quarters)
         self._cycle.panic()
-        self._player.panic(self._now_ns, quarters)
+        self._player.panic(self._schedule.now_ns, quarters)
 
     def _settle(self, before: Setup, count_in_bars: int = 0) -> None:
         """Bring every part into line with the panel."""
         setup, cycle, conductor = self._panel.setup, self._cycle, self._conductor
-        self._trim_ns = round(setup.latency_ms * MS_NS)
-        cycle.ahead_ns = self._lead_ns + self._trim_ns
+        self._schedule.trim_ns = round(setup.latency_ms * MS_NS)
+        cycle.ahead_ns = self._lead_ns + self._schedule.trim_ns
         self._arranger.configure(setup, self._source)
         conductor.configure(setup)
         if setup.bpm != before.bpm or (setup.meter != before.meter and cycle.bar is None):
-            conductor.set_tempo(self._now_ns, cycle.bar.meter if cycle.bar else setup.meter)
+            conductor.set_tempo(self._schedule.now_ns, cycle.bar.meter if cycle.bar else setup.meter)
         if not conductor.sends_clock:
-            cycle.metronome.stop_clock(self._now_ns)
+            cycle.metronome.stop_clock(self._schedule.now_ns)
         if cycle.quiet:
             cycle.preset = self._panel.preset
             if cycle.bar:
                 cycle.bar.mode = setup.mode
         if cycle.bar is None and not cycle.ending and (count_in_bars or conductor.keeps_time):
-            cycle.begin(conductor.timeline.quarters(self._now_ns + max(cycle.ahead_ns, 0)), count_in_bars)
+            cycle.begin(
+                conductor.timeline.quarters(self._schedule.now_ns + max(cycle.ahead_ns, 0)), count_in_bars
+            )
         self._report()
-        self._plan()
-
-    def _run(self, until_ns: int) -> None:
-        while self._due_ns is not None and self._due_ns <= until_ns:
-            if self._due_ns > self._now_ns:
-                self._now_ns = self._due_ns
-            self._due()
-            self._plan()
-        if until_ns > self._now_ns:
-            self._now_ns = until_ns
-
-    def _plan(self) -> None:
-        """Find what falls due next. At equal times a decision goes first, then a beat, then a message."""
-        cycle, time_ns = self._cycle, self._conductor.timeline.time_ns
-        decision, beat, message = (
-            cycle.next_quarters,
-            cycle.metronome.next_quarters,
-            self._player.next_quarters,
-        )
-        due_ns = None
-        if (output := min(beat, message)) < math.inf:
-            due_ns, self._due = time_ns(output) - cycle.ahead_ns, self._send if message < beat else self._beat
-        if decision < math.inf:
-            decision_ns = time_ns(decision)
-            if due_ns is None or decision_ns <= due_ns:
-                due_ns, self._due = decision_ns, self._decide
-        timeout_ns = self._conductor.timeout_ns
-        if timeout_ns is not None and not cycle.ending and (due_ns is None or timeout_ns < due_ns):
-            due_ns, self._due = timeout_ns, self._lose_clock
-        self._due_ns = due_ns
-
-    def _stamp(self, quarters: float) -> int:
-        if self._file_delay:
-            return max(self._conductor.timeline.time_ns(quarters - self._file_delay), self._stamp_ns)
-        return max(self._conductor.timeline.time_ns(quarters) - self._trim_ns, self._stamp_ns, self._now_ns)
-
-    def _send(self) -> None:
-        player = self._player
-        stamp_ns, count = self._stamp(player.next_quarters), len(player.out)
-        player.send_next(stamp_ns)
-        if len(player.out) > count:
-            self._stamp_ns = stamp_ns
-
-    def _decide(self) -> None:
-        bar = self._cycle.bar
-        self._cycle.step()
-        if self._cycle.bar is not bar:
-            self._report()
-
-    def _beat(self) -> None:
-        metronome, setup = self._cycle.metronome, self._panel.setup
-        if tick := metronome.step():
-            wanted = setup.click or (tick.bar < 1 and self._conductor.state == "free")
-            click = wanted and metronome.click(tick, setup.click_channel - 1)
-            if self._journal.report:
-                self._journal.events.append(Beat(self._stamp(tick.quarters), *tick, click))
-                if self._conductor.source != "internal" or tick.beat == 1:
-                    self._report()
-
-    def _lose_clock(self) -> None:
-        self._conductor.lose_clock()
-        self._report()
+        self._schedule.plan()
 
     def _report(self) -> None:
         if self._journal.report:

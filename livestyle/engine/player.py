@@ -82,13 +82,13 @@ class Player:
         self.end(voice, voice.start)
 
     def put(self, quarters: float, passing: Passing) -> None:
+        address = midi.address(passing.data)
+        self._queued_until[address] = max(quarters, self._queued_until.get(address, quarters))
         self._push(quarters, passing)
 
     def put_in_order(self, quarters: float, passing: Passing) -> None:
         """Never ahead of an earlier value, which a shrinking delay would otherwise leave as the last."""
-        address = midi.address(passing.data)
-        self._queued_until[address] = quarters = max(quarters, self._queued_until.get(address, quarters))
-        self._push(quarters, passing)
+        self.put(max(quarters, self._queued_until.get(midi.address(passing.data), quarters)), passing)
 
     def is_queued(self, data: bytes, quarters: float) -> bool:
         return self._queued_until.get(midi.address(data), quarters) > quarters

@@ -4,6 +4,7 @@ Waits and jumps leave gaps and part bars in the engine's time. Here each bar is 
 the last, so that the take lines up with a sequencer's grid.
 """
 
+import math
 from collections import deque
 from operator import itemgetter
 
@@ -30,11 +31,14 @@ class Track:
         return bool(found)
 
     def hand_over(self, bar: InputBar, start: float, everything: bool) -> tuple[_Timed, ...]:
+        until = math.inf if everything else bar.close
         # Rounded, so that a release stays before the attack that it makes way for.
-        timed = sorted(((round(q - bar.start, 7), q, data) for q, data in self._waiting), key=itemgetter(0))
-        self._waiting = [(q, data) for _, q, data in timed if q >= bar.close and not everything]
+        timed = [
+            (round(quarters - bar.start, 7), data) for quarters, data in self._waiting if quarters < until
+        ]
+        self._waiting = [message for message in self._waiting if message[0] >= until]
         messages = []
-        for offset, _, data in timed[: len(timed) - len(self._waiting)]:
+        for offset, data in sorted(timed, key=itemgetter(0)):
             self._last_quarters = max(self._last_quarters, start + max(offset, -bar.margin))
             messages.append((self._last_quarters, data))
         return tuple(messages)

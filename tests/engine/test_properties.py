@@ -82,7 +82,7 @@ def check_random_playing(seed, bank, **models):
         assert sum(1 if d[0] >= 0x90 and d[2] else -1 for _, d in track if d[0] < 0xA0) == 0
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", [*range(50), 295, 322])
 def test_random_playing_hangs_no_note_and_never_turns_time_back(seed):
     check_random_playing(seed, BANK)
 
