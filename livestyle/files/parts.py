@@ -106,25 +106,30 @@ def _instruments(channels: dict[int, list[list[int]]]) -> dict[tuple[int, ...], 
 
 
 def _notes_by_channel(track: list[Event], quarter_pulses: int) -> dict[int, list[list[int]]]:
-    """Pitch, velocity, onset and end. A note that is never released lasts a quarter."""
+    """Pitch, velocity, onset and end. A note that is never released lasts a quarter.
+
+    A key struck again while down ends its first note. The second lasts until both releases have come.
+    """
     channels: dict[int, list[list[int]]] = defaultdict(list)
-    held: dict[int, list[int]] = {}
-    owed: dict[int, int] = defaultdict(int)  # releases still to come for notes that were struck again
+    latest: dict[int, list[int]] = {}
+    owed: dict[int, int] = defaultdict(int)  # releases still to come
+    down = set()
     for pulse, message in track:
         if message[0] >= KEY_PRESSURE:
             continue
         status, pitch, velocity = message
         key = (status & 15) << 7 | pitch
-        note = held.pop(key, None)
-        if note:
-            note[3] = pulse
         if status >= NOTE_ON and velocity:
-            owed[key] = pulse if note else -1
-            held[key] = note = [pitch, velocity, pulse, pulse + quarter_pulses]
+            if key in down:
+                latest[key][3] = pulse
+            latest[key] = note = [pitch, velocity, pulse, pulse + quarter_pulses]
             channels[status & 15].append(note)
-        elif note and owed[key] == pulse:
-            # The attack was written before the release of the note that it follows.
-            owed[key], held[key], note[3] = -1, note, pulse + quarter_pulses
+            owed[key] += 1
+            down.add(key)
+        elif owed[key]:
+            latest[key][3] = pulse
+            owed[key] -= 1
+            down.discard(key)
     return channels
 
 

@@ -81,8 +81,9 @@ def test_system_messages_are_left_out_of_a_file():
     assert read_events(midi_bytes(score)) == [[(1, mido.Message("program_change", program=1))]]
 
 
-def test_a_repeated_note_struck_before_its_release_is_written_keeps_its_length():
-    (part,) = find_parts(parse_midi(raw_file(bytes.fromhex("00903c50 603c50 003c00 303c00") + END)))
+@pytest.mark.parametrize("rest", ["003c00 303c00", "083c00 283c00", "303c00"])
+def test_a_key_struck_again_before_its_release_gives_two_whole_notes(rest):
+    (part,) = find_parts(parse_midi(raw_file(bytes.fromhex(f"00903c50 603c50 {rest}") + END)))
     assert part.rows() == [[60, 80, 0, 96], [60, 80, 96, 144]]
 
 
