@@ -115,10 +115,9 @@ class Conductor:
         return Cue(line, number, meter)
 
     def onset(self, time_ns: int, line: float, meter: Meter) -> None:
-        """A key has gone down in or near the bar that starts at `line`."""
-        if self.setup.clock == "follow":
-            self._follower = self._follower or Follower(self._prior, self._timeline, line, meter)
-            self._timeline = self._follower.onset(time_ns)
+        """Follow the player: a key has gone down in or near the bar that starts at `line`."""
+        self._follower = self._follower or Follower(self._prior, self._timeline, line, meter)
+        self._timeline = self._follower.onset(time_ns)
 
     def midi_clock(self, time_ns: int, data: bytes) -> Cue | None:
         # Clock that arrives while we send our own is most likely our own.

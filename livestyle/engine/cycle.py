@@ -176,7 +176,8 @@ class BarCycle:
     def _goes_on(self) -> bool:
         conductor = self._conductor
         patience = 1 if self.ending or conductor.state == "stopped" else SILENT_BARS
-        wanted = not self.ending and (conductor.keeps_time or self._number <= 1)
+        counted_in = not self._started and self._number <= SILENT_BARS and conductor.state == "free"
+        wanted = not self.ending and (conductor.keeps_time or counted_in)
         if wanted or self._silent_bars < patience:
             return True
         self._arranger.revise(None, math.inf)

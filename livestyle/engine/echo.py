@@ -16,7 +16,7 @@ _STEADY_NS = 15 * MS_NS
 _FEEDBACK_NS = 30 * MS_NS  # no hand strikes a key again this soon, so thru that does has come round
 _RUN_NOTES, _TELLING_NOTES = 6, 3
 _MISSED_NOTES = 4  # in a row, and the loop has been mended
-_MAX_WAITING = 256
+_MAX_WAITING = 64
 
 
 class _Sent(NamedTuple):

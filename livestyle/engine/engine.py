@@ -221,9 +221,12 @@ class Engine:
     def _play(self, time_ns: int, data: bytes) -> None:
         kind, cycle, recorder = data[0] & 0xF0, self._cycle, self._recorder
         if kind == midi.NOTE_ON and data[2]:
+            if cycle.bar and self._panel.setup.clock == "follow":
+                self._conductor.onset(time_ns, cycle.bar.start, cycle.bar.meter)
+                self._schedule.plan()
+                self._schedule.run(time_ns)  # the note may show that the bar is over
             waiting = cycle.bar is None
             bar = cycle.bar or cycle.begin(self._quarters_at(time_ns))
-            self._conductor.onset(time_ns, bar.start, bar.meter)
             recorder.press(time_ns, self._quarters_at(time_ns), data, bar)
             if waiting:
                 self._report()

@@ -16,12 +16,12 @@ from livestyle.music.timeline import SECOND_NS, Timeline
 # tempo and the pulse itself wander in a beat as parts of a beat, and the share of notes on no tick.
 _MANNERS = np.array(
     [
-        (0.020, 0.004, 0.004, 0.005),
+        (0.020, 0.005, 0.004, 0.005),
         (0.035, 0.006, 0.015, 0.08),
         (0.025, 0.035, 0.050, 0.03),
     ]
 )
-_FIRST_MANNERS = np.array([0.8, 0.1, 0.1])
+_FIRST_MANNERS = np.array([0.94, 0.04, 0.02])
 _MANNER_CHANGE = 0.002  # a note
 _FEEL_CHANGE = 0.01
 _FIRST_TEMPO_ERROR = 0.03

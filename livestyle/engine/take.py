@@ -12,6 +12,7 @@ from livestyle.engine.bars import InputBar
 from livestyle.engine.events import TakeBar
 
 _SLACK_QUARTERS = 0.01  # bars close a little earlier or later as the tempo changes
+_RETRACTABLE = 256
 _Timed = tuple[float, bytes]
 
 
@@ -24,11 +25,12 @@ class Track:
         self._waiting.append((quarters, data))
 
     def retract(self, data: bytes) -> bool:
-        """Take back the latest such message, if it has not been handed over."""
-        found = [index for index, (_, waiting) in enumerate(self._waiting) if waiting == data]
-        if found:
-            del self._waiting[found[-1]]
-        return bool(found)
+        """Take back the latest such message, if it is recent and has not been handed over."""
+        for back, (_, waiting) in enumerate(reversed(self._waiting[-_RETRACTABLE:]), 1):
+            if waiting == data:
+                del self._waiting[-back]
+                return True
+        return False
 
     def hand_over(self, bar: InputBar, start: float, everything: bool) -> tuple[_Timed, ...]:
         until = math.inf if everything else bar.close

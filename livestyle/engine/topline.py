@@ -80,7 +80,9 @@ def _covered(first: Played, second: Played, now: float, quarter_seconds: float) 
     if overlap <= _LEGATO_SECONDS or overlap < min(0.8 * second_length, _HELD_SECONDS):
         return None
     if first.pitch < second.pitch:
-        return first if gap <= _ROLL_SECONDS and second.pitch - first.pitch > 2 else None
+        rolled = gap <= _ROLL_SECONDS and second.pitch - first.pitch > 2
+        bass = second.pitch - first.pitch > _HAND_SEMITONES + 2 and overlap >= _HELD_SECONDS
+        return first if rolled or bass else None
     # A melody may step down under a finger that lingers, but does not leap under a held note.
     return second if first.pitch - second.pitch >= (3 if gap <= _ROLL_SECONDS else _HAND_SEMITONES) else None
 

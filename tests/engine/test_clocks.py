@@ -61,6 +61,10 @@ def test_a_count_in_clicks_only_until_bar_one_whose_downbeat_may_be_rushed():
     assert stage.of(BarClosed)[0].bar == 1
 
 
+def test_the_bar_lines_of_a_count_in_wait_for_a_late_entry():
+    assert Stage(count_in_bars=1).run(note(7, 0.2, 60)).of(BarClosed)[0].bar == 3
+
+
 def test_taps_set_the_tempo_and_pending_notes_follow_it():
     stage = Stage().run([m for i in range(4) for m in cc(i * 0.6, 116, 127)] + note(3, 0.6, 60))
     assert stage.notes == [Heard(5.4, 6, 61)]

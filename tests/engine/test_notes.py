@@ -108,6 +108,11 @@ def test_a_left_hand_passes_unchanged_even_while_the_right_rests():
     assert [n for n in heard if n.pitch < 60] == Stage(amount=0).run(left).notes
 
 
+def test_a_bass_note_that_comes_first_is_held_under_the_melody():
+    stage = Stage().run(note(0, 1.9, 48) + tune([72, 74], 0.5))
+    assert stage.notes == [Heard(2, 3.9, 48), Heard(2.5, 2.9, 73), Heard(3, 3.4, 75)]
+
+
 def test_a_double_stop_is_no_left_hand():
     script = note(0, 0.4, 74) + note(0, 0.4, 67) + tune([62, 62, 62], 0.5)
     assert [pitch for _, pitch in Stage().run(script).onsets] == [67, 75, 63, 63, 63]
