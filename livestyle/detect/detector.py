@@ -11,17 +11,17 @@ from livestyle.detect.evidence import Ear, discount, softmax
 from livestyle.models.automata import Background
 from livestyle.models.preset import Preset
 from livestyle.models.style import General
-from livestyle.models.views import note_rows
+from livestyle.models.views import RHYTHM_VIEWS, note_rows
 from livestyle.music.notes import Bar, Melody
 
 _OTHER_ODDS = (0.1, 0.1)  # of music in some other style, and of random notes, beside 1 for a candidate
 _SURE = 0.7
 _STILL_SURE = 0.5  # a verdict that has been given stands down to here
-_TAKE_OVER = 4.0  # how many times likelier than the label another must be to replace it
+_TAKE_OVER = 2.0  # how many times likelier than the label another must be to replace it
 _FIRST_GUESS = 0.5
-_CHANGE = 0.01  # the chance in each bar that the style changes
+_CHANGE = 0.15  # the share of its first odds that each style gets back every bar, in case it begins there
 _TRUST_NOTES = 16  # each bar counts as it would in an excerpt of this length
-_MEMORY_NOTES = 40.0  # over which evidence fades by a factor of e
+_MEMORY_NOTES = 50.0  # over which evidence fades by a factor of e
 _SILENT_BARS = 8  # after which it starts afresh
 _MAX_BAR_NOTES = 96
 _HELD_TICKS = 10**6  # a key still down at the bar line is taken to be held until the next note
@@ -37,6 +37,14 @@ class _Field:
         )
         odds = np.array([1.0] * len(candidates) + list(_OTHER_ODDS))
         self.prior = odds / odds.sum()
+        rhythmic = np.append(RHYTHM_VIEWS, False)
+        self._weights = np.column_stack([background.weights, background.weights * rhythmic])
+
+    def hear(self, rows: NDArray[np.int64], *, metrical: bool = True) -> NDArray[np.float64]:
+        """The weighted evidence for each. Random notes may come in any style's rhythm."""
+        evidence, rhythm = (self.ear.hear(rows, metrical=metrical) @ self._weights).T
+        evidence[-1] += rhythm.max() - rhythm[-1]
+        return evidence
 
     def shares(self, probabilities: NDArray[np.float64]) -> dict[str | None, float]:
         *styles, music, noise = probabilities.tolist()
@@ -82,7 +90,7 @@ class Detector:
             return self.belief
 
         rows = _rows(bar, line_ticks)
-        evidence = self._field.ear.hear(rows) @ self._background.weights
+        evidence = self._field.hear(rows)
         prior = self._field.prior
         carried = (self._probabilities / prior + _CHANGE) ** math.exp(-len(rows) / _MEMORY_NOTES) * prior
         self._probabilities = softmax(np.log(carried) + discount(_TRUST_NOTES, self._background.saturation_notes) * evidence)
@@ -127,7 +135,7 @@ def detect_style(
     evidence, notes = np.zeros(len(field.prior)), sum(map(len, parts))
     for part in parts:
         field.ear.restart()
-        evidence += field.ear.hear(note_rows(part), metrical=part.metrical) @ background.weights
+        evidence += field.hear(note_rows(part), metrical=part.metrical)
     shares = field.shares(
         softmax(np.log(field.prior) + discount(notes, background.saturation_notes) * evidence)
     )

@@ -35,6 +35,7 @@ VIEWS = (
     "bar echo | place, variety'",
     "phrase echo | bar echo', range'",
 )
+RHYTHM_VIEWS = np.array([view.startswith(("rest", "gap")) for view in VIEWS])  # those that emit no pitch
 COST_NATS = 1 / 12  # a table holds each -log probability as a whole number of these
 
 

@@ -127,6 +127,6 @@ def _scrambled(melody: Melody, generator: np.random.Generator) -> Melody:
     melody = replace(melody, pitches=generator.choice(keys, len(melody)))
     if generator.random() < 0.5:
         return melody
-    gaps = generator.choice([2, 3, 3, 4, 6, 6, 8, 9, 12, 12, 18, 24], generator.integers(1, 9))
-    gaps = generator.choice(gaps, len(melody))
+    lengths = [2, 3, 3, 4, 6, 6, 8, 9, 12, 12, 18, 24] if generator.random() < 0.6 else range(1, 25)
+    gaps = generator.choice(generator.choice(lengths, generator.integers(1, 13)), len(melody))
     return replace(melody, onset_ticks=np.cumsum(gaps) - gaps, length_ticks=gaps)

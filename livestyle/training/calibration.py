@@ -20,6 +20,9 @@ _EXCERPTS = 120  # of each length, from each style, in each fold
 _SATURATIONS = (4.0, 8.0, 12.0, 16.0, 24.0, 32.0)
 _USUAL_WEIGHT = 0.25  # what the weights are drawn towards, and stay at if there is nothing to fit them to
 _PULL = 300.0
+# A fold's automata have seen fewer tunes than the final ones, and face every near twin at once, so
+# weights fitted to them are too shy. This factor was set on the dev tunes.
+_BOLDNESS = 1.2
 
 
 class Excerpt(NamedTuple):
@@ -68,4 +71,4 @@ def calibrate(excerpts: Sequence[Excerpt]) -> tuple[NDArray[np.float64], float]:
             weights -= np.linalg.solve(spread.T @ spread + _PULL * np.eye(len(usual)), slope)
         fits.append((shares @ np.logaddexp.reduce(scaled @ weights, axis=1), saturation, weights))
     _, saturation, weights = min(fits, key=lambda fit: fit[0])
-    return weights, saturation
+    return _BOLDNESS * weights, saturation
