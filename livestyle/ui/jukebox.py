@@ -5,14 +5,14 @@ from collections.abc import Callable
 from itertools import count
 
 from livestyle.engine.events import Beat, Status
+from livestyle.engine.midi import NOTE_ON
 from livestyle.engine.setup import Command
 from livestyle.live.remote import Remote
-from livestyle.music.meter import Meter
+from livestyle.music.meter import BEAT_TICKS, Meter
 from livestyle.music.notes import Melody
 from livestyle.music.timeline import MS_NS, SECOND_NS, Timeline, quarter_ns_at
 
 _AHEAD_NS = 200 * MS_NS  # notes are handed over this early, so that a busy moment cannot delay them
-_NOTE_ON = 0x90
 
 
 def performance(melody: Melody) -> list[tuple[float, bytes]]:
@@ -20,9 +20,9 @@ def performance(melody: Melody) -> list[tuple[float, bytes]]:
     messages = []
     meter = melody.meter
     for pitch, onset, length in zip(melody.pitches, melody.onset_ticks, melody.length_ticks, strict=True):
-        velocity = 92 if onset % meter.bar_ticks == 0 else 82 if onset % 12 == 0 else 74
-        messages.append((float(onset / meter.quarter_ticks), bytes([_NOTE_ON, pitch, velocity])))
-        messages.append((float((onset + 0.92 * length) / meter.quarter_ticks), bytes([_NOTE_ON, pitch, 0])))
+        velocity = 92 if onset % meter.bar_ticks == 0 else 82 if onset % BEAT_TICKS == 0 else 74
+        messages.append((float(onset / meter.quarter_ticks), bytes([NOTE_ON, pitch, velocity])))
+        messages.append((float((onset + 0.92 * length) / meter.quarter_ticks), bytes([NOTE_ON, pitch, 0])))
     return messages
 
 
@@ -37,8 +37,8 @@ class Jukebox:
     async def play(self, melody: Melody) -> None:
         """Start on the next bar line, and go on until cancelled."""
         meter = melody.meter
-        start_ns = self._next_downbeat_ns()
         self._remote.control(Command("meter", str(meter)))
+        start_ns = await self._next_downbeat_ns()
         tune_quarters = (int(melody.bar_numbers()[-1]) + 1) * meter.bar_quarters
         timeline = Timeline(start_ns, 0, self._quarter_ns(meter))
         message, due_ns = b"", start_ns
@@ -49,11 +49,7 @@ class Jukebox:
                     await asyncio.sleep(
                         (timeline.time_ns(quarters) - _AHEAD_NS - self._remote.now_ns()) / SECOND_NS
                     )
-                    if self.beat and self.beat.time_ns > timeline.origin_ns:
-                        beats = round(timeline.quarters(self.beat.time_ns) / meter.beat_quarters)
-                        timeline = Timeline(
-                            self.beat.time_ns, beats * meter.beat_quarters, self._quarter_ns(meter)
-                        )
+                    timeline = self._in_step(timeline, meter)
                     message, due_ns = coming, max(due_ns, timeline.time_ns(quarters))
                     self._send(message, due_ns)
         finally:
@@ -67,10 +63,22 @@ class Jukebox:
     def _quarter_ns(self, meter: Meter) -> float:
         return quarter_ns_at(self.status.bpm if self.status else 120, meter)
 
-    def _next_downbeat_ns(self) -> int:
-        soonest_ns = self._remote.now_ns() + _AHEAD_NS // 4
-        if not self.status or not self.beat or self.status.state == "waiting":
-            return soonest_ns + _AHEAD_NS
-        meter = Meter.parse(self.status.meter)
-        left_quarters = meter.bar_quarters - (self.beat.beat - 1) * meter.beat_quarters
-        return self.beat.time_ns + round(left_quarters * self._quarter_ns(meter))
+    def _in_step(self, timeline: Timeline, meter: Meter) -> Timeline:
+        """Put the tune's nearest like beat on the daemon's latest, which a tap or a DAW may have moved."""
+        beat = self.beat
+        if not beat or beat.time_ns <= timeline.origin_ns:
+            return timeline
+        same_meter = beat.beats * meter.beat_quarters == meter.bar_quarters
+        period = meter.bar_quarters if same_meter else meter.beat_quarters
+        phase = (beat.beat - 1) * meter.beat_quarters
+        quarters = phase + round((timeline.quarters(beat.time_ns) - phase) / period) * period
+        return Timeline(beat.time_ns, quarters, self._quarter_ns(meter))
+
+    async def _next_downbeat_ns(self) -> int:
+        """Wait for the last beat of a bar, by when any change of tempo has been made."""
+        past = self.beat
+        while self.status and self.status.state != "waiting":
+            if self.beat and self.beat is not past and self.beat.beat == self.beat.beats:
+                return self.beat.time_ns + round(60 * SECOND_NS / self.status.bpm)
+            await asyncio.sleep(0.01)
+        return self._remote.now_ns() + _AHEAD_NS

@@ -10,6 +10,7 @@ def plain_line(event: Event | Ready) -> str | None:
     match event:
         case Ready():
             line = f"ready: {ports_text(event)}" + (f"; the page is at {event.web}" if event.web else "")
+            line += f"; recording to {event.take}" if event.take else ""
         case BarClosed():
             line = (
                 f"bar {event.bar:<4} {event.meter} at {event.bpm:.0f}  {event.key or 'no key':<9} "

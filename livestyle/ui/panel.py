@@ -40,8 +40,8 @@ def draw(scene: Scene, columns: int, rows: int, key_help: dict[str, str]) -> lis
     if status := scene.status:
         lines += [*_headline(status, scene.beat, width), _settings(status, scene.beat, width), _clock(status)]
         below = [
-            *_hearing(scene.bars[-1] if scene.bars else None, width),
             *_notice(scene.notice, width),
+            *_hearing(scene.bars[-1] if scene.bars else None, width),
             _bank(status, width),
         ]
         if key_help:
@@ -72,6 +72,11 @@ def _apart(left: Line, right: Line, width: int) -> Line:
     return Segment.adjust_line_length(left, room, _style(INK, GROUND)) + right
 
 
+def _gauge(share: float, cells: int, colour: str) -> Line:
+    filled = round(share * cells)
+    return [_ink("■" * filled, colour), _ink("■" * (cells - filled), LINE)]
+
+
 def _title(scene: Scene, width: int) -> Line:
     ready = scene.ready
     ports = printable(ports_text(ready)) if ready else ""
@@ -91,11 +96,9 @@ def _headline(status: Status, beat: Beat | None, width: int) -> list[Line]:
 
 
 def _settings(status: Status, beat: Beat | None, width: int) -> Line:
-    filled = round(status.amount * 5)
     left = [
         _ink("amount ", FAINT),
-        _ink("━" * filled, RESTYLED),
-        _ink("─" * (10 - filled), LINE),
+        *_gauge(status.amount / 2, 10, RESTYLED),
         _ink(f" {status.amount:.2f}  ", bold=True),
     ]
     if status.pending:
@@ -197,10 +200,9 @@ def _hearing(bar: BarClosed | None, width: int) -> list[Line]:
     likeliest = set(sorted(bar.heard, key=bar.heard.__getitem__)[-across * _METER_ROWS :])
     lines += [[] for _ in range(_METER_ROWS)]
     for index, name in enumerate(name for name in bar.heard if name in likeliest):
-        whole, eighths = divmod(round(bar.heard[name] * 64), 8)
         lines[1 + index % _METER_ROWS] += [
             _ink(set_cell_size(printable(name), 9) + " ", INK if sure and name == bar.label else FAINT),
-            _ink(("█" * whole + " ▏▎▍▌▋▊▉"[eighths]).ljust(8)[:8], PLAYED, PANEL),
+            *_gauge(bar.heard[name], 8, PLAYED),
             _ink("  "),
         ]
     return lines
@@ -218,9 +220,13 @@ def _bank(status: Status, width: int) -> Line:
     line = []
     middle = 0
     for number, name in enumerate(status.bank):
-        colour, ground = (GROUND, RESTYLED) if name == status.style else (FAINT, GROUND)
+        colour, ground = (GROUND, RESTYLED) if name == status.style else (FAINT, PANEL)
         line.append(
-            _ink(f" {number} {printable(name)} ", RESTYLED if name == status.pending else colour, ground)
+            _ink(
+                f" {number} {printable(name or '(broken)')} ",
+                RESTYLED if name == status.pending else colour,
+                ground,
+            )
         )
         if name == (status.pending or status.style):
             middle = Segment.get_line_length(line) - line[-1].cell_length // 2
@@ -229,4 +235,4 @@ def _bank(status: Status, width: int) -> Line:
         excess -= line.pop(0).cell_length
     while len(line) > 1 and Segment.get_line_length(line) > width:
         line.pop()
-    return line
+    return Segment.adjust_line_length(line, width, _style(FAINT, PANEL))

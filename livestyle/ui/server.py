@@ -18,6 +18,7 @@ from websockets.asyncio.server import ServerConnection, serve
 from websockets.exceptions import ConnectionClosed
 
 from livestyle.engine.events import Beat, Event, Notice, Status, to_json
+from livestyle.engine.midi import NOTE_ON
 from livestyle.engine.setup import Action, Command, Value
 from livestyle.errors import LivestyleError
 from livestyle.live.remote import Ready, Remote
@@ -200,7 +201,7 @@ class WebServer:
         (page.held.add if key.down else page.held.discard)(key.pitch)
         # In order and never ahead, or a release could overtake its note.
         page.last_key_ns = int(min(self._remote.now_ns(), max(page.last_key_ns, key.time_ns)))
-        self._remote.play(bytes([0x90, key.pitch, _VELOCITY if key.down else 0]), page.last_key_ns)
+        self._remote.play(bytes([NOTE_ON, key.pitch, _VELOCITY if key.down else 0]), page.last_key_ns)
 
     def _play_tune(self, page: _Page, name: str | None) -> None:
         if self._playing:

@@ -56,14 +56,6 @@ def note(track, pitch, start, end):
     ]
 
 
-def eventually(condition, seconds=30):
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "timed out"
-        time.sleep(0.01)
-    return result
-
-
 class FakeRemote:
     def __init__(self):
         self.listeners, self.commands, self.played = [], [], []

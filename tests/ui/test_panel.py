@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import pairwise
 
 import pytest
 from rich.cells import cell_len
@@ -47,7 +48,7 @@ def test_everything_is_on_an_80_by_24_screen():
     for expected in [
         *words,
         "sounds like reel (75%)",
-        "reel      ██████ ",
+        "reel      ■",
         *large("jig", 80),
         *large("3", 80),
     ]:
@@ -69,6 +70,15 @@ def test_a_restyled_bar_lies_under_the_bar_it_came_from():
 @pytest.mark.parametrize("events", [[], PLAYING[:2], PLAYING, [*PLAYING, Notice("曲 " * 400)]])
 def test_it_fills_any_terminal_exactly(size, events):
     assert [cell_len(line) for line in screen(events, *size)] == [size[0]] * size[1]
+
+
+def test_the_meters_show_each_styles_share():
+    scene = Scene()
+    for event in PLAYING:
+        scene.update(event)
+    parts = [part for line in draw(scene, 80, 24, {}) for part in line]
+    lit = {name.text.strip(): len(gauge.text) for name, gauge in pairwise(parts) if set(gauge.text) <= {"■"}}
+    assert [lit[name] for name in BAR.heard] == [2, 0, 6]
 
 
 def test_the_chosen_style_stays_in_view_in_a_large_bank():

@@ -5,7 +5,8 @@ import sys
 import pyte
 import pytest
 from rich.console import Console
-from support.front import FakeRemote, beat, eventually, status
+from support.front import FakeRemote, beat, status
+from support.jack import wait_until
 
 from livestyle.engine.events import Notice
 from livestyle.engine.setup import Command
@@ -46,9 +47,9 @@ def test_keys_become_controls(terminal):
     remote = FakeRemote()
     with Readout(remote, terminal.console):
         remote.emit(status(amount=1.8))
-        eventually(lambda: "1.80" in terminal.text())
+        wait_until(lambda: "1.80" in terminal.text())
         os.write(terminal.far_end, b"\x1b[C\x1b[D3\x1b[A\x1b[A\x1b[AtBp?q")
-        eventually(lambda: terminal.text() and remote.stopped)
+        wait_until(lambda: terminal.text() and remote.stopped)
     amounts = [("amount", 1.9), ("amount", 2), ("amount", 2)]
     expected = [("next",), ("previous",), ("style", 3), *amounts, ("tap",), ("bypass",), ("panic",)]
     assert remote.commands == [Command(*command) for command in expected]
@@ -62,10 +63,10 @@ def test_only_the_lines_that_change_are_written(terminal):
     remote = FakeRemote()
     with Readout(remote, terminal.console):
         remote.emit(status(), beat(0))
-        eventually(lambda: "bar 1 played" in (text := terminal.text()) and "quit" in text)
+        wait_until(lambda: "bar 1 played" in (text := terminal.text()) and "quit" in text)
         terminal.written = b""
         remote.emit(status(bypass=True))
-        eventually(lambda: "BYPASS" in terminal.text())
+        wait_until(lambda: "BYPASS" in terminal.text())
         assert b"quit" not in terminal.written
 
 
@@ -74,7 +75,7 @@ def test_the_terminal_is_restored_after_a_fault_and_the_last_message_stays(termi
     remote = FakeRemote()
     with pytest.raises(ZeroDivisionError), Readout(remote, terminal.console):
         remote.emit(status(), Notice("rig.yaml, line 3: wrong", "error"))
-        eventually(lambda: "line 3" in (text := terminal.text()) and "quit" in text)
+        wait_until(lambda: "line 3" in (text := terminal.text()) and "quit" in text)
         local_modes = termios.tcgetattr(terminal.file)[3]
         assert local_modes & termios.ISIG and not local_modes & termios.ECHO
         raise ZeroDivisionError

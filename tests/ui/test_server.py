@@ -7,7 +7,8 @@ from urllib.parse import urlsplit
 
 import psutil
 import pytest
-from support.front import BAR, FakeRemote, beat, eventually, status
+from support.front import BAR, FakeRemote, beat, status
+from support.jack import wait_until
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
@@ -93,10 +94,10 @@ def test_a_page_that_goes_with_a_key_down_releases_it(remote, port, how):
     with page(port) as leaving:
         for pitch, down in ((60, True), (62, True), (60, False)):
             send(leaving, "key", pitch=pitch, down=down, time_ns=1e30)
-        eventually(lambda: len(remote.played) == 3)
+        wait_until(lambda: len(remote.played) == 3)
         if how == "cut off":
             leaving.socket.shutdown(socket.SHUT_RDWR)
-    eventually(lambda: len(remote.played) == 4)
+    wait_until(lambda: len(remote.played) == 4)
     messages, times = zip(*remote.played, strict=True)
     assert messages[3] == bytes([0x90, 62, 0])
     assert [*times, now := remote.now_ns()] == sorted([*times, now])
@@ -112,7 +113,7 @@ def test_a_bad_request_is_answered_and_the_page_plays_on(remote, port):
             connection.send(bad)
             assert "bad request" in receive(connection, "notice")["text"]
         send(connection, "control", action="amount", value=0.5)
-        eventually(lambda: remote.commands)
+        wait_until(lambda: remote.commands)
     assert (remote.commands, remote.played) == ([Command("amount", 0.5)], [])
 
 
@@ -120,7 +121,7 @@ def test_a_stalled_page_holds_up_none_of_the_others_and_is_cut_off(remote, port)
     with ExitStack() as stack:
         stalled = stack.enter_context(page(port, max_queue=1))
         send(stalled, "key", pitch=60, down=True, time_ns=0)
-        eventually(lambda: remote.played)
+        wait_until(lambda: remote.played)
         others = [stack.enter_context(page(port)) for _ in range(4)]
         for other in others:
             receive(other, "hello")
@@ -135,13 +136,15 @@ def test_a_stalled_page_holds_up_none_of_the_others_and_is_cut_off(remote, port)
 
 
 def test_a_tune_starts_on_the_next_bar_line_in_exact_time_and_ends_with_its_page(remote, port):
-    now_ns = remote.now_ns()
-    remote.emit(status(bpm=400), beat(1, now_ns))
+    remote.emit(status(bpm=400), beat(1))
     with page(port) as connection:
         send(connection, "tune", name="jig")
-        eventually(lambda: len(remote.played) > 14)
-    eventually(lambda: remote.played[-1][0][2] == 0 and len(remote.played) % 2 == 0)
+        wait_until(lambda: remote.commands)
+        now_ns = remote.now_ns()
+        remote.emit(beat(2), beat(3, now_ns))
+        wait_until(lambda: len(remote.played) > 14)
+    wait_until(lambda: remote.played[-1][0][2] == 0 and len(remote.played) % 2 == 0)
     assert remote.commands == [Command("meter", "6/8")]
     onsets = [(data[1], at_ns) for data, at_ns in remote.played if data[2]][:7]
     eighth_ns = 50_000_000
-    assert onsets == [(pitch, now_ns + (9 + n) * eighth_ns) for n, pitch in enumerate(JIG.melody.pitches[:7])]
+    assert onsets == [(pitch, now_ns + (3 + n) * eighth_ns) for n, pitch in enumerate(JIG.melody.pitches[:7])]

@@ -92,7 +92,7 @@ export class Controls {
     if (this.#bank !== JSON.stringify(bank)) {
       this.#bank = JSON.stringify(bank);
       const pads = bank.map((name, number) => {
-        const pad = element("button", "", name);
+        const pad = element("button", "", name || "(broken)");
         pad.prepend(element("small", "", number));
         return Object.assign(pad, { title: name, onclick: () => this.#ask("style", number) });
       });

@@ -105,6 +105,7 @@ export class Roll {
     pen.clip();
     for (const { pitch, start, end, delay } of notes) {
       const now = nowQuarters - delay;
+      if (start > now) continue; // sent ahead of its time
       const { y, height } = this.#row(lane, pitch);
       const left = lane.x(start);
       pen.fillStyle = this.#colours[name !== "ghost" && end > now ? "ink" : name];

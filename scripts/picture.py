@@ -1,0 +1,106 @@
+"""Photograph livestyle at work, for the README and the manual: `python scripts/picture.py [FOLDER]`.
+
+It starts the real daemon on a pseudo-terminal, opens its page in Chromium, plays the built-in tune,
+switches style, and writes page.png and terminal.png. It needs the `test` extra, Chromium and POSIX.
+"""
+
+import io
+import os
+import re
+import shutil
+import subprocess
+import sys
+import termios
+import threading
+import time
+from contextlib import suppress
+from html import escape
+from pathlib import Path
+
+import pyte
+from PIL import Image
+from playwright.sync_api import Page, expect, sync_playwright
+
+COLUMNS, ROWS = 80, 24
+
+
+def watch(far_end: int, screen: pyte.Screen) -> None:
+    stream = pyte.ByteStream(screen)
+    with suppress(OSError):
+        while chunk := os.read(far_end, 65536):
+            stream.feed(chunk)
+
+
+def as_html(screen: pyte.Screen) -> str:
+    cells = (
+        f'<span style="color: #{cell.fg}; background: #{cell.bg}; font-weight: {700 if cell.bold else 400}">'
+        f"{escape(cell.data)}</span>"
+        for row in range(ROWS)
+        for cell in (screen.buffer[row][column] for column in range(COLUMNS))
+    )
+    style = (
+        f"display: inline-grid; grid: auto-flow 23px / repeat({COLUMNS}, 12px); padding: 14px 6px; "
+        f"background: #{screen.buffer[0][0].bg}; font: 20px/23px 'DejaVu Sans Mono', monospace"
+    )
+    return f'<pre style="{style}">{"".join(cells)}</pre>'
+
+
+def save(screenshot: bytes, path: Path) -> None:
+    image = Image.open(io.BytesIO(screenshot)).convert("RGB")
+    image.quantize(256, dither=Image.Dither.NONE).save(path, optimize=True)
+
+
+def perform(page: Page) -> None:
+    def reach(bar: int, beat: int) -> None:
+        expect(page.locator("#bar")).to_have_text(str(bar), timeout=60_000)
+        page.wait_for_function(f"() => document.querySelector('#beats :nth-child({beat}).on')")
+
+    page.get_by_role("button", name="Play a tune").click()
+    reach(12, 2)
+    page.get_by_title("jig", exact=True).click()
+    page.mouse.move(0, 0)
+    reach(15, 4)
+
+
+def main(folder: Path) -> None:
+    far_end, near_end = os.openpty()
+    termios.tcsetwinsize(near_end, (ROWS, COLUMNS))
+    screen = pyte.Screen(COLUMNS, ROWS)
+    threading.Thread(target=watch, args=(far_end, screen), daemon=True).start()
+    command = [
+        sys.executable,
+        "-m",
+        "livestyle",
+        "run",
+        "--web",
+        "0",
+        "--style",
+        "reel",
+        "--clock",
+        "internal",
+    ]
+    environment = os.environ | {"TERM": "xterm-256color", "COLORTERM": "truecolor", "NO_COLOR": ""}
+    daemon = subprocess.Popen(command, stdin=near_end, stdout=near_end, env=environment)
+    try:
+        while not (url := re.search(r"http://\S+/", screen.display[0])):
+            if daemon.poll() is not None:
+                sys.exit("livestyle did not start")
+            time.sleep(0.1)
+        with sync_playwright() as playwright:
+            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+            page = browser.new_page(viewport={"width": 1280, "height": 760})
+            page.goto(url[0])
+            perform(page)
+            terminal = as_html(screen)
+            folder.mkdir(parents=True, exist_ok=True)
+            save(page.screenshot(), folder / "page.png")
+            page = browser.new_page(viewport={"width": 1280, "height": 760})
+            page.set_content(terminal)
+            save(page.locator("pre").screenshot(), folder / "terminal.png")
+    finally:
+        daemon.terminate()
+        daemon.wait()
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parents[1] / "docs" / "images")
