@@ -46,6 +46,7 @@ cdef enum:
     MAX_DUE = 4096  # messages written in one cycle; the rest go in the next
     MAX_SKIP_FRAMES = 1 << 18  # a longer step of the frame clock is a change of driver, not an xrun
     REPORT_FRAMES = 4096  # between reports of a rolling transport
+    STOPPED = 0
     ROLLING = 1
     HAS_BARS = 0x10
     NAP_MICROSECONDS = 50
@@ -178,7 +179,10 @@ cdef void read_transport(State *state) noexcept nogil:
     cdef Transport now
     cdef Position *before = &state.transport.position
     memset(&now, 0, sizeof(Transport))
-    now.rolling = state.query_transport(state.client, &now.position) == ROLLING
+    cdef int motion = state.query_transport(state.client, &now.position)
+    if motion != STOPPED and motion != ROLLING:
+        return  # it passes through "starting" at every jump, which is no stop
+    now.rolling = motion == ROLLING
     cdef int64_t elapsed = state.frame - state.reported_frame
     if now.rolling == state.transport.rolling and not (
         now.rolling and (

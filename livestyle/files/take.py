@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Self
 
 from livestyle.engine.events import TakeBar
-from livestyle.engine.midi import NOTE_OFF, NOTE_ON, note_off
+from livestyle.engine.sounding import Sounding
 from livestyle.errors import LivestyleError
 from livestyle.files.atomic import write_whole
 from livestyle.files.midi import (
@@ -24,22 +24,6 @@ QUARTER_PULSES = 960
 
 def _pulse(quarters: float) -> int:
     return round(quarters * QUARTER_PULSES)
-
-
-class Sounding:
-    """The notes that a stream of messages has left on, each a channel from 0 and a pitch."""
-
-    def __init__(self) -> None:
-        self.notes: set[tuple[int, int]] = set()
-        self.ever = False
-
-    def hear(self, message: bytes) -> None:
-        kind = message[0] & 0xF0
-        if kind == NOTE_ON and message[2]:
-            self.notes.add((message[0] & 0x0F, message[1]))
-            self.ever = True
-        elif kind in (NOTE_ON, NOTE_OFF):
-            self.notes.discard((message[0] & 0x0F, message[1]))
 
 
 class _Track:
@@ -61,7 +45,7 @@ class _Track:
     def ended(self, pulse: int) -> bytes:
         """The track so far, with held notes released, as this may be the last that is ever saved."""
         pulse = max(pulse, self._pulse + 1)
-        ends = [(pulse, note_off(*note)) for note in sorted(self.sounding.notes)]
+        ends = [(pulse, message) for message in self.sounding.releases()]
         return bytes(self._data) + events_bytes(ends, self._pulse)[0]
 
 
@@ -114,7 +98,7 @@ class Take:
 
     @property
     def has_notes(self) -> bool:
-        return any(track.sounding.ever for track in self._tracks)
+        return any(track.sounding.had_notes for track in self._tracks)
 
     def __enter__(self) -> Self:
         return self

@@ -16,7 +16,9 @@ from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Self
 
 from livestyle.engine.events import Event, Learned, NoteEvent, Notice, TakeBar
+from livestyle.engine.midi import CONTROL, NOTE_ON, PEDALS
 from livestyle.engine.setup import Command, Setup
+from livestyle.engine.sounding import Sounding
 from livestyle.errors import LivestyleError
 from livestyle.live.link import Ended, Hearers, Link, Opened, Play, Recorded, Report, Start, Stop
 from livestyle.live.remote import Listener, Ready
@@ -54,7 +56,7 @@ class Daemon:
         self._chores: SimpleQueue[object] = SimpleQueue()  # for the main thread
         self._offset_ns = 0
         self._hearers: set[str] = set()
-        self._notes: set[tuple[int, int]] = set()  # every channel and pitch used so far
+        self._used = Sounding()  # never told of releases, which a dying process may report and not send
         self._fault: Exception | None = None
 
     def __enter__(self) -> Self:
@@ -118,17 +120,16 @@ class Daemon:
                     self._tell(event)
                 threading.Thread(target=self._relay, name="relay", daemon=True).start()
                 ended = self._do_chores(planner, take)
-                if ended is None and self._worker.poll() is not None:
-                    self._silence(planner.plan.setup)
             finally:
                 self._link.send(Stop())  # in case a fault here is why we are leaving
                 if take:
                     take.save()  # before a second Ctrl-C could interrupt
                 self._dismiss_listeners()
+        if ended is None:
+            self._silence(planner.plan.setup)
+            raise LivestyleError(f"the timing process was killed (status {self._worker.returncode})")
         if self._fault:
             raise self._fault
-        if ended is None:
-            raise LivestyleError("the timing process was killed, or the MIDI system has stopped answering")
         if ended.error:
             raise LivestyleError(ended.error)
 
@@ -161,7 +162,8 @@ class Daemon:
                     for event in events:
                         self._tell(event)
                         if isinstance(event, NoteEvent):
-                            self._notes.add((event.channel - 1, event.pitch))
+                            self._used.hear(bytes((NOTE_ON | event.channel - 1, event.pitch, 127)))
+                            self._used.hear(bytes((CONTROL | event.channel - 1, PEDALS[0], 127)))
                         elif isinstance(event, Learned):
                             self._chores.put(event)
                 case Hearers(addresses):
@@ -188,7 +190,7 @@ class Daemon:
                 watch_at = time.monotonic() + _WATCH_SECONDS
                 planner.reload(self._link.send, self._tell)
         self._worker.kill()
-        return None
+        return Ended("the MIDI system has stopped answering; restart it")
 
     def _record(self, take: "Take", bars: list[TakeBar]) -> None:
         take.add(bars)
@@ -198,15 +200,14 @@ class Daemon:
     def _silence(self, setup: Setup) -> None:
         """The timing process died with its ports. Open new ones to release whatever it left sounding."""
         from livestyle.live.backends import open_ports, silence_libraries
-        from livestyle.live.ports import releases
 
-        if self._hearers and self._notes:
+        if self._hearers and self._used.had_notes:
             with suppress(LivestyleError), silence_libraries():
                 ports = open_ports(setup)
                 for address in self._hearers:
                     ports.connect("output", address)
                 time_ns = ports.receive()[0] + ports.lookahead_ns  # a JACK connection takes a cycle
-                for data in releases(self._notes):
+                for data in self._used.releases():
                     ports.send(time_ns, data)
                 ports.close()
 

@@ -7,8 +7,6 @@ from typing import TYPE_CHECKING
 from livestyle.live.libjack import Client
 from livestyle.live.ports import (
     CLIENT_NAME,
-    MS,
-    SECOND,
     Arrival,
     Direction,
     NoMidiSystem,
@@ -16,13 +14,14 @@ from livestyle.live.ports import (
     Ports,
     Rolling,
 )
+from livestyle.music.timeline import MS_NS, SECOND_NS
 
 if TYPE_CHECKING:
     from livestyle.kernels.jack import _Transport
 
 SERVER_GONE = "the JACK server has stopped; start it again, then livestyle"
 
-_SLACK_NS = 25 * MS  # how long Python may be held up with every note still on its frame
+_SLACK_NS = 25 * MS_NS  # how long Python may be held up with every note still on its frame
 _WAIT_SECONDS = 0.25  # a suspended server runs no cycles, and must not keep us from stopping
 _DRAIN_SECONDS = 1.0
 _HAS_BARS, _HAS_BAR_OFFSET = 0x10, 0x40
@@ -47,13 +46,13 @@ class JackPorts(Ports):
         if (rate := self._client.sample_rate) and rate != self._rate:
             self._origin_frame, self._origin_ns, self._rate = self._now_frame, self._now_ns, rate
         # One period is being played, and the next may begin at any moment.
-        self.lookahead_ns = 2 * self._rings.period * SECOND // self._rate + _SLACK_NS
+        self.lookahead_ns = 2 * self._rings.period * SECOND_NS // self._rate + _SLACK_NS
 
     def _time_ns(self, frame: int) -> int:
-        return self._origin_ns + (frame - self._origin_frame) * SECOND // self._rate
+        return self._origin_ns + (frame - self._origin_frame) * SECOND_NS // self._rate
 
     def _frame(self, time_ns: int) -> int:
-        return self._origin_frame + ((time_ns - self._origin_ns) * self._rate + SECOND // 2) // SECOND
+        return self._origin_frame + ((time_ns - self._origin_ns) * self._rate + SECOND_NS // 2) // SECOND_NS
 
     def receive(self) -> tuple[int, list[Arrival]]:
         if self._rings.server_gone:

@@ -2,16 +2,12 @@
 
 import threading
 import time
-from collections.abc import Collection
 from typing import Literal, NamedTuple
 
-from livestyle.engine.midi import CONTROL, note_off
 from livestyle.errors import LivestyleError
+from livestyle.music.timeline import MS_NS, SECOND_NS
 
 CLIENT_NAME = "livestyle"
-MS = 1_000_000
-SECOND = 1_000_000_000
-_SUSTAIN = 64
 
 Direction = Literal["input", "output"]  # as livestyle sees it: a keyboard is an input
 DIRECTIONS: tuple[Direction, ...] = ("input", "output")
@@ -53,7 +49,7 @@ class Ports:
     input_name: str | None = None
     output_name: str | None = None
     # How long before its time a message should reach `send`. Here it lets a browser schedule it.
-    lookahead_ns = 40 * MS
+    lookahead_ns = 40 * MS_NS
     hurry = False  # set while input is answered at once, for a backend that has to poll
 
     def __init__(self) -> None:
@@ -68,7 +64,7 @@ class Ports:
 
     def wait(self, until_ns: int) -> None:
         """Return at that time, or sooner on input or `wake`."""
-        self._woken.wait(max(until_ns - time.perf_counter_ns(), 0) / SECOND)
+        self._woken.wait(max(until_ns - time.perf_counter_ns(), 0) / SECOND_NS)
         self._woken.clear()
 
     def wake(self) -> None:
@@ -98,11 +94,3 @@ class Ports:
 
     def close(self) -> None:
         """Play what was sent, then close."""
-
-
-def releases(notes: Collection[tuple[int, int]]) -> list[bytes]:
-    """What silences these notes, each a channel from 0 and a pitch, even under the pedal."""
-    pedals = [
-        bytes([CONTROL | channel, _SUSTAIN, 0]) for channel in sorted({channel for channel, _ in notes})
-    ]
-    return [note_off(*note) for note in sorted(notes)] + pedals

@@ -23,14 +23,13 @@ from livestyle.live.libjack import Client
 from livestyle.live.ports import (
     CLIENT_NAME,
     DIRECTIONS,
-    MS,
-    SECOND,
     Arrival,
     Direction,
     NoMidiSystem,
     Port,
     Ports,
 )
+from livestyle.music.timeline import MS_NS, SECOND_NS
 
 _DEFAULT_API = {"darwin": "core", "win32": "winmm"}.get(sys.platform, "alsa")
 _REMEDIES = {
@@ -40,7 +39,7 @@ _REMEDIES = {
 _LINK_NAME = f"{CLIENT_NAME}-link"  # an RtMidi object has one port, so each named connection takes another
 
 _QUEUE_MESSAGES = 16_384
-_POLL_NS, _HURRIED_POLL_NS = 5 * MS, MS
+_POLL_NS, _HURRIED_POLL_NS = 5 * MS_NS, MS_NS
 _BURST_MESSAGES = 32  # a millisecond; ALSA empties a receiver's queue when it holds more than 200
 _LINGER_SECONDS = 0.1  # closing a port discards what the driver has not yet delivered
 
@@ -72,7 +71,7 @@ class _Input:
         arrivals: list[Arrival] = []
         while found := self.port.get_message():
             now_ns = time.perf_counter_ns()
-            guess_ns = now_ns if self._time_ns is None else self._time_ns + round(found[1] * SECOND)
+            guess_ns = now_ns if self._time_ns is None else self._time_ns + round(found[1] * SECOND_NS)
             self._time_ns = min(max(guess_ns, since_ns), now_ns)
             if found[0][0] == SYSEX:  # one that was never ended comes with the next messages joined to it
                 arrivals += [(self._time_ns, bytes(message.bin())) for message in mido.parse_all(found[0])]
@@ -82,7 +81,7 @@ class _Input:
 
 
 class RtMidiPorts(Ports):
-    lookahead_ns = 5 * MS
+    lookahead_ns = 5 * MS_NS
 
     def __init__(self, api: str | None) -> None:
         self._rtmidi = rtmidi = _import_rtmidi()
@@ -183,7 +182,7 @@ class RtMidiPorts(Ports):
             for port in self._outputs:
                 with suppress(self._rtmidi.RtMidiError, ValueError):  # one lost device must not stop the rest
                     port.send_message(data)
-        self._next_burst_ns = time.perf_counter_ns() + MS
+        self._next_burst_ns = time.perf_counter_ns() + MS_NS
 
     def wait(self, until_ns: int) -> None:
         while True:
@@ -196,7 +195,7 @@ class RtMidiPorts(Ports):
             if self._planned:
                 next_ns = min(next_ns, max(self._planned[0][0], self._next_burst_ns))
             # On Windows, sleep is exact to under a millisecond, but a lock's timeout only to 16.
-            time.sleep(max(next_ns - time.perf_counter_ns(), 0) / SECOND)
+            time.sleep(max(next_ns - time.perf_counter_ns(), 0) / SECOND_NS)
 
     def wake(self) -> None:
         self._is_woken = True
@@ -252,7 +251,7 @@ class RtMidiPorts(Ports):
         played = bool(self._planned)
         while self._planned and not self._server_gone():
             self._play_due(time.perf_counter_ns())
-            time.sleep(MS / SECOND)
+            time.sleep(MS_NS / SECOND_NS)
         if played:
             time.sleep(_LINGER_SECONDS)
         if not self._server_gone():

@@ -10,17 +10,18 @@ from contextlib import suppress
 from livestyle.engine.clocks import Transport
 from livestyle.engine.events import Event, Message, Notice, Status
 from livestyle.engine.setup import Command
+from livestyle.engine.sounding import Sounding
 from livestyle.errors import LivestyleError
-from livestyle.files.take import Sounding
 from livestyle.live.link import Hearers, Link, Play, Recorded, Replan, Report, Stock
-from livestyle.live.ports import MS, SECOND, Arrival, Ports, Rolling, releases
+from livestyle.live.ports import Arrival, Ports, Rolling
 from livestyle.live.shelf import Shelf
 from livestyle.live.wiring import Wiring
 from livestyle.music.meter import Meter
+from livestyle.music.timeline import MS_NS, SECOND_NS
 
-_TEND_NS = 400 * MS
-_COMPLAIN_NS = 30 * SECOND
-_PAST_NS, _FUTURE_NS = 150 * MS, 60 * SECOND  # how far from now a front end may stamp a message
+_TEND_NS = 400 * MS_NS
+_COMPLAIN_NS = 30 * SECOND_NS
+_PAST_NS, _FUTURE_NS = 150 * MS_NS, 60 * SECOND_NS  # how far from now a front end may stamp a message
 
 
 def _transport(state: Rolling) -> Transport:
@@ -28,7 +29,7 @@ def _transport(state: Rolling) -> Transport:
         with suppress(LivestyleError, ValueError, OverflowError):  # a meter like 4/3 leaves only the seconds
             meter = Meter(round(state.numerator), round(state.denominator))
             bar, fraction = divmod(state.bars, 1)
-            quarter_ns = 60 * SECOND / state.beats_per_minute * state.denominator / 4
+            quarter_ns = 60 * SECOND_NS / state.beats_per_minute * state.denominator / 4
             quarters = fraction * meter.bar_quarters
             return Transport(state.rolling, state.seconds, int(bar) + 1, quarters, meter, quarter_ns)
     return Transport(state.rolling, state.seconds)
@@ -158,5 +159,5 @@ class TimingLoop:
             self._send(self._engine.finish(self._now_ns, cut=True))
             self._report(self._now_ns - time.perf_counter_ns())
         finally:  # a fault in the engine may be why we are stopping, so do not rely on it
-            for data in releases(self._sounding.notes):
+            for data in self._sounding.releases():
                 self._ports.send(self._last_sent_ns, data)

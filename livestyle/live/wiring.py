@@ -7,7 +7,8 @@ from collections.abc import Callable, Sequence
 from livestyle.engine.events import Notice
 from livestyle.engine.setup import Setup
 from livestyle.errors import LivestyleError
-from livestyle.live.ports import DIRECTIONS, MS, Direction, NoMidiSystem, Port, Ports
+from livestyle.live.ports import DIRECTIONS, Direction, NoMidiSystem, Port, Ports
+from livestyle.music.timeline import MS_NS
 
 WINDOWS_STEPS = (
     "Windows has no virtual MIDI ports. Install loopMIDI and add two ports, such as 'to livestyle' and "
@@ -76,7 +77,7 @@ class Wiring:
                     f"{min(names)} sends back all that it is sent, so livestyle would hear itself.\n"
                     "Give --in and --out a loopback port each, or turn off the device's MIDI thru"
                 )
-            self._ports.wait(now_ns + 10 * MS)
+            self._ports.wait(now_ns + 10 * MS_NS)
 
     def names(self, direction: Direction) -> list[str]:
         return [port.name for (way, _), port in self._wired.items() if port and way == direction]

@@ -9,9 +9,10 @@ import pytest
 
 from livestyle.engine.setup import Setup
 from livestyle.errors import LivestyleError
-from livestyle.live.ports import MS, NoMidiSystem
+from livestyle.live.ports import NoMidiSystem
 from livestyle.live.rtmidi_ports import RtMidiPorts
 from livestyle.live.wiring import Wiring
+from livestyle.music.timeline import MS_NS
 
 APIS = ["core", "alsa", "winmm"]
 
@@ -142,7 +143,7 @@ def test_input_keeps_the_drivers_gaps_when_it_is_polled_late(system):
     time.sleep(0.03)
     system.play("virtual", b"\xf8", 0.01)
     system.play("virtual", b"\xf8", 0.01)
-    assert [time_ns - first_ns for time_ns, _ in ports.receive()[1]] == [10 * MS, 20 * MS]
+    assert [time_ns - first_ns for time_ns, _ in ports.receive()[1]] == [10 * MS_NS, 20 * MS_NS]
 
 
 def test_a_note_after_an_unended_sysex_is_still_heard(system):
@@ -154,10 +155,10 @@ def test_a_note_after_an_unended_sysex_is_still_heard(system):
 def test_a_burst_is_spread_out_and_closing_plays_all_of_it_in_order(system):
     ports = RtMidiPorts("alsa")
     burst = [bytes([0x80 | n // 128, n % 128, 0]) for n in range(1000)]
-    due_ns = ports.receive()[0] + 5 * MS
+    due_ns = ports.receive()[0] + 5 * MS_NS
     for data in burst:
         ports.send(due_ns, data)
     ports.close()
     _, sent, times_ns = zip(*system.sent, strict=True)
     assert list(sent) == burst and times_ns[0] >= due_ns
-    assert min(later - earlier for earlier, later in zip(times_ns, times_ns[200:], strict=False)) > 5 * MS
+    assert min(later - earlier for earlier, later in zip(times_ns, times_ns[200:], strict=False)) > 5 * MS_NS
