@@ -32,12 +32,11 @@ def watch(far_end: int, screen: pyte.Screen) -> None:
 
 
 def as_html(screen: pyte.Screen) -> str:
-    cells = (
-        f'<span style="color: #{cell.fg}; background: #{cell.bg}; font-weight: {700 if cell.bold else 400}">'
-        f"{escape(cell.data)}</span>"
-        for row in range(ROWS)
-        for cell in (screen.buffer[row][column] for column in range(COLUMNS))
-    )
+    cells = []
+    for cell in (screen.buffer[row][column] for row in range(ROWS) for column in range(COLUMNS)):
+        ink, ground = (cell.bg, cell.fg) if cell.reverse else (cell.fg, cell.bg)
+        look = f"color: #{ink}; background: #{ground}; font-weight: {700 if cell.bold else 400}"
+        cells.append(f'<span style="{look}">{escape(cell.data)}</span>')
     style = (
         f"display: inline-grid; grid: auto-flow 23px / repeat({COLUMNS}, 12px); padding: 14px 6px; "
         f"background: #{screen.buffer[0][0].bg}; font: 20px/23px 'DejaVu Sans Mono', monospace"

@@ -1,6 +1,5 @@
 """livestyle demo"""
 
-import sys
 from pathlib import Path
 
 import click
@@ -48,12 +47,11 @@ def command(folder: Path, styles: tuple[str, ...]) -> None:
     presets = list({preset.name: preset for preset in map(load_preset, styles)}.values())
     general = load_general()
     folder.mkdir(parents=True, exist_ok=True)
-    events = medley(HYMN, presets, general, load_candidates(on_error=report_error))
-    replay(events, animated=sys.stdout.isatty())
+    replay(medley(HYMN, presets, general, load_candidates(on_error=report_error)))
 
     tune = find_tune(melody_score(HYMN.melody, HYMN.bpm), Reading())
-    versions = [("original", tune.score, (".mid", ".wav"))]
-    versions += [(p.name, convert_tune(tune, p, general, Setup()), (".mid", ".wav", ".png")) for p in presets]
+    versions = [("original", tune.score, [".mid", ".wav"])]
+    versions += [(p.name, convert_tune(tune, p, general, Setup()), [".mid", ".wav", ".png"]) for p in presets]
     click.echo(f"\n{HYMN.melody.name} is in {printable(folder)}:")
     for name, score, suffixes in versions:
         for suffix in suffixes:

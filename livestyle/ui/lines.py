@@ -1,8 +1,17 @@
 """The readout as plain lines, for a log or a pipe."""
 
+import os
+import sys
+
 from livestyle.engine.events import BarClosed, Event, Learned, Notice, Status
 from livestyle.live.remote import Ready
 from livestyle.ui.text import printable
+
+
+def can_draw() -> bool:
+    """Whether standard output can show the full readout, which moves the cursor and draws with blocks."""
+    is_unicode = sys.stdout.encoding.lower().startswith("utf")
+    return sys.stdout.isatty() and is_unicode and os.environ.get("TERM") not in ("dumb", "unknown")
 
 
 def plain_line(event: Event | Ready) -> str | None:

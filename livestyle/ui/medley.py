@@ -16,7 +16,7 @@ from livestyle.models.style import General
 from livestyle.music.timeline import quarter_ns_at
 from livestyle.music.tunes import Tune
 from livestyle.ui.jukebox import performance
-from livestyle.ui.lines import plain_line
+from livestyle.ui.lines import can_draw, plain_line
 from livestyle.ui.scene import Scene
 
 _BEAT_SECONDS = 0.06  # on screen, so that the whole tune passes in a few seconds
@@ -39,9 +39,9 @@ def medley(
     return (outcome for outcome in outcomes if not isinstance(outcome, Message))
 
 
-def replay(events: Iterable[Event], *, animated: bool) -> None:
+def replay(events: Iterable[Event]) -> None:
     """Show the readout at several times its real speed, leaving the last picture; or print plain lines."""
-    if not animated:
+    if not can_draw():
         for line in filter(None, map(plain_line, events)):
             click.echo(line)
         return

@@ -15,7 +15,7 @@ from livestyle.engine.events import BarClosed, Beat, Notice, Status
 from livestyle.music.meter import Meter
 from livestyle.ui.lettering import HALF_BLOCKS, large
 from livestyle.ui.lines import ports_text, verdict_text
-from livestyle.ui.palette import ALARM, FAINT, GOOD, GROUND, INK, LINE, PANEL, PLAYED, RESTYLED
+from livestyle.ui.palette import ALARM, FAINT, GOOD, GROUND, INK, PANEL, PLAYED, RESTYLED
 from livestyle.ui.scene import Scene, Span
 from livestyle.ui.text import printable
 
@@ -59,6 +59,8 @@ def draw(scene: Scene, columns: int, rows: int, key_help: dict[str, str]) -> lis
 
 @cache
 def _style(colour: str, ground: str, bold: bool = False) -> Style:
+    if colour == GROUND:  # as reverse video, a highlight survives NO_COLOR
+        return Style(color=ground, bgcolor=colour, bold=bold, reverse=True)
     return Style(color=colour, bgcolor=ground, bold=bold)
 
 
@@ -74,7 +76,7 @@ def _apart(left: Line, right: Line, width: int) -> Line:
 
 def _gauge(share: float, cells: int, colour: str) -> Line:
     filled = round(share * cells)
-    return [_ink("■" * filled, colour), _ink("■" * (cells - filled), LINE)]
+    return [_ink("■" * filled, colour), _ink("·" * (cells - filled), FAINT)]
 
 
 def _title(scene: Scene, width: int) -> Line:

@@ -11,6 +11,7 @@ from support.jack import wait_until
 from livestyle.engine.events import Notice
 from livestyle.engine.setup import Command
 from livestyle.ui.keys import split_keys
+from livestyle.ui.lines import can_draw
 from livestyle.ui.readout import Readout
 
 termios = pytest.importorskip("termios", reason="pseudo-terminals need POSIX")
@@ -83,3 +84,17 @@ def test_the_terminal_is_restored_after_a_fault_and_the_last_message_stays(termi
     assert termios.tcgetattr(terminal.file) == before
     assert not terminal.screen.cursor.hidden
     assert b"error: rig.yaml, line 3: wrong" in terminal.written.partition(b"\x1b[?1049l")[2]
+
+
+@pytest.mark.parametrize(
+    ("term", "encoding", "expected"),
+    [("xterm", "utf-8", True), ("dumb", "utf-8", False), ("xterm", "latin-1", False)],
+)
+def test_a_terminal_that_cannot_show_the_readout_gets_plain_lines(
+    terminal, monkeypatch, term, encoding, expected
+):
+    terminal.file.reconfigure(encoding=encoding)
+    with monkeypatch.context() as patch:
+        patch.setenv("TERM", term)
+        patch.setattr(sys, "stdout", terminal.file)
+        assert can_draw() == expected
