@@ -4,7 +4,7 @@
     python scripts/retrain.py CORPUS --styles jig,reel --parts habits
 
 CORPUS holds train/<style>/*.mid, and an index.csv that gives each file's licence. The YAML files are
-written by hand and left alone: each one that names a model of its own is a style to train.
+left alone: each one that names a model of its own is a style to train.
 """
 
 import csv

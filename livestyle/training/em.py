@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from livestyle.models.backoff import Floats, normalised, tally
 from livestyle.training.corpus import Corpus, Indices
 
-# Imagined bars that keep their key and component, for each real bar. Without them "keys" come to mean
-# chords, and "components" single bars' figures, because that predicts the next note better.
+# Imagined bars that keep their key and component, for each real bar. Without them both change
+# every few bars, which predicts the next note better but finds no modes.
 STICKINESS = 30.0
 SWITCH_BARS = 0.05  # imagined bars for each kind of change
 TOLERANCE_NATS = 2e-4  # a note: EM stops when an iteration gains less
