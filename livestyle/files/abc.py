@@ -14,7 +14,7 @@ from music21 import abcFormat
 
 from livestyle.errors import LivestyleError
 from livestyle.files import midi
-from livestyle.files.limits import MAX_BARS, MAX_WRITTEN_NOTES, check_limit
+from livestyle.files.limits import MAX_BARS, MAX_TUNE_CHARACTERS, MAX_TUNES, MAX_WRITTEN_NOTES, check_limit
 from livestyle.files.staves import Measure, Staff, written_score
 from livestyle.music.key import PITCH_NAMES
 from livestyle.music.meter import Meter
@@ -35,7 +35,7 @@ def split_tunes(data: bytes) -> list[tuple[str, str]]:
     """The name and text of each tune. The file's own meter and note length go before each."""
     text = re.sub(r"\r\n?", "\n", data.decode("utf-8-sig", errors="replace"))
     head, *tunes = re.split(r"^(?=X:)", text, flags=re.MULTILINE)
-    check_limit(len(tunes), MAX_WRITTEN_NOTES // 10, "tunes")
+    check_limit(len(tunes), MAX_TUNES, "tunes")
     defaults = "".join(re.findall(r"^[LM]:.*\n", head, re.MULTILINE)[-2:]) if tunes else ""
     titles = [re.search(r"^T:([^%\n]*)", tune, re.MULTILINE) for tune in tunes or [head]]
     return [
@@ -44,6 +44,7 @@ def split_tunes(data: bytes) -> list[tuple[str, str]]:
 
 
 def parse_tune(text: str, name: str) -> midi.Score:
+    check_limit(len(text), MAX_TUNE_CHARACTERS, "characters")
     check_limit(len(_PITCH.findall(text)), MAX_WRITTEN_NOTES, "notes")
     voices = [_Voice(Staff(label or name)).read(lines) for label, lines in _voices(text)]
     voices = [voice for voice in voices if voice.staff.notes]

@@ -8,6 +8,8 @@ MAX_FILE_BYTES = 32 * 2**20
 MAX_UNPACKED_BYTES = 64 * 2**20  # of the score inside an .mxl archive
 MAX_NOTES = 1_000_000
 MAX_WRITTEN_NOTES = 200_000  # in one piece of ABC, MusicXML or kern
+MAX_XML_TAGS = 4_000_000
+MAX_TUNES, MAX_TUNE_CHARACTERS = 20_000, 1_000_000  # in ABC
 MAX_EVENTS = 4 * MAX_NOTES
 MAX_BARS = 200_000
 

@@ -11,13 +11,13 @@ from music21.musicxml import xmlToM21
 
 from livestyle.errors import LivestyleError
 from livestyle.files import midi
-from livestyle.files.limits import MAX_UNPACKED_BYTES, MAX_WRITTEN_NOTES, check_limit
+from livestyle.files.limits import MAX_UNPACKED_BYTES, MAX_WRITTEN_NOTES, MAX_XML_TAGS, check_limit
 from livestyle.files.staves import Measure, Staff, written_score
 from livestyle.music.meter import Meter
 
 
 def parse_musicxml(data: bytes, name: str) -> midi.Score:
-    root = ElementTree.fromstring(_unpack(data) if data.startswith(b"PK") else data)
+    root = _xml(_unpack(data) if data.startswith(b"PK") else data)
     if root.tag != "score-partwise":
         raise LivestyleError(f"is not a partwise MusicXML score: it starts with <{root.tag[:40]}>")
     check_limit(len(root.findall("part/measure/note")), MAX_WRITTEN_NOTES, "notes and rests")
@@ -40,6 +40,11 @@ def parse_kern(data: bytes, name: str) -> midi.Score:
     return _score(parsed, name)
 
 
+def _xml(data: bytes) -> ElementTree.Element:
+    check_limit(data.count(b"<"), MAX_XML_TAGS, "XML tags")
+    return ElementTree.fromstring(data)
+
+
 def _check_meters(numerators: str) -> None:
     """music21 would build a bar of a million beats."""
     check_limit(max(map(int, re.findall(r"\d+", numerators)), default=0), 128, "beats in a bar")
@@ -56,7 +61,7 @@ def _unpack(data: bytes) -> bytes:
             with archive.open(entry) as file:
                 return file.read(entry.file_size)  # and no more, whatever is really there
 
-        roots = ElementTree.fromstring(member("META-INF/container.xml")).findall(".//{*}rootfile")
+        roots = _xml(member("META-INF/container.xml")).findall(".//{*}rootfile")
         return member(roots[0].attrib["full-path"])
 
 

@@ -35,7 +35,7 @@ def infer_pickup(line: Part, others: list[Part], quarter_pulses: int, meter: Met
     if len(ticks) < _FEWEST_NOTES or ticks[0] or bar_ticks < 2 * BEAT_TICKS:
         return None
     sixteenth_ticks = meter.quarter_ticks // 4
-    shifts = np.unique(ticks[(ticks <= bar_ticks // 2) & (ticks % sixteenth_ticks == 0)])
+    shifts = np.flatnonzero(np.bincount(ticks[(ticks <= bar_ticks // 2) & (ticks % sixteenth_ticks == 0)]))
     places = (ticks - shifts[:, None]) % bar_ticks  # a row for each shift
     gaps = np.diff(ticks, append=max(round(line.ends[-1] / tick_pulses), ticks[-1] + BEAT_TICKS))
 
@@ -78,7 +78,7 @@ def _melodic_odds(
         + 0.49 * on_beat @ accents
         - 0.78 * over_line
     )
-    bars = len(np.unique(ticks // bar_ticks))
+    bars = 1 + np.count_nonzero(np.diff(ticks // bar_ticks))
     first = np.searchsorted(ticks, shifts)  # the note on the first downbeat
     return (
         # Later bars mostly repeat earlier ones, and add little.
