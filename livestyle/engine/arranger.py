@@ -26,6 +26,7 @@ MAX_MELODY_NOTES = 128  # a bar; more is a glissando or a flood, and could not b
 # divides a MIDI file's ticks, so that a tune gives the same notes live and from a file.
 _TICK_STEPS = 240
 _SHORTEST_QUARTERS = 1 / 48
+_MOVED_QUARTERS = 0.15  # more than quantising would
 _BAR_IDS = 1024  # a note's id is its bar's number times this, plus its index there
 
 
@@ -158,7 +159,7 @@ class Arranger:
         rendering = self._rendering
         self.forget()
         if rendering is None:
-            return None
+            return
         bar, reading, from_tick = rendering.bar, rendering.reading, rendering.from_tick
         try:
             reading = self._refreshed(bar, reading, reading.number, rendering.line - bar.start)
@@ -166,7 +167,8 @@ class Arranger:
             notes = self._restyler.revise(reading, ahead, from_tick)
             self._start(rendering, [note for note in notes if note.onset_ticks >= from_tick])
         except Exception as error:
-            return self._failed(error)
+            self._failed(error)
+            return
         kept = (note for note in notes if note.onset_ticks < from_tick)
         for old, voice in zip(rendering.notes, rendering.voices, strict=True):
             new = next(kept, old) if old.onset_ticks < from_tick else None
@@ -175,7 +177,6 @@ class Arranger:
             # How much of the first half has been sent depends on the driver, so none of it changes.
             elif voice and new and new != old and (old.end_ticks is None or old.end_ticks >= from_tick):
                 self._set_end(voice, rendering, new, rendering.quarters(from_tick))
-        return None
 
     def _ahead(self, rendering: _Rendering, upcoming: InputBar | None, now: float) -> Bar:
         reading, bar = rendering.reading, rendering.bar
@@ -206,12 +207,15 @@ class Arranger:
             start = rendering.quarters(note.onset_ticks)
             if start >= cut:  # the bar was cut short: keep what was played before the cut, and add nothing
                 start = played.onset + shift
-                if not rendering.line <= start < cut or (index and notes[index - 1].source == note.source):
+                if not rendering.line - bar.margin <= start < cut or (
+                    index and notes[index - 1].source == note.source
+                ):
                     voices.append(None)
                     continue
             velocity = min(max(note.velocity, 1), 127)
             voice = Voice(self._channel(played), note.pitch, velocity, start, None, rendering.delay)
-            voice.in_line, voice.changed = True, note.pitch != played.pitch
+            voice.in_line = True
+            voice.changed = note.pitch != played.pitch or abs(start - played.onset - shift) > _MOVED_QUARTERS
             voices.append(voice)
         for note, started in zip(notes, voices, strict=True):
             if started:

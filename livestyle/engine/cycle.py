@@ -16,7 +16,7 @@ from livestyle.engine.conductor import Conductor, Cue
 from livestyle.engine.events import BarClosed, Notice
 from livestyle.engine.journal import Journal
 from livestyle.engine.metronome import Metronome
-from livestyle.engine.midi import address, at_rest
+from livestyle.engine.midi import address
 from livestyle.engine.modes import Playlist
 from livestyle.engine.panel import Panel
 from livestyle.engine.player import Passing, Player
@@ -133,10 +133,10 @@ class BarCycle:
             notes, controllers = old.notes, old.controllers
         elif old:
             since = max(quarters, cue.line) - rush
-            while old.notes and old.notes[-1].onset >= since and cue.line > since:
+            while old.notes and old.notes[-1].onset >= since:
                 notes.insert(0, old.notes.pop())
             if old.notes or quarters > old.start + 2 * margin:
-                old.end, old.margin = quarters, rush if cue.line > since else 0.0
+                old.end, old.margin = quarters, rush
                 self._close(old, cut=True)
             else:
                 self._arranger.revise(None, quarters)
@@ -222,12 +222,8 @@ class BarCycle:
         heard = playlist.after(bar, self._panel.setup, hold=hold, cut=cut, last=self.ending)
         line = bar.start + (self._fixed_delay or length)
         if loop and not hold:  # the loop may have left a pedal down
-            for at, data in {
-                address(data): data for looped in loop for _, data in looped.controllers
-            }.items():
-                self._player.put_in_order(
-                    line, Passing(self.controllers.get(at) or at_rest(data) or data, length)
-                )
+            for at in {address(data) for looped in loop for _, data in looped.controllers}:
+                self._player.put_in_order(line, Passing(self.controllers[at], length))
         if heard is None:
             return
         if playlist.listening and not listening:

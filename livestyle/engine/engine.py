@@ -34,7 +34,9 @@ _ECHO = Notice(
 
 
 class Engine:
-    """With `lines` it converts a file: those are the bars, every message is music, and the output is
+    """Call it with times in order, from one thread, and call `advance` again by each `deadline`.
+
+    With `lines` it converts a file: those are the bars, every message is music, and the output is
     stamped with the delay taken out. Without `report` the only events are notices.
     """
 
@@ -134,12 +136,13 @@ class Engine:
         try:
             self._panel.configure(setup, bank)
         except LivestyleError as error:
-            return self._journal.tell(Notice(str(error)))
+            self._journal.tell(Notice(str(error)))
+            return
         self._source = source
         if candidates is not None:
             self._cycle.listen_for(candidates, self._general)
         self._settle(before)
-        return self._arranger.prepare(self._cycle.target(self._panel.preset))
+        self._arranger.prepare(self._cycle.target(self._panel.preset))
 
     def advance(self, now_ns: int) -> list[Message]:
         """All output that is due by `now_ns + lead_ns`.
@@ -251,6 +254,7 @@ class Engine:
             self._cycle.jump(self._quarters_at(time_ns), cue)
         if conductor.state == "stopped" != state:
             self._cycle.metronome.clear()
+            self._recorder.lift_pedals(time_ns, self._quarters_at(time_ns))  # not every sequencer does
             if self._panel.setup.on_stop == "cut":
                 self._panic(time_ns)
         if cue or (state, leader) != (conductor.state, conductor.leader) or self._cycle.bar is None:

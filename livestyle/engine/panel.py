@@ -41,7 +41,9 @@ class Panel:
     def configure(self, setup: Setup, bank: Bank) -> None:
         """Take what has changed since the last setup, and leave the rest as the player has it."""
         names = [preset and preset.name for preset in bank]
-        wanted = [self.preset.name, setup.style][:: -1 if setup.style != self._given.style else 1]
+        wanted = [self.preset.name, setup.style]
+        if setup.style != self._given.style:
+            wanted.reverse()
         self._number = next(
             (names.index(name) for name in wanted if name and name in names), self._first(bank)
         )

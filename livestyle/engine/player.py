@@ -31,7 +31,7 @@ class Voice:
     shift: float | None = None  # it ends this long after its played note does; None if its end is its own
     release: tuple[int, int] = (midi.NOTE_OFF, 0)  # status and velocity
     in_line: bool = False  # of the restyled melody, which sounds one note at a time
-    changed: bool = False  # the player did not play this pitch
+    changed: bool = False  # the player did not play this pitch at this place
     state: Literal["waiting", "sounding", "done"] = "waiting"
 
 

@@ -94,6 +94,10 @@ class Recorder:
     def let_go(self, time_ns: int, quarters: float) -> None:
         """As if the player had left the instrument."""
         self.lift_all(time_ns, quarters)
+        self.lift_pedals(time_ns, quarters)
+
+    def lift_pedals(self, time_ns: int, quarters: float) -> None:
+        """And centre the bends."""
         for data in list(self._cycle.controllers.values()):
             self._bring_to_rest(time_ns, quarters, data)
 

@@ -182,6 +182,11 @@ def test_stop_right_after_the_last_note(on_stop, count):
     assert stage.onsets == [(2 + i / 2, 61) for i in range(count)]
 
 
+def test_stop_lifts_the_pedal_once_the_last_bar_has_been_heard():
+    stage = Stage().run([(0, START), *pulses(0, 2), *cc(0.5, 64, 127), (0.99, STOP)])
+    assert stage.others == [(2.5, (0xB0, 64, 127)), (2.99, (0xB0, 64, 0))]
+
+
 def test_a_clock_that_dies_leaves_its_tempo_and_may_come_back():
     script = [(0, START), *pulses(0, 4, 100), *pulses(4.8, 6, 100), *tune([60] * 10, 0, 0.6)]
     stage = Stage().feed(script).until(8.39)

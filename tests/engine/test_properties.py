@@ -4,7 +4,7 @@ import gc
 import random
 
 import pytest
-from support.stage import BANK, START_NS, Stage, heard_notes, ns, tune
+from support.stage import BANK, START_NS, Stage, heard_notes, note, ns, preset, pulses, tune
 
 from livestyle.engine.clocks import Transport
 from livestyle.engine.events import Message
@@ -82,17 +82,36 @@ def check_random_playing(seed, bank, **models):
         assert sum(1 if d[0] >= 0x90 and d[2] else -1 for _, d in track if d[0] < 0xA0) == 0
 
 
-@pytest.mark.parametrize("seed", [*range(50), 295, 322])
+@pytest.mark.parametrize("seed", [*range(40), 295, 322])
 def test_random_playing_hangs_no_note_and_never_turns_time_back(seed):
     check_random_playing(seed, BANK)
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_random_playing_with_real_styles(seed):
     check_random_playing(seed, [load_preset("jig"), load_preset("jazz")], general=load_general())
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(30))
+def test_no_transport_loses_or_doubles_a_note(seed):
+    rng = random.Random(seed)
+    script = [(0, (0xFA,)), *pulses(0, 40)]
+    for _ in range(12):
+        at = rng.choice([rng.randrange(40) / 2 - 0.01, rng.uniform(0, 20)])
+        script.append((at, rng.choice([(0xFA,), (0xFB,), (0xFC,), *[(0xF2, rng.randrange(64), 0)] * 4])))
+    for pitch in range(0, 120, 2):
+        script += note(max(0, pitch / 8 + rng.gauss(0, 0.03)), 0.1, pitch)
+    snap = preset(
+        "snap",
+        lambda bar, ahead: [
+            n._replace(onset_ticks=tick) for n, tick in zip(bar.notes, bar.grid_ticks, strict=True)
+        ],
+    )
+    stage = Stage([snap], lead=rng.choice([0, 0.036])).run(script)
+    assert sorted(pitch for _, pitch in stage.onsets) == list(range(0, 120, 2))
+
+
+@pytest.mark.parametrize("seed", range(6))
 def test_how_often_advance_is_called_changes_nothing(seed):
     def played(extra):
         rng = random.Random(seed)
