@@ -10,7 +10,7 @@ intervals, so figures of four notes are scored without a state for each. Paths a
 used different source notes, so they are ranked with the reward that each can still collect.
 """
 
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, exp
 from libc.stdint cimport uint32_t
 from libc.stdlib cimport abs, calloc, free
 
@@ -27,6 +27,7 @@ cdef enum:
     CHOICES = 48  # pitches tried at one tick
     SURVIVORS = 3  # paths kept in one state
     TICK_PATHS = 24  # paths kept at one tick
+    MEMORY_TICKS = 24  # how far back a line feels busy or bare
     INSERTED = -1
     # What a note asks of the next one.
     AT_REST = 0
@@ -37,19 +38,23 @@ cdef float BREACH = 30  # the price of breaking a rule: no rule is absolute, so 
 
 
 cdef struct Prices:
-    float torus, keep, alter, shift, insert, stray, wander, unresolved, foreign, note, echo, noise, beam
+    float torus, keep, lose, alter, shift, insert, stray, wander, unresolved, foreign, note, echo, crowding, bustle, monotony, disturb, mask, noise, beam, narrow, variety
     int tonic, signature, shortest_ticks, allowed, home
     uint32_t seed
 
 
 cdef struct Source:
     int tick, pitch, fill_until, breath_ticks
-    float weight
+    float weight, weight_before
 
 
 cdef struct Path:
     float score, rank
+    float bustle  # its notes, counted with a memory that fades
     int tick, pitch, state, pace, last, earlier, used, tension, match, parent
+    bint in_rut  # it has had the stale rhythm so far
+    int first  # the earliest source note still within reach of its last note
+    uint32_t merged  # a bit for each source note from `first` that some note of the path can stand for
 
 
 cdef struct Choice:
@@ -61,6 +66,7 @@ cdef struct Choice:
     int match[WAITING]
     int inserted_tension
     bint foreign
+    uint32_t merged
 
 
 cdef struct Search:
@@ -74,11 +80,13 @@ cdef struct Search:
     const float* waits
     const int* places
     const int* echoes
+    const int* next_stale  # [tick + 1]: the stale rhythm's first onset after that tick
     Source* sources
     Path* paths
     float* strayed  # [pitch, tick]: the cost of holding that pitch from tick 0 up to that tick
     int* sounding  # [tick]: the source note that sounds, or -1
-    int notes, ticks, count
+    float fading[MEMORY_TICKS + 1]
+    int notes, ticks, count, rut_ticks
 
 
 cdef inline int pitch_class(int semitones) noexcept nogil:
@@ -114,12 +122,29 @@ cdef void trace_source(Search* s, int lowest, int highest) noexcept nogil:
             row[tick + 1] = row[tick] + s.prices.stray * cost
 
 
-cdef inline float held(const Search* s, const Path* path, int tick) noexcept nogil:
-    """The path's score if its last note lasts until `tick`."""
-    if path.state < 0:
-        return path.score
+cdef inline uint32_t mergeable(const Search* s, int tick, int pitch, int first, int stop) noexcept nogil:
+    """A bit for each source note from `first` that is near enough to be heard in this note."""
+    cdef uint32_t bits = 0
+    cdef int j
+    for j in range(first, min(stop, first + 32)):
+        if abs(tick - s.sources[j].tick) <= REACH_TICKS and abs(pitch - s.sources[j].pitch) <= 1:
+            bits |= 1U << (j - first)
+    return bits
+
+
+cdef inline float held(const Search* s, const Path* path, int tick, int first) noexcept nogil:
+    """The path's score if its last note lasts until `tick`, when source notes before `first` are gone."""
     cdef const float* row = s.strayed + path.pitch * (s.ticks + 1)
-    return path.score - row[tick] + row[max(path.tick, 0)]
+    cdef float lost = s.sources[first].weight_before - s.sources[path.first].weight_before
+    cdef uint32_t merged = path.merged
+    cdef int j = path.first
+    while merged and j < first:
+        lost -= (merged & 1) * s.sources[j].weight
+        merged >>= 1
+        j += 1
+    if path.state < 0:
+        return path.score - s.prices.lose * lost
+    return path.score - s.prices.lose * lost - row[tick] + row[max(path.tick, 0)]
 
 
 cdef inline float match_reward(const Search* s, int j, int tick, int semitones) noexcept nogil:
@@ -146,7 +171,7 @@ cdef int list_choices(const Search* s, int tick, int first, int stop, Choice* ch
     cdef int under = s.sounding[tick], count = 0, pitch, j, distance, centre, lowest, highest, echo
     cdef bint may_insert = under >= 0 and tick <= s.sources[under].fill_until, played, near, consonant
     cdef float later[WAITING + 1]
-    cdef float gain, best_gain, best_promise, inserted_gain, tick_score
+    cdef float gain, best_gain, best_promise, inserted_gain, tick_score, insert_price = INFINITY, mask_price = 0
     cdef int best_match
     cdef Choice* choice
     if first == stop and not may_insert:
@@ -159,6 +184,9 @@ cdef int list_choices(const Search* s, int tick, int first, int stop, Choice* ch
         highest = max(highest, s.sources[j].pitch + REACH_SEMITONES)
     tick_score = prices.note + prices.noise * noise(prices.seed, tick, 1000)
     echo = s.echoes[tick]
+    if may_insert:
+        insert_price = prices.insert + prices.disturb * (s.sources[under].breath_ticks > 0)
+        mask_price = prices.mask * s.sources[under].weight * (s.sources[under].tick == tick)
     for pitch in range(max(0, lowest), min(PITCHES - 1, highest) + 1):
         played, near = pitch == centre, False
         for j in range(first, stop):
@@ -174,6 +202,7 @@ cdef int list_choices(const Search* s, int tick, int first, int stop, Choice* ch
         choice.pitch = pitch
         choice.degree = pitch_class(pitch - prices.tonic)
         choice.signature_degree = pitch_class(pitch - prices.signature)
+        choice.merged = mergeable(s, tick, pitch, first, stop)
         choice.foreign = not (played or prices.home >> pitch_class(pitch) & 1)
         consonant = played or 0b001110111001 >> distance % 12 & 1  # thirds, fourth, fifth, sixths
         choice.inserted_tension = AT_REST if consonant else WANTS_STEP
@@ -187,7 +216,7 @@ cdef int list_choices(const Search* s, int tick, int first, int stop, Choice* ch
             choice.score -= prices.echo
         elif echo >= 0:
             choice.score += prices.echo * (1 if pitch == echo else 0.5 if abs(pitch - echo) == 1 else 0)
-        inserted_gain = -prices.insert - prices.wander * distance if may_insert else -INFINITY
+        inserted_gain = -insert_price - prices.wander * distance - mask_price * (distance > 0)
         best_gain, best_promise, best_match = -INFINITY, 0, INSERTED
         for j in range(stop, first - 1, -1):
             if j < stop and abs(pitch - s.sources[j].pitch) <= REACH_SEMITONES:
@@ -203,6 +232,15 @@ cdef int list_choices(const Search* s, int tick, int first, int stop, Choice* ch
     return count
 
 
+cdef inline float bustle_after(const Search* s, const Path* path, int tick) noexcept nogil:
+    return 1 + path.bustle * s.fading[min(tick - path.tick, MEMORY_TICKS)] if path.state >= 0 else path.bustle
+
+
+cdef inline bint leaves_rut(const Search* s, const Path* path, int tick) noexcept nogil:
+    cdef int expected = s.next_stale[max(path.tick, -1) + 1]
+    return tick != expected and min(tick, expected) < s.rut_ticks
+
+
 cdef inline float rhythm_score(const Search* s, const Path* path, int tick) noexcept nogil:
     cdef int gap_ticks = tick - path.tick, place = path.state // DEGREES, pace = pace_code(gap_ticks)
     cdef int before = s.sounding[tick - 1] if tick else s.sounding[0] - 1
@@ -214,7 +252,11 @@ cdef inline float rhythm_score(const Search* s, const Path* path, int tick) noex
         + s.weights[GAP + gap_code(gap_ticks)]
         + s.weights[PACE_PAIR + PACES * path.pace + pace]
         + s.weights[PLACE_PACE + PACES * place + pace]
+        # A flat price a note would make the line all runs or all rests: this one rises as it gets busy.
+        - s.prices.crowding * (bustle_after(s, path, tick) / s.prices.bustle - 1)
     )
+    if path.in_rut and leaves_rut(s, path, tick):
+        score += s.prices.variety
     if tick == 0 and before + 1 < s.notes and s.sources[before + 1].tick < 0:
         before += 1
     if before >= 0 and tick > s.sources[before].fill_until and gap_ticks < s.sources[before].breath_ticks:
@@ -235,8 +277,9 @@ cdef void extend(
     cdef const float* degrees = s.weights + DEGREE_PAIR + 12 * pitch_class(path.pitch - s.prices.signature)
     cdef const Choice* choice
     cdef Path* slot
-    cdef int c, k, semitones, interval = UNISON, match
-    cdef float score, rank
+    cdef int c, k, semitones, interval = UNISON, match, turn
+    cdef float score, rank, bustle = bustle_after(s, path, tick)
+    cdef uint32_t merged = path.merged >> (first - path.first) if first - path.first < 32 else 0
     for c in range(count):
         choice = choices + c
         match = choice.match[waiting]
@@ -244,10 +287,13 @@ cdef void extend(
         if path.state >= 0:
             semitones = choice.pitch - path.pitch
             interval = interval_code(semitones)
+            turn = turn_code(path.earlier, path.last, interval)
             score += (
                 contour[interval] + s.weights[INTERVAL + interval] + pairs[interval] + paced[interval]
-                + s.weights[TURN + turn_code(path.earlier, path.last, interval)] + degrees[choice.signature_degree]
+                + s.weights[TURN + turn] + degrees[choice.signature_degree]
             )
+            if match == INSERTED and (turn == SEE_SAW or turn == DRUMMING):
+                score -= s.prices.monotony
             if path.tension == WANTS_SEMITONE and (abs(semitones) != 1 or gap_ticks > 8):
                 score -= BREACH
             elif path.tension == WANTS_STEP and abs(semitones) > 2:
@@ -263,11 +309,11 @@ cdef void extend(
             slot[k] = slot[k - 1]
             k -= 1
         slot[k] = Path(
-            score, rank, tick, choice.pitch, DEGREES * s.places[tick] + choice.degree,
+            score, rank, bustle, tick, choice.pitch, DEGREES * s.places[tick] + choice.degree,
             pace if path.state >= 0 else 0, interval, path.last,
             path.used if match == INSERTED else match + 1,
             WANTS_SEMITONE if choice.foreign else choice.inserted_tension if match == INSERTED else AT_REST,
-            match, parent,
+            match, parent, path.in_rut and not leaves_rut(s, path, tick), first, merged | choice.merged,
         )
 
 
@@ -292,11 +338,8 @@ cdef void keep_best(Search* s, const Path* survivors, int count) noexcept nogil:
 
 
 cdef inline float waiting_score(const Search* s, const Path* path, int tick) noexcept nogil:
-    """What the path is worth if its next note comes at `tick` or later, promises aside."""
-    cdef float score = held(s, path, tick)
-    if path.state >= 0:
-        score += s.waits[(path.state // DEGREES) * GAPS + gap_code(tick - path.tick)]
-    return score
+    """For a next note at `tick` or later."""
+    return s.waits[(path.state // DEGREES) * GAPS + gap_code(tick - path.tick)] if path.state >= 0 else 0
 
 
 cdef int search(Search* s, const unsigned char* usable, float* bases, int* alive) noexcept nogil:
@@ -305,7 +348,7 @@ cdef int search(Search* s, const unsigned char* usable, float* bases, int* alive
     cdef Path survivors[CHOICES * SURVIVORS]
     cdef float promise[WAITING + 1]
     cdef int tick, i, count, first = 0, stop = 0, living = 1, kept, under, start, best = 0
-    cdef float top, top_waiting, worth
+    cdef float top, top_waiting, worth, timing
     cdef const Path* path
     alive[0] = 0
     for tick in range(s.ticks):
@@ -323,19 +366,20 @@ cdef int search(Search* s, const unsigned char* usable, float* bases, int* alive
         top = top_waiting = -INFINITY
         for i in range(living):
             path = s.paths + alive[i]
-            worth = promise[max(path.used - first, 0)]
-            bases[i] = held(s, path, tick) + rhythm_score(s, path, tick)
-            top = max(top, bases[i] + worth)
-            top_waiting = max(top_waiting, waiting_score(s, path, tick) + worth)
+            bases[i] = held(s, path, tick, first)
+            worth = bases[i] + promise[max(path.used - first, 0)]
+            top = max(top, worth + rhythm_score(s, path, tick))
+            top_waiting = max(top_waiting, worth + waiting_score(s, path, tick))
         for i in range(count * SURVIVORS):
             survivors[i].rank = -INFINITY
         kept = 0
         for i in range(living):
             path = s.paths + alive[i]
-            worth = promise[max(path.used - first, 0)]
-            if bases[i] + worth >= top - s.prices.beam:
-                extend(s, alive[i], bases[i], tick, first, choices, count, survivors)
-            if waiting_score(s, path, tick) + worth >= top_waiting - 2 * s.prices.beam:
+            worth = bases[i] + promise[max(path.used - first, 0)]
+            timing = rhythm_score(s, path, tick)
+            if worth + timing >= top - s.prices.narrow:
+                extend(s, alive[i], bases[i] + timing, tick, first, choices, count, survivors)
+            if waiting_score(s, path, tick) + worth >= top_waiting - 1.5 * s.prices.beam:
                 alive[kept] = alive[i]
                 kept += 1
         start = s.count
@@ -350,7 +394,7 @@ cdef int search(Search* s, const unsigned char* usable, float* bases, int* alive
     top = -INFINITY
     for i in range(living):
         path = s.paths + alive[i]
-        worth = waiting_score(s, path, s.ticks) + promise[max(path.used - first, 0)]
+        worth = held(s, path, s.ticks, first) + waiting_score(s, path, s.ticks) + promise[max(path.used - first, 0)]
         if path.tension == WANTS_SEMITONE:
             worth -= BREACH
         if worth > top:
@@ -376,9 +420,10 @@ cdef class Decoder:
 
     def decode(
         self, dict prices, const float[::1] weights, list sources, const float[:, ::1] functions,
-        const int[::1] places, const int[::1] echoes, list history, int used,
+        const int[::1] places, const int[::1] echoes, list stale, int rut_ticks, list history, int used,
     ):
         cdef Search s
+        cdef int* next_stale
         cdef int j, best, lowest, highest, capacity
         s.prices, s.notes, s.ticks, s.count = prices, len(sources), places.shape[0], 1
         if weights.shape[0] != FIGURES or (functions.shape[0], functions.shape[1]) != (s.notes, DEGREES):
@@ -395,13 +440,20 @@ cdef class Decoder:
         s.weights, s.functions, s.places, s.echoes = &weights[0], &functions[0, 0], &places[0], &echoes[0]
 
         capacity = 1 + TICK_PATHS * s.ticks
-        s.sources = <Source*>calloc(s.notes, sizeof(Source))
+        s.sources = <Source*>calloc(s.notes + 1, sizeof(Source))
         s.paths = <Path*>calloc(capacity, sizeof(Path))
         s.strayed = <float*>calloc(PITCHES * (s.ticks + 1) + capacity, sizeof(float))
-        s.sounding = <int*>calloc(s.ticks + capacity, sizeof(int))
+        s.sounding = <int*>calloc(2 * s.ticks + 1 + capacity, sizeof(int))
         try:
             if not (s.sources and s.paths and s.strayed and s.sounding):
                 raise MemoryError
+            for j in range(MEMORY_TICKS + 1):
+                s.fading[j] = exp(-j / <double>MEMORY_TICKS)
+            s.prices.bustle = 1 / (1 - exp(-s.prices.bustle / MEMORY_TICKS))
+            s.next_stale = next_stale = s.sounding + s.ticks + capacity
+            s.rut_ticks, next_stale[s.ticks] = min(rut_ticks, s.ticks), s.ticks
+            for j in range(s.ticks - 1, -1, -1):
+                next_stale[j] = j if j < s.rut_ticks and j in stale else next_stale[j + 1]
             read_sources(&s, sources)
             read_history(&s, history, used)
             lowest = highest = s.paths.pitch if history else s.sources.pitch
@@ -429,6 +481,7 @@ cdef read_sources(Search* s, list sources):
     for j in range(s.notes):
         source = s.sources + j
         source.tick, source.pitch, source.fill_until, source.breath_ticks, source.weight = sources[j]
+        s.sources[j + 1].weight_before = source.weight_before + source.weight
         if not (0 <= source.pitch < PITCHES and (s.sources[j - 1].tick if j else -(1 << 20)) < source.tick < s.ticks):
             raise ValueError("source notes must be MIDI pitches with increasing onsets, none past the window")
 
@@ -437,14 +490,16 @@ cdef read_history(Search* s, list history, int used):
     """Path 0 is the line so far."""
     cdef Path* start = s.paths
     cdef int tick, pitch, place
-    start[0] = Path(0, 0, -1, 0, -1, 0, UNISON, UNISON, used, AT_REST, 0, 0)
+    start[0] = Path(0, 0, s.prices.bustle, -1, 0, -1, 0, UNISON, UNISON, used, AT_REST, 0, 0, s.rut_ticks > 0, 0, 0)
     if used and s.sources[used - 1].tick > REACH_TICKS:
         raise ValueError("a source note out of reach cannot have been used")
     for tick, pitch, place, start.match, start.tension in history:
         if not (-(1 << 20) < tick < 0 and 0 <= pitch < PITCHES and 0 <= place < PLACES):
             raise ValueError("the line so far must be MIDI pitches at valid places before tick 0")
+        start.bustle = bustle_after(s, start, tick)
         if start.state >= 0:
             start.pace = pace_code(tick - start.tick)
             start.earlier, start.last = start.last, interval_code(pitch - start.pitch)
         start.tick, start.pitch = tick, pitch
+        start.merged |= mergeable(s, tick, pitch, 0, s.notes)
         start.state = DEGREES * place + pitch_class(pitch - s.prices.tonic)

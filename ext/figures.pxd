@@ -5,7 +5,15 @@ cdef enum:
     PACES = 16  # classes of gap, for use as context
     INTERVALS = 27  # an octave down to an octave up, and one more each way for anything wider
     UNISON = 13
-    TURNS = 5
+    
+    # How a step goes on from the two before it.
+    ONWARD = 0
+    REVERSE = 1
+    RETURN = 2  # to the note before
+    SEE_SAW = 3  # a return after a return
+    REPEAT = 4
+    DRUMMING = 6  # a third repeat running
+    TURNS = 7
 
     GAP = 0
     PACE_PAIR = GAP + GAPS
@@ -37,9 +45,8 @@ cdef inline int interval_code(int semitones) noexcept nogil:
 
 
 cdef inline int turn_code(int earlier, int last, int interval) noexcept nogil:
-    """0 a repeat, 1 onward, 2 a turn, 3 back to the note before, 4 that twice running (a see-saw)."""
     if interval == UNISON:
-        return 0
+        return REPEAT + (last == UNISON) + (last == earlier == UNISON)
     if interval + last == 2 * UNISON:
-        return 3 + (earlier == interval)
-    return 1 + ((interval - UNISON) * (last - UNISON) < 0)
+        return SEE_SAW if earlier == interval else RETURN
+    return REVERSE if (interval - UNISON) * (last - UNISON) < 0 else ONWARD

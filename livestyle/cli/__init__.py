@@ -1,5 +1,6 @@
 """The `livestyle` command. Each subcommand is a module, imported only when it is called."""
 
+import io
 import os
 import sys
 from importlib import import_module
@@ -43,6 +44,8 @@ def group() -> None:
 def main() -> None:
     # The matrices here are small: a pool of BLAS threads only costs time to start and fights the batches.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a pipe on Windows cannot spell every name
     from livestyle.cli.report import report_error
 
     try:

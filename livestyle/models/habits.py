@@ -27,6 +27,8 @@ class Habits:
     shares: Table  # of each figure within its family; ext/figures.pxd has the layout
     weights: Table  # what each figure must be paid for the decoder to use it as often as the style does
     notes_per_beat: Table  # (2,) in the style's sparser and denser passages, pauses aside
+    sameness: Table  # () the share of eight bars of four beats that have the commonest rhythm
+    swing_ticks: Table  # () how late an even off-beat is played
     note_bonus: Table  # () what any note must be paid, likewise
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
@@ -42,6 +44,8 @@ class Habits:
             shares=checked(arrays, "shares", np.float32, (FIGURE_COUNT,), 0, 1),
             weights=checked(arrays, "weights", np.float32, (FIGURE_COUNT,), -_MAX_NATS, _MAX_NATS),
             notes_per_beat=checked(arrays, "notes_per_beat", np.float32, (2,), 0.01, 12),
+            sameness=checked(arrays, "sameness", np.float32, (), 0, 1),
+            swing_ticks=checked(arrays, "swing_ticks", np.float32, (), 0, 3),
             note_bonus=checked(arrays, "note_bonus", np.float32, (), -_MAX_NATS, _MAX_NATS),
         )
 

@@ -1,5 +1,6 @@
 """Remembers how each bar was restyled, so that a repeat or a sequence is answered in kind."""
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -18,8 +19,11 @@ class Echoes:
     def __init__(self) -> None:
         # By shape: the pitches played, and each restyled note's tick and pitch.
         self._bars: dict[_Shape, dict[tuple[int, ...], list[tuple[int, int]]]] = {}
+        self._rhythms: list[tuple[tuple[int, ...], tuple[int, ...]]] = []  # played and restyled, lately
 
     def remember(self, played: Sequence[Played], steps: Sequence[Step], origin_tick: int) -> None:
+        rhythms = (tuple(note.tick - origin_tick for note in line) for line in (played, steps))
+        self._rhythms = [*self._rhythms[-11:], (next(rhythms), next(rhythms))]
         if len(played) < 2:
             return
         shape = _shape(played, origin_tick)
@@ -28,6 +32,13 @@ class Echoes:
         for table in (self._bars, versions):
             if len(table) > _REMEMBERED_BARS:
                 del table[next(iter(table))]  # type: ignore[arg-type]
+
+    def stale_rhythm(self, sameness: float) -> tuple[int, ...] | None:
+        """A rhythm that one more bar would make commoner than both the style and the player have it."""
+        if not self._rhythms:
+            return None
+        played, restyled = (Counter(rhythms).most_common(1)[0] for rhythms in zip(*self._rhythms, strict=True))
+        return restyled[0] if restyled[1] > max(played[1] - 1, sameness * (len(self._rhythms) + 1), 1) else None
 
     def recall(self, played: Sequence[Played], origin_tick: int, bar_ticks: int) -> NDArray[np.int32]:
         """For each tick of the bar, what a bar of the same shape became."""

@@ -22,13 +22,13 @@ from livestyle.restyle.target import Licence, reluctance
 from livestyle.restyle.transfer import Transfer
 
 import os, json
-P = dict(torus=0.4, rhythm=0.6, contour=0.6, keep=4.0, alter=2.5, shift=0.04, insert=0.3, stray=0.03, function=0.2,
-  unresolved=1.0, foreign=1.0, echo=2.0, noise=0.6, beam=7.0, wbase=0.3, wbeat=1.2, spread0=6.0, spreadpow=1.0, rare=0.004,
-  contrast=0.3, steer=0.5, steer_prior=8.0, dsteer=3.0, iters=14, rate=0.5, probes=120, ridge=0.03, real=0, cal_contrast=0.0, fade=0.9)
+P = dict(torus=0.4, rhythm=0.6, contour=0.6, keep=1.5, lose=5.0, lo=10, hi=95, alter=1.3, crowding=8.0, monotony=1.5, disturb=1.0, mask=0.8, follow=0.4, sharpen=0.05, floor=0.01, steer_r=0.5, steer_p=-0.3, steer_g=1.0, fg=0.5, fr=0.3, fi=0.3, fp=0.0, fd=0.0, slack=0.02, shift=0.04, insert=0.3, stray=0.03, function=0.2,
+  unresolved=1.0, foreign=2.0, echo=5.0, noise=0.6, beam=7.0, narrow=5.0, variety=5.0, swing=1, thin=1.0, thin2=0.5, wbase=0.3, wbeat=1.2, spread0=6.0, spreadpow=1.0, rare=0.004,
+  contrast=0.5, steer=0.5, steer_prior=8.0, dsteer=3.0, iters=12, rate=0.5, probes=60, ridge=0.06, real=0, cal_contrast=0.0, fade=0.9)
 P.update(json.loads(os.environ.get("P", "{}")))
 
 SHORTEST_ORNAMENT_SECONDS = 0.07
-HISTORY_STEPS = 3  # the longest figure looks back this far
+HISTORY_STEPS = 8
 _EVERY_PITCH_CLASS = (1 << 12) - 1
 
 
@@ -40,7 +40,10 @@ class Window(NamedTuple):
     played: Sequence[Played]  # from the last note before the stretch to its end
     line: Sequence[Step]  # what has been restyled before it
     echoes: NDArray[np.int32]
+    stale: list[int]
+    rut_ticks: int
     variance: float  # of the tune's pitches lately, in semitones squared
+    notes_per_beat: float  # lately, pauses aside
     tick_seconds: float
 
 
@@ -61,12 +64,14 @@ def decode(
     ]
     spent = max((step.match for step in window.line if step.match is not None), default=None)
     line = _decoder(transfer.torus, habits).decode(
-        _prices(window, hearing, transfer, taste, licence, seed),
+        _prices(window, hearing, transfer, habits, taste, licence, seed),
         taste.weights,
         _sources(played, start, start + len(window.places)),
         _function_scores(played, hearing, transfer, licence),
         window.places,
         window.echoes,
+        window.stale,
+        window.rut_ticks,
         history,
         0 if spent is None else sum(note.tick <= spent for note in played),
     )
@@ -95,27 +100,36 @@ def _decoder(torus: Torus, habits: Habits) -> Decoder:
 
 
 def _prices(
-    window: Window, hearing: Hearing, transfer: Transfer, taste: Taste, licence: Licence, seed: int
+    window: Window, hearing: Hearing, transfer: Transfer, habits: Habits, taste: Taste, licence: Licence, seed: int
 ) -> dict[str, float]:
     tonic = hearing.key.tonic
     home = hearing.home if transfer.scale is None else {(tonic + degree) % 12 for degree in transfer.scale}
     home_mask = sum(1 << pitch_class for pitch_class in home)
     pitch, density = reluctance(licence.pitch), reluctance(licence.density)
+    thin = max(1, window.notes_per_beat * _wanted_gap_ticks(window, habits) / BEAT_TICKS)
     return {
         "torus": P["torus"],
         "keep": P["keep"] * density,
+        "lose": P["lose"] * min(reluctance(licence.amount), 20) * thin ** P["thin"],
         "alter": P["alter"] * pitch,
         "shift": P["shift"] * reluctance(licence.rhythm),
         "insert": P["insert"] * density + 3 * max(0, density - 1),
         # An ornament that suits a wide-ranging tune would bury a narrow one.
-        "stray": P["stray"] * min(reluctance(licence.amount), 20) * (2 * P["spread0"] / (window.variance + P["spread0"] / 3)) ** P["spreadpow"],
+        "stray": P["stray"] * thin ** P["thin2"] * min(reluctance(licence.amount), 20) * (2 * P["spread0"] / (window.variance + P["spread0"] / 3)) ** P["spreadpow"],
         "wander": max(0, pitch - reluctance(licence.amount)),
         "unresolved": P["unresolved"],
         "foreign": P["foreign"],
         "note": taste.note_bonus,
+        "crowding": P["crowding"] * min(licence.density, 1),
+        "bustle": _wanted_gap_ticks(window, habits),
+        "monotony": P["monotony"],
+        "disturb": P["disturb"],
+        "mask": P["mask"],
         "echo": P["echo"],
         "noise": P["noise"],
         "beam": P["beam"],
+        "narrow": P["narrow"],
+        "variety": P["variety"],
         "tonic": (tonic + transfer.rise) % 12,
         "signature": hearing.signature,
         "shortest_ticks": int(SHORTEST_ORNAMENT_SECONDS / window.tick_seconds) + 1,
@@ -123,6 +137,13 @@ def _prices(
         "home": home_mask,
         "seed": seed & 0xFFFFFFFF,
     }
+
+
+def _wanted_gap_ticks(window: Window, habits: Habits) -> float:
+    """A busy tune comes out as a busy one of its new style, and a plain tune as a plain one."""
+    sparse, dense = habits.notes_per_beat.tolist()
+    usual = (sparse * dense) ** 0.5
+    return BEAT_TICKS / min(max(usual * (window.notes_per_beat / usual) ** P["follow"], sparse), dense)
 
 
 def _sources(played: Sequence[Played], start_tick: int, stop_tick: int) -> list[tuple[int, int, int, int, float]]:

@@ -9,6 +9,7 @@ from livestyle.models.steps import Onset
 from livestyle.models.torus import Mixture
 from livestyle.music.key import SCALES, Key
 
+_TEMPER = 0.4  # a Markov chain overstates the evidence: a tune's notes are far from independent
 _FADE_NOTES = 24  # how long a played pitch class counts as belonging to the tune
 
 
@@ -49,7 +50,7 @@ class KeyTracker:
         if not onsets:
             return
         scores = self._mixture.bar_log_likelihoods(onsets, self._previous).ravel()
-        belief = (self._belief @ self._mixture.transition) * np.exp(scores - scores.max())
+        belief = (self._belief @ self._mixture.transition) * np.exp(_TEMPER * (scores - scores.max()))
         self._belief = belief / belief.sum()
         self._previous = onsets[-1]
         for onset in onsets:

@@ -3,9 +3,11 @@
 Ticks count from the start of the stream, so that a gap across any bar line is a subtraction.
 """
 
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
-from livestyle.music.meter import BEAT_TICKS
+from livestyle.music.meter import BEAT_TICKS, CYCLE_TICKS
 from livestyle.music.notes import Bar, Note
 
 PAUSE_TICKS = 2 * BEAT_TICKS  # a gap this long ends a phrase
@@ -39,6 +41,12 @@ def played_notes(bar: Bar, origin_tick: int) -> list[Played]:
         played.append(Played(note.pitch, places[tick], origin_tick + tick, note, tuple(notes[first:index])))
         first = index + 1
     return played
+
+
+def notes_per_beat(played: Sequence[Played]) -> float:
+    """Pauses aside."""
+    ticks = sum(min(after.tick - before.tick, CYCLE_TICKS) for before, after in pairwise(played))
+    return BEAT_TICKS * len(played) / (ticks + BEAT_TICKS)
 
 
 def moved(note: Note, ticks: float) -> Note:

@@ -21,8 +21,8 @@ from livestyle.music.notes import Bar, Note
 from livestyle.restyle import elastic, paper
 from livestyle.restyle.echoes import ANY, Echoes
 from livestyle.restyle.keys import Hearing, KeyTracker
-from livestyle.restyle.line import Played, Step, played_notes
-from livestyle.restyle.steering import Steering
+from livestyle.restyle.line import Played, Step, notes_per_beat, played_notes
+from livestyle.restyle.steering import Tally, steering
 from livestyle.restyle.target import Licence, Target
 from livestyle.restyle.transfer import Transfer, nearest_rise, recolour, transfer
 from livestyle.restyle.voicing import Voicer
@@ -57,7 +57,8 @@ class Restyler:
         self._keys = KeyTracker(self._source, key)
         self._hearing = self._keys.hearing()
         self._target: Target | None = None
-        self._steering: Steering | None = None
+        self._played_figures, self._restyled_figures = Tally(), Tally()
+        self._weights = general.habits.weights
         self._echoes = Echoes()
         self._bar: Bar | None = None
         self._origin_tick = 0  # of self._bar
@@ -65,7 +66,7 @@ class Restyler:
         self._played: list[Played] = []  # the current bar's notes, after a few earlier ones
         self._line: list[Step] = []  # likewise
         self._voiced: list[Note] = []
-        self._pitches: list[int] = []
+        self._recent: list[Played] = []
         self._last_instant: Step | None = None
 
     @property
@@ -94,7 +95,8 @@ class Restyler:
             self._bars_played += 1
             self._keys.hear([(note.pitch, note.place, note.tick) for note in heard])
             self._hearing = self._keys.hearing()
-            self._pitches = [*self._pitches, *(note.pitch for note in heard)][-_RANGE_NOTES:]
+            self._recent = [*self._recent, *heard][-_RANGE_NOTES:]
+            self._played_figures.add(self._played, len(heard), self._hearing.signature)
         licence = _licence(target)
         if not (licence.changes_anything and self._played and self._hearing):
             self._line += [Step(note.pitch, note.place, note.tick, note.tick) for note in heard]
@@ -105,7 +107,7 @@ class Restyler:
         else:
             steps = self._decode_as_paper(heard, target, self._hearing, self._origin_tick, places, self._line)
         self._line += steps
-        self._voiced = Voicer(self._played, _looseness(licence)).voice(steps, (), self._origin_tick)
+        self._voiced = Voicer(self._played, _looseness(licence), _swing(target)).voice(steps, (), self._origin_tick)
         return self._voiced
 
     def revise(self, bar: Bar, ahead: Bar, from_tick: int) -> list[Note]:
@@ -117,7 +119,7 @@ class Restyler:
         self._played = [note for note in self._played if note.tick < origin] + played_notes(bar, origin)
         horizon_ticks = min(ahead.meter.bar_ticks, from_tick)
         coming = [note for note in played_notes(ahead, line_tick) if note.tick < line_tick + horizon_ticks]
-        voicer = Voicer(self._played + coming, _looseness(_licence(target)))
+        voicer = Voicer(self._played + coming, _looseness(_licence(target)), _swing(target))
         following = [Step(note.pitch, note.place, note.tick, note.tick) for note in coming]
         if _method(target) == "elastic":
             start = origin + from_tick
@@ -153,14 +155,14 @@ class Restyler:
         if self._bar is not None:
             origin = self._origin_tick
             steps = [step for step in self._line if step.tick >= origin]
-            if self._steering and self._hearing and self._target and _licence(self._target).changes_anything:
-                self._steering.hear(self._line, len(steps), self._hearing.signature)
+            if self._hearing and self._target and _licence(self._target).changes_anything:
+                self._restyled_figures.add(self._line, len(steps), self._hearing.signature)
                 self._echoes.remember([note for note in self._played if note.tick >= origin], steps, origin)
             self._origin_tick += self._bar.meter.bar_ticks
             if bar.number != self._bar.number + 1:
                 self.restart()
         if target != self._target:
-            self._echoes = Echoes()
+            self._echoes, self._restyled_figures = Echoes(), Tally()
         recent_tick = self._origin_tick - BEAT_TICKS
         self._played = self._played[max(0, sum(note.tick < recent_tick for note in self._played) - 2) :]
         self._line = self._line[-BEAT_TICKS:]
@@ -193,23 +195,28 @@ class Restyler:
     ) -> list[Step]:
         preset, licence, origin = target.preset, _licence(target), self._origin_tick
         habits = preset.model.habits
-        if self._steering is None or self._steering.habits is not habits:
-            self._steering = Steering(habits, self._general.habits)
+        if start_tick == origin:
+            self._weights = habits.weights + licence.amount * steering(habits, self._played_figures, self._restyled_figures)
         found = _transfer(self._source, self._paired, hearing.component, preset, "elastic")
         in_bar = [note for note in self._played if note.tick >= origin]
         echoes = np.full(len(places), ANY, np.int32)
         recalled = self._echoes.recall(in_bar, origin, bar.meter.bar_ticks)[start_tick - origin :]
         echoes[: len(recalled)] = recalled
+        stale, rut_ticks = [], 0
+        rhythm = self._echoes.stale_rhythm(float(habits.sameness) ** (bar.meter.bar_ticks / 48))
+        so_far = tuple(step.tick - origin for step in self._line if step.tick >= origin)
+        if rhythm and echoes[0] == ANY and so_far == tuple(t for t in rhythm if t < start_tick - origin):
+            stale, rut_ticks = [t + origin - start_tick for t in rhythm], len(recalled)
         played = played[max(0, sum(note.tick < start_tick - BEAT_TICKS // 2 for note in played) - 1) :]
         if found.scale:
             pitches = recolour([note.pitch for note in played], hearing.key, found.scale, _is_strict(target))
             played = [note._replace(pitch=pitch) for note, pitch in zip(played, pitches, strict=True)]
         window = elastic.Window(
-            start_tick, np.array(places, np.int32), played, self._line, echoes, _variance(self._pitches), bar.tick_seconds
+            start_tick, np.array(places, np.int32), played, self._line, echoes, stale, rut_ticks, _variance(self._recent), notes_per_beat(self._recent), bar.tick_seconds
         )
         seed = preset.choices.seed if target.seed is None else target.seed
         salt = 7919 * seed + 104729 * self._bars_played + 1299709 * (start_tick - origin)
-        return elastic.decode(window, hearing, found, habits, self._steering.taste(licence.amount), licence, salt)
+        return elastic.decode(window, hearing, found, habits, elastic.Taste(self._weights, float(habits.note_bonus)), licence, salt)
 
 
 def _method(target: Target) -> Method:
@@ -224,11 +231,18 @@ def _looseness(licence: Licence) -> float:
     return max(0.0, 1 - licence.rhythm)
 
 
+def _swing(target: Target) -> float:
+    if _method(target) != "elastic":
+        return 0.0
+    return float(target.preset.model.habits.swing_ticks) * min(1.0, _licence(target).rhythm)
+
+
 def _is_strict(target: Target) -> bool:
     return target.preset.choices.scale is not None
 
 
-def _variance(pitches: Sequence[int]) -> float:
+def _variance(played: Sequence[Played]) -> float:
     """Of the pitches, drawn towards a typical tune's while they are few."""
+    pitches = [note.pitch for note in played]
     mean = sum(pitches) / len(pitches)
     return (sum((pitch - mean) ** 2 for pitch in pitches) + 4 * 8) / (len(pitches) + 4)

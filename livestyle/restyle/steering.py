@@ -1,7 +1,9 @@
-"""Keeps a stream's output as varied as its style, by paying more for the figures that it has underused.
+"""Fits a style's calibration to the tune at hand.
 
-The single best path is blander than any real tune: it takes the commonest figure every time.
-Calibration mends that on average. This mends it for the tune at hand.
+Calibration makes the decoder use each figure as often as the style does, on average over all tunes.
+But a hymn needs more pushing away from quarter notes than a reel does, and the best path of any one
+tune tends to take the same figure every time. So a figure is paid more where the player uses it less
+than the style does, and likewise where the output so far has.
 """
 
 from collections.abc import Sequence
@@ -11,50 +13,50 @@ from numpy.typing import NDArray
 
 from livestyle.kernels.figures import FAMILIES, FIGURE_COUNT, count_figures
 from livestyle.models.habits import Habits, Table
-from livestyle.music.meter import BEAT_TICKS, CYCLE_TICKS
-from livestyle.restyle.elastic import HISTORY_STEPS, P, Taste
-from livestyle.restyle.line import Step
+from livestyle.restyle.elastic import P
+from livestyle.restyle.line import Played, Step
 
-LONGEST_ACTIVE_GAP_TICKS = 2 * BEAT_TICKS  # density ignores the rest of a longer gap
-
-
-def figure_rows(steps: Sequence[Step], signature: int) -> NDArray[np.int32]:
-    """Steps as the figure counter takes them."""
-    start = steps[0].tick
-    return np.array(
-        [(step.tick - start, step.pitch, step.place, (step.pitch - signature) % 12) for step in steps], np.int32
-    )
+_CONTEXT_NOTES = 3  # the longest figure looks back this far
 
 
-def active_beats(counts: Table) -> float:
-    """How long the counted steps took, pauses aside."""
-    return float(counts[FAMILIES["gap"]] @ _ACTIVE_BEATS)
+def _by_family(gains: dict[str, float]) -> Table:
+    table = np.zeros(FIGURE_COUNT, np.float32)
+    for family, gain in gains.items():
+        table[FAMILIES[family]] = gain
+    return table
 
 
-_ACTIVE_BEATS = np.minimum(np.r_[CYCLE_TICKS, 1 : CYCLE_TICKS + 1], LONGEST_ACTIVE_GAP_TICKS) / BEAT_TICKS
+def figure_rows(notes: Sequence[Played | Step], signature: int) -> NDArray[np.int32]:
+    """Notes as the figure counter takes them."""
+    start = notes[0].tick
+    return np.array([(n.tick - start, n.pitch, n.place, (n.pitch - signature) % 12) for n in notes], np.int32)
 
 
-class Steering:
-    def __init__(self, habits: Habits, general: Habits) -> None:
-        self.habits = habits
-        self._counts = np.zeros(FIGURE_COUNT, np.float32)
-        self._contrast = np.log((habits.shares + 0.002) / (general.shares + 0.002))
+class Tally:
+    """The figures of one line, counted with a memory that fades."""
 
-    def hear(self, line: Sequence[Step], new_steps: int, signature: int) -> None:
-        """Count the last `new_steps` of the line."""
-        if new_steps:
-            recent = line[-new_steps - HISTORY_STEPS :]
-            self._counts *= P["fade"] ** (new_steps / 8)
-            count_figures(figure_rows(recent, signature), len(recent) - new_steps, self._counts)
+    def __init__(self) -> None:
+        self.counts = np.zeros(FIGURE_COUNT, np.float32)
 
-    def taste(self, amount: float) -> Taste:
-        habits, counts = self.habits, self._counts
-        steps = float(counts[FAMILIES["gap"]].sum())
-        slack = habits.shares * P["steer_prior"] + 1
-        weights = np.log((habits.shares * steps + slack) / (counts + slack))
-        weights *= P["steer"] * min(amount, 1)
-        weights += habits.weights + P["contrast"] * amount * self._contrast
-        beats = active_beats(counts)
-        sparse, dense = habits.notes_per_beat * beats
-        wanted = min(max(steps, sparse), dense)
-        return Taste(weights, float(habits.note_bonus + P["dsteer"] * np.log((wanted + 4) / (steps + 4))))
+    def add(self, line: Sequence[Played | Step], new_notes: int, signature: int) -> None:
+        if new_notes:
+            recent = line[-new_notes - _CONTEXT_NOTES :]
+            self.counts *= P["fade"] ** (min(new_notes, 16) / 8)
+            count_figures(figure_rows(recent, signature), len(recent) - new_notes, self.counts)
+
+    @property
+    def steps(self) -> float:
+        return float(self.counts[FAMILIES["gap"]].sum())
+
+    def lack(self, shares: Table) -> Table:
+        """How much rarer each figure has been than in a style, as a logarithm."""
+        steps = self.steps
+        slack = shares * P["steer_prior"] + (1 + P["slack"] * steps)
+        return np.log((shares * steps + slack) / (self.counts + slack))
+
+
+def steering(habits: Habits, played: Tally, restyled: Tally) -> Table:
+    """What to add to the calibrated weights."""
+    a = _by_family({"gap": P["fg"], "pace pair": P["fr"], "place and pace": P["fr"], "interval": P["fi"], "interval pair": P["fp"], "degree": P["fd"]})
+    b = _by_family({"gap": P["steer_g"], "pace pair": P["steer_r"], "place and pace": P["steer_r"], "interval": P["steer"], "turn": P["steer"], "degree": P["steer"], "interval pair": P["steer_p"]})
+    return a * played.lack(habits.shares) + b * restyled.lack(habits.shares)

@@ -12,15 +12,20 @@ _ORNAMENT_TOUCH = 0.88  # an added note off the beat is a little lighter than it
 
 
 class Voicer:
-    def __init__(self, played: Sequence[Played], looseness: float) -> None:
+    def __init__(self, played: Sequence[Played], looseness: float, swing_ticks: float) -> None:
         """`looseness` is the share of the player's distance from the grid that is kept."""
         self._played = played
         self._ticks = [note.tick for note in played]
         self._looseness = looseness
+        self._swing_ticks = swing_ticks
 
     def voice(self, steps: Sequence[Step], following: Sequence[Step], origin_tick: int) -> list[Note]:
         """One bar's notes, in its own ticks. `following` is what the next bar is expected to begin with."""
         onsets = [self.onset_ticks(step) for step in steps]
+        for index, step in enumerate(steps if self._swing_ticks else ()):
+            beside = steps[max(0, index - 1) : index + 2]
+            if (step.tick - origin_tick) % 12 == 6 and all(not 0 < abs(s.tick - step.tick) < 6 for s in beside):
+                onsets[index] = max(onsets[index], step.tick + self._swing_ticks)
         # An ornament planned for the next bar may never come, so no note is cut short for it.
         until = next((step.tick for step in following if step.match is not None), None)
         notes: list[Note] = []

@@ -4,6 +4,7 @@ Calibration restyles made-up tunes of every kind, counts the figures of the resu
 those that came out rarer than in the style itself: iterative scaling, with the decoder in the loop.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -24,12 +25,12 @@ from livestyle.restyle import elastic
 from livestyle.restyle.elastic import P
 from livestyle.restyle.echoes import ANY
 from livestyle.restyle.keys import Hearing, KeyTracker
-from livestyle.restyle.line import Played
-from livestyle.restyle.steering import LONGEST_ACTIVE_GAP_TICKS, active_beats, figure_rows
+from livestyle.restyle.line import PAUSE_TICKS, Played, notes_per_beat
+from livestyle.restyle.steering import Tally, figure_rows, steering
 from livestyle.restyle.target import Licence
 from livestyle.restyle.transfer import transfer
 
-_KEY_NOTES = 48  # notes that share one estimate of the key signature
+_KEY_NOTES = 24  # notes that share one estimate of the key signature
 _DENSITY_NOTES = 32
 
 
@@ -38,6 +39,7 @@ class _Counts(NamedTuple):
     rhythm: Table
     contour: Table
     densities: NDArray[np.float64]  # notes a beat, passage by passage
+    sameness: NDArray[np.float64]  # the share of eight bars that have the commonest rhythm, likewise
 
 
 def learn_general_habits(styles: Sequence[Sequence[Melody]], mixture: Mixture, seed: int) -> tuple[Habits, Probes]:
@@ -45,7 +47,7 @@ def learn_general_habits(styles: Sequence[Sequence[Melody]], mixture: Mixture, s
     counted = [_count(melodies, mixture, True) for melodies in styles]
     scales = [1e4 / counts.rhythm.sum() for counts in counted]
     figures, rhythm, contour = (sum(s * c[part] for s, c in zip(scales, counted, strict=True)) for part in range(3))
-    general = _smoothed(_Counts(figures, rhythm, contour, np.concatenate([c.densities for c in counted])), None)
+    general = _smoothed(_Counts(figures, rhythm, contour, np.concatenate([c.densities for c in counted]), np.concatenate([c.sameness for c in counted])), None)
     rng = np.random.default_rng(seed)
     own = [_smoothed(counts, general) for counts in counted]
     return general, Probes(tuple(_probe(habits, mixture, rng) for _ in range(40) for habits in own))
@@ -62,12 +64,13 @@ def learn_habits(
     seed: int = 0,
 ) -> Habits:
     habits = _smoothed(_count(melodies, general.mixture, pulse), base or general.habits, pulse)
+    habits = replace(habits, shares=_characteristic(habits.shares, general.habits.shares), swing_ticks=np.array(pulse * P['swing'] * _swing_ticks(melodies), np.float32))
     return _calibrated(habits, mixture, edits, general, seed)
 
 
 def _count(melodies: Sequence[Melody], keys: Mixture, pulse: bool) -> _Counts:
     figures, rhythm, contour = (np.zeros(shape, np.float32) for shape in (FIGURE_COUNT, RHYTHM_SHAPE, CONTOUR_SHAPE))
-    densities = []
+    densities, sameness = [], []
     for melody in melodies:
         if len(melody) < 2:
             continue
@@ -77,14 +80,18 @@ def _count(melodies: Sequence[Melody], keys: Mixture, pulse: bool) -> _Counts:
         signatures = np.repeat(tonic + 3 * minor, np.diff(starts, append=len(melody)))
         columns = [melody.onset_ticks, melody.pitches, melody.places(), (melody.pitches - signatures) % 12]
         count_figures(np.column_stack(columns).astype(np.int32), 0, figures, rhythm, contour)
-        gaps = np.minimum(np.diff(melody.onset_ticks), LONGEST_ACTIVE_GAP_TICKS)
+        gaps = np.minimum(np.diff(melody.onset_ticks), CYCLE_TICKS)
         for passage in np.array_split(gaps, max(1, len(gaps) // _DENSITY_NOTES)):
             densities += [BEAT_TICKS / passage.mean()] * max(1, int(passage.sum()) // (8 * BEAT_TICKS))
+        cycles, ticks = np.divmod(melody.onset_ticks, CYCLE_TICKS)
+        rhythms = np.bincount(cycles, 2.0**ticks)  # a bit an onset
+        rhythms = rhythms[rhythms > 0].tolist()
+        sameness += [max(Counter(rhythms[i : i + 8]).values()) / 8 for i in range(0, len(rhythms) - 7, 8)]
     if not pulse:
         rhythm[:] = rhythm.mean(axis=0)
         by_place = figures[FAMILIES["place and pace"]].reshape(CYCLE_TICKS, -1)
         by_place[:] = by_place.mean(axis=0)
-    return _Counts(figures, rhythm, contour, np.array(densities or [1.0]))
+    return _Counts(figures, rhythm, contour, np.array(densities or [1.0]), np.array(sameness or [1.0]))
 
 
 def _backed_off(counts: Table, lower: Table, strength: float = 3.0) -> Table:
@@ -113,9 +120,30 @@ def _smoothed(counts: _Counts, prior: Habits | None, pulse: bool = True) -> Habi
         places=counts.rhythm.sum(axis=(1, 2)) / steps,
         shares=np.minimum(counts.figures / steps, 1),
         weights=np.zeros(FIGURE_COUNT, np.float32),
-        notes_per_beat=np.percentile(counts.densities, [30, 70]).astype(np.float32),
+        notes_per_beat=np.percentile(counts.densities, [P["lo"], P["hi"]]).astype(np.float32),
+        sameness=np.array(counts.sameness.mean(), np.float32),
+        swing_ticks=np.array(0, np.float32),
         note_bonus=np.array(3.0, np.float32),
     )
+
+
+def _swing_ticks(melodies: Sequence[Melody]) -> float:
+    """A style swings if the beats that it splits in two are written now evenly, now long and short."""
+    splits = np.zeros(BEAT_TICKS)
+    for melody in melodies:
+        if melody.metrical and melody.meter.quarter_ticks == BEAT_TICKS:
+            before, ticks, after = melody.onset_ticks[:-2], melody.onset_ticks[1:-1], melody.onset_ticks[2:]
+            splits += np.bincount((ticks - before)[(before % BEAT_TICKS == 0) & (after - before == BEAT_TICKS)], minlength=BEAT_TICKS)
+    even, triplet, dotted = splits[[6, 8, 9]]
+    return 2.0 if triplet > even / 12 or dotted > even / 3 else 0.0
+
+
+def _characteristic(shares: Table, general: Table) -> Table:
+    """The style as a listener knows it: more of what sets it apart, less of what few of its tunes do."""
+    aim = shares ** (1 + P["sharpen"]) * ((shares + P["floor"]) / (general + P["floor"])) ** P["contrast"]
+    for family in FAMILIES.values():
+        aim[family] /= max(aim[family].sum(), 1e-9)
+    return np.minimum(aim, 1)
 
 
 def _probe(habits: Habits, keys: Mixture, rng: np.random.Generator) -> Melody:
@@ -135,8 +163,14 @@ def _probe(habits: Habits, keys: Mixture, rng: np.random.Generator) -> Melody:
         pace, earlier, last = pace_of(tick - ticks[-1]), last, interval
         ticks.append(tick)
         pitches.append(int(reached[interval]))
-    lengths = np.minimum(np.diff(ticks, append=PROBE_TICKS), LONGEST_ACTIVE_GAP_TICKS)
+    lengths = np.minimum(np.diff(ticks, append=PROBE_TICKS), PAUSE_TICKS)
     return Melody(np.array(pitches), np.array(ticks), lengths, Meter())
+
+
+def active_beats(counts: Table) -> float:
+    """How long the counted steps took, pauses aside."""
+    gap_ticks = np.r_[CYCLE_TICKS, 1 : CYCLE_TICKS + 1]
+    return float(counts[FAMILIES["gap"]] @ gap_ticks) / BEAT_TICKS
 
 
 def _draw(odds: NDArray[np.floating], rng: np.random.Generator) -> int:
@@ -154,7 +188,7 @@ def _windows(probes: Sequence[Melody], keys: Mixture) -> Iterator[tuple[elastic.
         tracker = KeyTracker(keys)
         tracker.hear([note[:3] for note in played])
         if hearing := tracker.hearing():
-            yield elastic.Window(0, places, played, (), echoes, float(melody.pitches.var()), 1 / 24), hearing
+            yield elastic.Window(0, places, played, (), echoes, [], 0, float(melody.pitches.var()), notes_per_beat(played), 1 / 24), hearing
 
 
 def _calibrated(habits: Habits, mixture: Mixture, edits: Edits, general: General, seed: int) -> Habits:
@@ -162,15 +196,20 @@ def _calibrated(habits: Habits, mixture: Mixture, edits: Edits, general: General
     licence = Licence.of(choices, 1.0)
     transfers = [transfer(general.mixture, mode, mixture, edits, choices) for mode in range(2)]
     windows = list(_windows(general.probes.melodies, general.mixture))
+    pushes = []
+    for window, hearing in windows:
+        tally = Tally()
+        tally.add(window.played, len(window.played), hearing.signature)
+        tally.counts *= 0.5
+        pushes.append(steering(habits, tally, Tally()))
     rng = np.random.default_rng(seed)
     weights, note_bonus = habits.weights.copy(), float(habits.note_bonus)
-    wanted_density = 1 / active_beats(habits.shares)
+    wanted_density = float(np.sqrt(habits.notes_per_beat.prod()))
     for round_number in range(P["iters"]):
         counts = np.zeros(FIGURE_COUNT, np.float32)
-        taste = elastic.Taste(weights, note_bonus)
         for index in rng.permutation(len(windows))[: P["probes"]]:
             window, hearing = windows[index]
-            steps = elastic.decode(window, hearing, transfers[hearing.component], habits, taste, licence, int(rng.integers(2**31)))
+            steps = elastic.decode(window, hearing, transfers[hearing.component], habits, elastic.Taste(weights + pushes[index], note_bonus), licence, int(rng.integers(2**31)))
             if steps:
                 count_figures(figure_rows(steps, hearing.signature), 0, counts)
         steps_made = max(float(counts[FAMILIES["gap"]].sum()), 1)
