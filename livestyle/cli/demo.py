@@ -50,11 +50,13 @@ def command(folder: Path, styles: tuple[str, ...]) -> None:
     replay(medley(HYMN, presets, general, load_candidates(on_error=report_error)))
 
     tune = find_tune(melody_score(HYMN.melody, HYMN.bpm), Reading())
-    versions = [("original", tune.score, [".mid", ".wav"])]
-    versions += [(p.name, convert_tune(tune, p, general, Setup()), [".mid", ".wav", ".png"]) for p in presets]
-    click.echo(f"\n{HYMN.melody.name} is in {printable(folder)}:")
-    for name, score, suffixes in versions:
-        for suffix in suffixes:
-            write_whole(folder / f"{name}{suffix}", rendered(tune, score, name, suffix))
-        click.echo("  " + "  ".join(printable(name + suffix) for suffix in suffixes))
-    click.echo("To play a melody of your own, with or without a MIDI keyboard: livestyle run --web")
+    stem = HYMN.melody.name.lower().replace(" ", "-")  # a plain jig.mid might be the user's own
+    for suffix in (".mid", ".wav"):
+        write_whole(folder / f"{stem}{suffix}", rendered(tune, tune.score, "original", suffix))
+    for preset in presets:
+        score = convert_tune(tune, preset, general, Setup())
+        for suffix in (".mid", ".wav", ".png"):
+            write_whole(folder / f"{stem}-{preset.name}{suffix}", rendered(tune, score, preset.name, suffix))
+    example = folder / f"{stem}-{presets[0].name}.wav"
+    click.echo(f"Wrote each style as .mid, .wav and .png. Try {printable(example)}")
+    click.echo("To play your own melody, with or without MIDI: livestyle run --web")

@@ -56,6 +56,6 @@ def replay(events: Iterable[Event]) -> None:
             scene.update(event)
             if isinstance(event, Beat):
                 columns, rows = live.console.size
-                lines = draw(scene, min(columns, 102), min(rows - 1, 23), key_help={})
+                lines = draw(scene, min(columns, 102), min(rows - 3, 23), key_help={})
                 live.update(SegmentLines(lines, new_lines=True), refresh=True)
                 time.sleep(_BEAT_SECONDS)

@@ -34,10 +34,13 @@ def test_the_demo_needs_no_terminal_and_writes_each_style_three_ways(tmp_path):
     assert "heard:" in bars[-1]
 
     folder = tmp_path / "livestyle-demo"
-    assert pitches(folder / "original.mid") == list(HYMN.melody.pitches)
+    assert pitches(folder / "ode-to-joy.mid") == list(HYMN.melody.pitches)
     assert len({tuple(pitches(path)) for path in folder.glob("*.mid")}) == len(STYLES) + 1
     for style in STYLES:
-        with wave.open(str(folder / f"{style}.wav")) as audio, Image.open(folder / f"{style}.png") as roll:
+        with (
+            wave.open(str(folder / f"ode-to-joy-{style}.wav")) as audio,
+            Image.open(folder / f"ode-to-joy-{style}.png") as roll,
+        ):
             assert 31 < audio.getnframes() / audio.getframerate() < 35
             assert roll.width == 1200
 

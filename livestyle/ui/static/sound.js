@@ -47,7 +47,8 @@ export class Sound {
 
   beat({ beat, click, time_ns }) {
     const timeMs = this.#link.pageMs(time_ns);
-    this.#adjustLag(performance.now() + this.#synth.latencyMs - timeMs);
+    // A downbeat may have been started by a note, and so have had no chance to come early.
+    if (beat > 1) this.#adjustLag(performance.now() + this.#synth.latencyMs - timeMs);
     if (click && performance.now() - timeMs < STALE_MS) this.#synth.click(beat === 1, timeMs + this.lagMs);
   }
 
