@@ -5,6 +5,7 @@ import signal
 import sys
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Generic, TypeVar
 
@@ -88,7 +89,10 @@ def _on_workers(
     others = set(multiprocessing.active_children())
     with ProcessPoolExecutor(min(workers, 61), context, _start_worker, (job,)) as pool:  # 61: Windows' most
         try:
-            yield from pool.map(_work, items, chunksize=chunk)
+            # Not pool.map: a pool that is stopped trips over the futures that map has cancelled.
+            waiting = deque(pool.submit(_work, items[at : at + chunk]) for at in range(0, len(items), chunk))
+            while waiting:
+                yield from waiting.popleft().result()
         except BrokenProcessPool:
             raise LivestyleError("a worker process was killed, perhaps for lack of memory") from None
         except BaseException:  # Ctrl-C, or the caller has stopped: do not wait for a long file
@@ -113,5 +117,5 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _work(item: object) -> Any:
-    return _attempt(_worker_job, item)
+def _work(items: Sequence[object]) -> list[Any]:
+    return [_attempt(_worker_job, item) for item in items]

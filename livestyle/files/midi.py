@@ -11,12 +11,15 @@ import struct
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from operator import itemgetter
+from typing import TYPE_CHECKING
 
 from livestyle.engine.midi import NOTE_OFF, NOTE_ON, SYSEX
 from livestyle.errors import LivestyleError
 from livestyle.files.limits import MAX_EVENTS, check_limit
 from livestyle.music.meter import Meter
-from livestyle.music.notes import Melody
+
+if TYPE_CHECKING:  # recording a take must not load NumPy
+    from livestyle.music.notes import Melody
 
 # A pulse, counted from the start, and a message as on the wire. A meta event is FF, its type, its data.
 Event = tuple[int, bytes]
@@ -83,7 +86,7 @@ def note_events(notes: Iterable[Sequence[int]], channel: int = 0) -> list[Event]
     return sorted(events)
 
 
-def melody_score(melody: Melody, bpm: float = 120, velocity: int = 80) -> Score:
+def melody_score(melody: "Melody", bpm: float = 120, velocity: int = 80) -> Score:
     meter, quarter_pulses = melody.meter, 480
     tick_pulses = quarter_pulses * meter.bar_quarters / meter.bar_ticks
     rows = zip(

@@ -78,7 +78,7 @@ def _melodic_odds(
         + 0.49 * on_beat @ accents
         - 0.78 * over_line
     )
-    bars = 1 + np.count_nonzero(np.diff(ticks // bar_ticks))
+    bars = len(set((ticks // bar_ticks).tolist()))
     first = np.searchsorted(ticks, shifts)  # the note on the first downbeat
     return (
         # Later bars mostly repeat earlier ones, and add little.

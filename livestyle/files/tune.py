@@ -140,7 +140,8 @@ def find_tune(score: midi.Score, reading: Reading = AS_WRITTEN) -> Tune:
 
     tune = Tune(score, part, line, clock, lines, metrical, tuple(remarks))
     first_quarters, last_quarters = tune.quarters(np.array([part.onsets[0], part.ends.max()]))
-    lines = _reaching_back(lines, first_quarters)
+    may_rush = not is_sequenced(tune.quarters(part.onsets[:64]))
+    lines = _reaching_back(lines, first_quarters + _RUSHED_QUARTERS * may_rush)
     edges = [*(min(quarters, last_quarters) for quarters, _ in lines.meters), last_quarters]
     bars = np.diff(edges) / [meter.bar_quarters for _, meter in lines.meters]
     check_limit(bars.sum(), MAX_BARS, "bars")

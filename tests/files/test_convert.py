@@ -104,6 +104,13 @@ def test_with_a_beat_file_the_rhythm_follows_the_player(convert, tmp_path):
     assert abs(ticks - ticks.round()).max() < 0.02
 
 
+def test_a_rushed_first_note_is_the_first_downbeat(convert, tmp_path):
+    beats = saved(tmp_path / "b.csv", "".join(f"{1 + n / 2},{int(n % 4 == 0)}\n" for n in range(65)))
+    data = midi_file(notes([(p, t + 1.97, 0.9 * n) for p, t, n in TUNE]))
+    assert find_tune(parse_midi(data), Reading(beats=beats)).melodies()[0].onset_ticks[0] == 0
+    assert 1.9 < read_onsets(convert(data, beats=beats))[0][1] < 2.6
+
+
 def test_a_broken_model_is_an_error_and_not_a_copy(convert):
     with pytest.raises(LivestyleError, match="model"):
         convert(midi_file(notes(TUNE)), preset=replace(load_preset("jig"), model=StyleModel({})))
