@@ -4,7 +4,6 @@ It starts the real daemon on a pseudo-terminal, opens its page in Chromium, play
 switches style, and writes page.png and terminal.png. It needs the `test` extra, Chromium and POSIX.
 """
 
-import io
 import os
 import re
 import shutil
@@ -18,7 +17,6 @@ from html import escape
 from pathlib import Path
 
 import pyte
-from PIL import Image
 from playwright.sync_api import Page, expect, sync_playwright
 
 COLUMNS, ROWS = 80, 24
@@ -42,11 +40,6 @@ def as_html(screen: pyte.Screen) -> str:
         f"background: #{screen.buffer[0][0].bg}; font: 20px/23px 'DejaVu Sans Mono', monospace"
     )
     return f'<pre style="{style}">{"".join(cells)}</pre>'
-
-
-def save(screenshot: bytes, path: Path) -> None:
-    image = Image.open(io.BytesIO(screenshot)).convert("RGB")
-    image.quantize(256, dither=Image.Dither.NONE).save(path, optimize=True)
 
 
 def perform(page: Page) -> None:
@@ -91,11 +84,10 @@ def main(folder: Path) -> None:
             page.goto(url[0])
             perform(page)
             terminal = as_html(screen)
-            folder.mkdir(parents=True, exist_ok=True)
-            save(page.screenshot(), folder / "page.png")
+            page.screenshot(path=folder / "page.png")
             page = browser.new_page(viewport={"width": 1280, "height": 760})
             page.set_content(terminal)
-            save(page.locator("pre").screenshot(), folder / "terminal.png")
+            page.locator("pre").screenshot(path=folder / "terminal.png")
     finally:
         daemon.terminate()
         daemon.wait()
