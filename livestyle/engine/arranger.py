@@ -212,6 +212,8 @@ class Arranger:
                 ):
                     voices.append(None)
                     continue
+                if note.onset_ticks >= rendering.from_tick:  # so it must not be sent before its revision
+                    start = max(start, rendering.quarters(rendering.from_tick))
             velocity = min(max(note.velocity, 1), 127)
             voice = Voice(self._channel(played), note.pitch, velocity, start, None, rendering.delay)
             voice.in_line = True

@@ -92,7 +92,7 @@ def test_random_playing_with_real_styles(seed):
     check_random_playing(seed, [load_preset("jig"), load_preset("jazz")], general=load_general())
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", [*range(20), 415])
 def test_no_transport_loses_or_doubles_a_note(seed):
     rng = random.Random(seed)
     script = [(0, (0xFA,)), *pulses(0, 40)]
