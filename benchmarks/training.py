@@ -5,6 +5,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -74,7 +75,8 @@ def _train(files: list[Path]) -> tuple[float, int]:
         start, peak_bytes = time.perf_counter(), 0
         process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         while process.poll() is None:
-            peak_bytes = max(peak_bytes, process.memory_info().rss)
+            with suppress(psutil.NoSuchProcess):
+                peak_bytes = max(peak_bytes, process.memory_info().rss)
             time.sleep(0.01)
         if process.returncode:
             raise subprocess.CalledProcessError(process.returncode, "livestyle train")

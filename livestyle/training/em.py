@@ -48,10 +48,6 @@ class Fit(NamedTuple):
     objective: float
 
 
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 class Sample:
     """Some tunes of a corpus, ready for the E step."""
 
@@ -75,7 +71,7 @@ class Sample:
             chains, weights = self._shards[0]
             log_likelihood, firsts, moves, emitted = chains.expect(*tables, weights)
         else:
-            with ThreadPoolExecutor(cores()) as pool:
+            with ThreadPoolExecutor(os.cpu_count()) as pool:
                 results = list(pool.map(lambda shard: shard[0].expect(*tables, shard[1]), self._shards))
             log_likelihood, firsts, moves, emitted = (
                 sum(part[1:], part[0]) for part in zip(*results, strict=True)

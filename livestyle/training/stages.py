@@ -1,5 +1,6 @@
 """The paper's staged start: mixtures of PcMMs and of MetMMs apart, then their products as TMMs."""
 
+import os
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -52,7 +53,7 @@ def fit_several(
         return em.fit(sample, start._replace(emissions=emissions), prior, RESTART_ITERATIONS)
 
     starts = [np.resize(random.permutation(tunes), components) for _ in range(RESTARTS)]
-    with ThreadPoolExecutor(em.cores()) as pool:
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
         best = max(pool.map(from_tunes, starts), key=lambda fit: fit.objective)
     return em.fit(em.Sample(corpus, tunes), best.parameters, prior, STAGE_ITERATIONS).parameters
 
