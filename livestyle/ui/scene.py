@@ -1,7 +1,7 @@
 """What the terminal readout remembers of the events so far."""
 
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf
 
 from livestyle.engine.events import BarClosed, Beat, Event, Learned, NoteEvent, Notice, Status
@@ -20,8 +20,8 @@ class Span:
 
 
 class Track:
-    def __init__(self, max_notes: int | None = None) -> None:
-        self.spans: deque[Span] = deque(maxlen=max_notes)
+    def __init__(self) -> None:
+        self.spans: deque[Span] = deque(maxlen=256)
         self._sounding: dict[tuple[int, int], Span] = {}
 
     def add(self, note: NoteEvent) -> None:
@@ -40,12 +40,14 @@ class Scene:
         self.beat: Beat | None = None
         self.downbeats: deque[Beat] = deque(maxlen=16)
         self.bars: deque[BarClosed] = deque(maxlen=16)
-        self.tracks = {"played": Track(256), "restyled": Track(256)}
+        self.tracks = {"played": Track(), "restyled": Track()}
         self.notice: Notice | None = None
 
     def update(self, event: Event | Ready) -> None:
         match event:
             case NoteEvent():
+                if self.status and self.status.mode == "trade":  # the bar it came from is out of sight
+                    event = replace(event, delay_quarters=0)
                 self.tracks[event.track].add(event)
             case Beat():
                 self.beat = event

@@ -81,6 +81,14 @@ def test_the_meters_show_each_styles_share():
     assert [lit[name] for name in BAR.heard] == [2, 0, 6]
 
 
+def test_when_trading_the_answer_is_drawn_where_it_is_heard():
+    lines = screen(
+        [status(mode="trade", turn="listen"), *note("restyled", 60, 0, 4), *map(beat, range(4, 9))]
+    )
+    assert any(line[1:25].strip() in ("▀" * 23, "▄" * 23) for line in lines)
+    assert "LISTEN" in "".join(lines)
+
+
 def test_the_chosen_style_stays_in_view_in_a_large_bank():
     bank = tuple(f"style-{number}" for number in range(100))
     for name in bank:

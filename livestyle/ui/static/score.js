@@ -23,16 +23,18 @@ export class Score {
   }
 
   // A restyled note is filed with its delay taken out, under the played bar that it came from.
+  // When trading, that bar has scrolled away, so the note stays where it is heard.
   addNote({ track, channel, pitch, velocity, quarters, delay_quarters }) {
     const id = `${track} ${channel} ${pitch}`;
     const before = this.#sounding.get(id);
     if (before) before.end = quarters - before.delay;
     this.#sounding.delete(id);
     if (!velocity) return;
-    const note = { pitch, start: quarters - delay_quarters, end: Infinity, delay: delay_quarters };
+    const delay = this.status?.mode === "trade" ? 0 : delay_quarters;
+    const note = { pitch, start: quarters - delay, end: Infinity, delay };
     this.#sounding.set(id, note);
     keep(this.notes[track], note);
-    if (track === "restyled") this.delayQuarters = delay_quarters;
+    if (track === "restyled") this.delayQuarters = delay;
   }
 
   // Runs on from the last beat, and comes to rest if no more arrive.
