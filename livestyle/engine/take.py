@@ -5,6 +5,7 @@ the last, so that the take lines up with a sequencer's grid.
 """
 
 import math
+from bisect import bisect_left, insort
 from collections import deque
 from operator import itemgetter
 
@@ -13,6 +14,7 @@ from livestyle.engine.events import TakeBar
 
 _SLACK_QUARTERS = 0.01  # bars close a little earlier or later as the tempo changes
 _RETRACTABLE = 256
+_TIME = itemgetter(0)
 _Timed = tuple[float, bytes]
 
 
@@ -22,7 +24,8 @@ class Track:
         self._last_quarters = 0.0
 
     def add(self, quarters: float, data: bytes) -> None:
-        self._waiting.append((quarters, data))
+        # Rounded, so that a release stays before the attack that it makes way for.
+        insort(self._waiting, (round(quarters, 7), data), key=_TIME)
 
     def retract(self, data: bytes) -> bool:
         """Take back the latest such message, if it is recent and has not been handed over."""
@@ -33,16 +36,12 @@ class Track:
         return False
 
     def hand_over(self, bar: InputBar, start: float, everything: bool) -> tuple[_Timed, ...]:
-        until = math.inf if everything else bar.close
-        # Rounded, so that a release stays before the attack that it makes way for.
-        timed = [
-            (round(quarters - bar.start, 7), data) for quarters, data in self._waiting if quarters < until
-        ]
-        self._waiting = [message for message in self._waiting if message[0] >= until]
-        messages = []
-        for offset, data in sorted(timed, key=itemgetter(0)):
-            self._last_quarters = max(self._last_quarters, start + max(offset, -bar.margin))
-            messages.append((self._last_quarters, data))
+        count = bisect_left(self._waiting, math.inf if everything else bar.close, key=_TIME)
+        shift, least = start - bar.start, max(self._last_quarters, start - bar.margin)
+        messages = [(at + shift if at + shift > least else least, data) for at, data in self._waiting[:count]]
+        del self._waiting[:count]
+        if messages:
+            self._last_quarters = messages[-1][0]
         return tuple(messages)
 
 
