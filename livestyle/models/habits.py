@@ -33,7 +33,9 @@ class Habits:
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         halved = {"log_rhythm", "log_contour", "weights"}  # three digits are plenty, and pack far smaller
-        return {name: t.astype(np.float16 if name in halved else np.float32) for name, t in vars(self).items()}
+        return {
+            name: t.astype(np.float16 if name in halved else np.float32) for name, t in vars(self).items()
+        }
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "Habits":
@@ -70,7 +72,9 @@ class Probes:
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         rows = [
-            np.column_stack([np.full(len(melody), number), melody.onset_ticks, melody.length_ticks, melody.pitches])
+            np.column_stack(
+                [np.full(len(melody), number), melody.onset_ticks, melody.length_ticks, melody.pitches]
+            )
             for number, melody in enumerate(self.melodies)
         ]
         return {"notes": np.concatenate(rows).T.astype(np.int16)}

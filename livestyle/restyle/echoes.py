@@ -1,64 +1,69 @@
-"""Remembers how each bar was restyled, so that a repeat or a sequence is answered in kind."""
+"""Remembers how bars were restyled: a repeat is answered in kind, and nothing else repeats for ever."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Sequence
 from itertools import pairwise
-
-import numpy as np
-from numpy.typing import NDArray
 
 from livestyle.restyle.line import Played, Step
 
 ANY, SILENT = -1, 128  # at a tick, in place of the pitch to favour
-_REMEMBERED_BARS = 128
+_REMEMBERED_BARS = 256
+_RHYTHM_BARS = 12
 
-_Shape = tuple[tuple[int, ...], tuple[int, ...]]
+_Ticks = tuple[int, ...]
+_Shape = tuple[_Ticks, tuple[int, ...]]
+_Answer = tuple[tuple[int, ...], list[tuple[int, int]]]  # the pitches played; each restyled tick and pitch
 
 
 class Echoes:
     def __init__(self) -> None:
-        # By shape: the pitches played, and each restyled note's tick and pitch.
-        self._bars: dict[_Shape, dict[tuple[int, ...], list[tuple[int, int]]]] = {}
-        self._rhythms: list[tuple[tuple[int, ...], tuple[int, ...]]] = []  # played and restyled, lately
+        # Each bar is filed under its exact pitches and under its shape; the least recent comes first.
+        self._answers: dict[_Shape, _Answer] = {}
+        self._played_rhythms: deque[_Ticks] = deque(maxlen=_RHYTHM_BARS)
+        self._restyled_rhythms: deque[_Ticks] = deque(maxlen=_RHYTHM_BARS)
 
     def remember(self, played: Sequence[Played], steps: Sequence[Step], origin_tick: int) -> None:
-        rhythms = (tuple(note.tick - origin_tick for note in line) for line in (played, steps))
-        self._rhythms = [*self._rhythms[-11:], (next(rhythms), next(rhythms))]
-        if len(played) < 2:
+        if not played:
             return
-        shape = _shape(played, origin_tick)
-        versions = self._bars[shape] = self._bars.pop(shape, {})
-        versions.setdefault(tuple(n.pitch for n in played), [(s.tick - origin_tick, s.pitch) for s in steps])
-        for table in (self._bars, versions):
-            if len(table) > _REMEMBERED_BARS:
-                del table[next(iter(table))]  # type: ignore[arg-type]
+        exact, shape = _keys(played, origin_tick)
+        self._played_rhythms.append(exact[0])
+        self._restyled_rhythms.append(tuple([step.tick - origin_tick for step in steps]))
+        if len(played) > 1:
+            answer = exact[1], [(step.tick - origin_tick, step.pitch) for step in steps]
+            for key in (exact, shape):
+                self._answers[key] = self._answers.pop(key, answer)
+            while len(self._answers) > 2 * _REMEMBERED_BARS:
+                del self._answers[next(iter(self._answers))]
 
-    def stale_rhythm(self, sameness: float) -> tuple[int, ...] | None:
-        """A rhythm that one more bar would make commoner than both the style and the player have it."""
-        if not self._rhythms:
+    def recall(self, played: Sequence[Played], origin_tick: int, bar_ticks: int) -> list[int] | None:
+        """For each tick of the bar, what the same bar became, or else one of the same shape."""
+        exact, shape = _keys(played, origin_tick)
+        answer = self._answers.get(exact) or self._answers.get(shape)
+        if answer is None:
             return None
-        played, restyled = (Counter(rhythms).most_common(1)[0] for rhythms in zip(*self._rhythms, strict=True))
-        return restyled[0] if restyled[1] > max(played[1] - 1, sameness * (len(self._rhythms) + 1), 1) else None
-
-    def recall(self, played: Sequence[Played], origin_tick: int, bar_ticks: int) -> NDArray[np.int32]:
-        """For each tick of the bar, what a bar of the same shape became."""
-        versions = self._bars.get(_shape(played, origin_tick))
-        if not versions:
-            return np.full(bar_ticks, ANY, np.int32)
-        pitches = tuple(note.pitch for note in played)
-        model = pitches if pitches in versions else next(reversed(versions))
-        echoes = np.full(bar_ticks, SILENT, np.int32)
-        for tick, pitch in versions[model]:
+        ticks, pitches = exact
+        echoes = [SILENT] * bar_ticks
+        under = 0
+        for tick, pitch in answer[1]:
+            while under + 1 < len(ticks) and ticks[under + 1] <= tick:
+                under += 1
             if tick < bar_ticks:
-                under = max(0, sum(note.tick - origin_tick <= tick for note in played) - 1)
-                echoes[tick] = min(max(pitch + pitches[under] - model[under], 0), 127)
+                echoes[tick] = min(max(pitch + pitches[under] - answer[0][under], 0), 127)
         return echoes
 
+    def stale_rhythm(self, sameness: float) -> _Ticks | None:
+        """A rhythm that one more bar would make commoner than both the style and the player have it."""
+        if not self._restyled_rhythms:
+            return None
+        rhythm, count = Counter(self._restyled_rhythms).most_common(1)[0]
+        if count <= max(1, sameness * (len(self._restyled_rhythms) + 1)):
+            return None
+        return rhythm if count >= max(Counter(self._played_rhythms).values()) else None
 
-def _shape(played: Sequence[Played], origin_tick: int) -> _Shape:
-    """The rhythm and the moves, with major and minor seconds, or thirds, alike."""
-    moves = (after.pitch - before.pitch for before, after in pairwise(played))
-    return (
-        tuple(note.tick - origin_tick for note in played),
-        tuple((abs(move) + 1) // 2 * (1 if move > 0 else -1) for move in moves),
-    )
+
+def _keys(played: Sequence[Played], origin_tick: int) -> tuple[_Shape, _Shape]:
+    """The rhythm with the pitches, and with the moves alone: major and minor seconds, or thirds, alike."""
+    ticks = tuple([note.tick - origin_tick for note in played])
+    pitches = tuple([note.pitch for note in played])
+    moves = tuple([(b - a + (b > a)) // 2 for a, b in pairwise(pitches)])
+    return (ticks, pitches), (ticks, moves)

@@ -1,6 +1,7 @@
 """Follows the player's key and mode, bar by bar."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from livestyle.models.torus import Mixture
 from livestyle.music.key import SCALES, Key
 
 _TEMPER = 0.4  # a Markov chain overstates the evidence: a tune's notes are far from independent
+_LIKELY = 0.65
 _FADE_NOTES = 24  # how long a played pitch class counts as belonging to the tune
 
 
@@ -19,16 +21,13 @@ class Hearing(NamedTuple):
     certainty: float  # that the key signature is right
     home: frozenset[int]  # the pitch classes that will not sound foreign now
 
-    @property
-    def signature(self) -> int:
-        return signature_of(self.key)
-
 
 def signature_of(key: Key) -> int:
     """The tonic of the major key with the same notes."""
     return (key.tonic + 3 * key.minor) % 12
 
 
+@cache
 def scale_of(key: Key) -> frozenset[int]:
     return frozenset((signature_of(key) + degree) % 12 for degree in SCALES["major"])
 
@@ -40,6 +39,7 @@ class KeyTracker:
         self._mixture = mixture
         self._keys = [Key(tonic, torus.minor) for torus in mixture.components for tonic in range(12)]
         self._signatures = np.array([signature_of(key) for key in self._keys])
+        self._in_scale = np.array([[pc in scale_of(key) for pc in range(12)] for key in self._keys], float)
         self._belief = mixture.initial
         self._previous: Onset | None = None
         self._heard_at: dict[int, int] = {}  # pitch class: the count of notes when it last sounded
@@ -60,7 +60,7 @@ class KeyTracker:
     def hearing(self) -> Hearing | None:
         """None until a note has been heard or a key given."""
         if self.locked is not None:
-            key, certainty = self.locked, 1.0
+            key, certainty, likely = self.locked, 1.0, scale_of(self.locked)
             component = max(
                 range(len(self._mixture.components)),
                 key=lambda c: (self._keys[12 * c].minor == key.minor, self._belief[12 * c + key.tonic]),
@@ -69,13 +69,17 @@ class KeyTracker:
             state = int(self._belief.argmax())
             key, component = self._keys[state], state // 12
             certainty = float(self._belief @ (self._signatures == self._signatures[state]))
+            likely = frozenset(np.flatnonzero(self._belief @ self._in_scale > _LIKELY).tolist())
         else:
             return None
-        return Hearing(key, component, certainty, self._home(key))
+        return Hearing(key, component, certainty, self._home(key, likely))
 
-    def _home(self, key: Key) -> frozenset[int]:
+    def _home(self, key: Key, likely: frozenset[int]) -> frozenset[int]:
         """The key's scale, amended by the player's own accidentals: after an F#, an added F is a wrong note."""
-        home = set(scale := scale_of(key))
+        scale = scale_of(key)
+        home = set(
+            scale & (likely | self._heard_at.keys())
+        )  # while the key is in doubt, so are unheard notes
         never = -_FADE_NOTES
         for pitch_class, heard_at in self._heard_at.items():
             if pitch_class in scale or self._notes - heard_at > _FADE_NOTES:

@@ -3,23 +3,31 @@
 Ticks count from the start of the stream, so that a gap across any bar line is a subtraction.
 """
 
+from bisect import bisect_left
 from collections.abc import Sequence
-from itertools import pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
-from livestyle.music.meter import BEAT_TICKS, CYCLE_TICKS
+from livestyle.music.meter import BEAT_TICKS
 from livestyle.music.notes import Bar, Note
 
 PAUSE_TICKS = 2 * BEAT_TICKS  # a gap this long ends a phrase
 REST_TICKS = 9.5  # a shorter silence is articulation; off the grid, so that jitter cannot tip it
+LONG_AGO_TICKS = 9999  # to a decoder, anything earlier is the same
+
+_tick = attrgetter("tick")
 
 
 class Played(NamedTuple):
     pitch: int
     place: int
     tick: int
+    sounds_until: float  # its release, or while the key is down, the last moment that has been heard
     note: Note  # as played, in the stream's ticks
     graces: tuple[Note, ...] = ()
+
+    def unchanged(self) -> "Step":
+        return Step(self.pitch, self.place, self.tick, self.tick)
 
 
 class Step(NamedTuple):
@@ -32,23 +40,23 @@ class Step(NamedTuple):
     tension: int = 0  # what the elastic decoder must resolve next
 
 
-def played_notes(bar: Bar, origin_tick: int) -> list[Played]:
+def count_before(line: Sequence[Played] | Sequence[Step], tick: float) -> int:
+    return bisect_left(line, tick, key=_tick)
+
+
+def played_notes(bar: Bar, origin_tick: int, heard_tick: int) -> list[Played]:
+    """The main notes of a bar that starts at `origin_tick`, as known at `heard_tick`."""
     places = bar.meter.places(bar.number)
-    notes = [moved(note, origin_tick) for note in bar.notes]
+    notes = [
+        Note(pitch, velocity, onset + origin_tick, None if end is None else end + origin_tick, source)
+        for pitch, velocity, onset, end, source in bar.notes
+    ]
     played, first = [], 0
     for index in bar.main_notes():
         tick, note = bar.grid_ticks[index], notes[index]
-        played.append(Played(note.pitch, places[tick], origin_tick + tick, note, tuple(notes[first:index])))
+        until = heard_tick if note.end_ticks is None else note.end_ticks
+        played.append(
+            Played(note.pitch, places[tick], origin_tick + tick, until, note, tuple(notes[first:index]))
+        )
         first = index + 1
     return played
-
-
-def notes_per_beat(played: Sequence[Played]) -> float:
-    """Pauses aside."""
-    ticks = sum(min(after.tick - before.tick, CYCLE_TICKS) for before, after in pairwise(played))
-    return BEAT_TICKS * len(played) / (ticks + BEAT_TICKS)
-
-
-def moved(note: Note, ticks: float) -> Note:
-    end_ticks = None if note.end_ticks is None else note.end_ticks + ticks
-    return Note(note.pitch, note.velocity, note.onset_ticks + ticks, end_ticks, note.source)

@@ -5,58 +5,43 @@ from collections.abc import Sequence
 import numpy as np
 
 from livestyle.kernels.viterbi import decode_bar
-from livestyle.models.choices import PaperWeights
 from livestyle.models.habits import Table
 from livestyle.restyle.keys import Hearing
-from livestyle.restyle.line import Played, Step
+from livestyle.restyle.line import LONG_AGO_TICKS, Played, Step
 from livestyle.restyle.tables import log_transition
-from livestyle.restyle.target import Licence, reluctance
+from livestyle.restyle.target import Target, reluctance
 from livestyle.restyle.transfer import SEMITONES_APART, Transfer
 
-BEAM_NATS = 14.0
+BEAM_NATS = 12.0
 _SQUARED_SEMITONES = (SEMITONES_APART**2).astype(np.float32)
 _FORBIDDEN_NATS = 1e5
 
 
-def pitch_scores(
-    pitches: Sequence[int], hearing: Hearing, transfer: Transfer, weights: PaperWeights, licence: Licence
-) -> Table:
-    """(notes, 12): the edit model's score for each degree of the target, by equations 7 and 8."""
-    degrees = [(pitch - hearing.key.tonic - transfer.rise) % 12 for pitch in pitches]
-    # A wrong key would bend right notes, so pitch is edited gently until the key is clear.
-    price = reluctance(licence.pitch * (0.5 + hearing.certainty / 2))
-    scores = _SQUARED_SEMITONES[degrees] * (-price * weights.pitch / (2 * weights.sigma_semitones**2))
-    if transfer.functions:
-        scores += weights.function * hearing.certainty * transfer.functions.log_ratios(degrees)
-    return scores
-
-
-def keep_to_scale(scores: Table, transfer: Transfer, scale: tuple[int, ...]) -> None:
-    scores[:, [degree for degree in range(12) if (degree + transfer.rise) % 12 not in scale]] -= _FORBIDDEN_NATS
-
-
 def decode(
     played: Sequence[Played],
-    scores: Table,
-    last: Step | None,
+    line: Sequence[Step],
     origin_tick: int,
     places: Sequence[int],
-    tonic: int,
-    transfer: Transfer,
-    onset_weight: float,
+    hearing: Hearing,
+    found: Transfer,
+    target: Target,
     beam: float = BEAM_NATS,
 ) -> tuple[float, list[Step]]:
-    """One bar's best score and line, going on from the last restyled note. `tonic` is the player's."""
-    tonic += transfer.rise
+    """One bar's best score and steps, going on from the last note of `line`."""
+    if not played:
+        return 0.0, []
+    # M1's table is of pitch classes as they were written, whatever the key.
+    tonic = 0 if target.chosen_method == "m1" else hearing.key.tonic + found.rise
+    weights = target.preset.choices.weights
     score, path = decode_bar(
-        log_transition(transfer.torus),
-        transfer.torus.log_initial,
+        log_transition(found.torus),
+        found.torus.log_initial,
         np.array(places, np.int32),
-        scores,
+        _pitch_scores(played, tonic, hearing, found, target),
         np.array([note.tick - origin_tick for note in played], np.int32),
-        onset_weight,
-        12 * last.place + (last.pitch - tonic) % 12 if last else -1,
-        last.tick - origin_tick if last else -1,
+        reluctance(target.licence.rhythm) ** 2 * weights.onset / (2 * weights.sigma_ticks**2),
+        12 * line[-1].place + (line[-1].pitch - tonic) % 12 if line else -1,
+        max(line[-1].tick - origin_tick, -LONG_AGO_TICKS) if line else -1,
         beam,
     )
     steps = []
@@ -67,6 +52,18 @@ def decode(
     return score, steps
 
 
-def onset_weight(weights: PaperWeights, licence: Licence) -> float:
-    """The price of moving a note, for each tick squared."""
-    return reluctance(licence.rhythm) * weights.onset / (2 * weights.sigma_ticks**2)
+def _pitch_scores(
+    played: Sequence[Played], tonic: int, hearing: Hearing, found: Transfer, target: Target
+) -> Table:
+    """(notes, 12): the edit model's score for each degree of the target, by equations 7 and 8."""
+    choices = target.preset.choices
+    degrees = [(note.pitch - tonic) % 12 for note in played]
+    # A wrong key would bend right notes, so pitch is edited gently until the key is clear.
+    price = reluctance(target.licence.pitch * (0.5 + hearing.certainty / 2)) * choices.weights.pitch
+    scores = _SQUARED_SEMITONES[degrees] * np.float32(-price / (2 * choices.weights.sigma_semitones**2))
+    if found.functions:
+        scores += choices.weights.function * hearing.certainty * found.functions.log_ratios(degrees)
+    if choices.scale:
+        outside = [d for d in range(12) if (tonic + d - hearing.key.tonic) % 12 not in choices.scale]
+        scores[:, outside] -= _FORBIDDEN_NATS
+    return scores

@@ -9,14 +9,15 @@ than the style does, and likewise where the output so far has.
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from livestyle.kernels.figures import FAMILIES, FIGURE_COUNT, count_figures
-from livestyle.models.habits import Habits, Table
-from livestyle.restyle.elastic import P
-from livestyle.restyle.line import Played, Step
+from livestyle.models.habits import Table
+from livestyle.music.meter import BEAT_TICKS, CYCLE_TICKS
+from livestyle.restyle.line import LONG_AGO_TICKS, Played, Step
 
 _CONTEXT_NOTES = 3  # the longest figure looks back this far
+_FADE_A_NOTE = 0.987
+_GAP_BEATS = (np.r_[CYCLE_TICKS, 1 : CYCLE_TICKS + 1] / BEAT_TICKS).astype(np.float32)
 
 
 def _by_family(gains: dict[str, float]) -> Table:
@@ -26,37 +27,43 @@ def _by_family(gains: dict[str, float]) -> Table:
     return table
 
 
-def figure_rows(notes: Sequence[Played | Step], signature: int) -> NDArray[np.int32]:
-    """Notes as the figure counter takes them."""
-    start = notes[0].tick
-    return np.array([(n.tick - start, n.pitch, n.place, (n.pitch - signature) % 12) for n in notes], np.int32)
+PLAYED_GAINS = _by_family({"gap": 0.5, "pace pair": 0.3, "place and pace": 0.3, "interval": 0.3})
+RESTYLED_GAINS = _by_family(
+    {"gap": 1.0, "pace pair": 0.5, "place and pace": 0.5, "interval": 0.5, "turn": 0.5, "degree": 0.5}
+    | {"interval pair": -0.3}  # but a real tune comes back to its own motifs
+)
 
 
 class Tally:
     """The figures of one line, counted with a memory that fades."""
 
-    def __init__(self) -> None:
+    def __init__(self, fade_a_note: float = _FADE_A_NOTE) -> None:
         self.counts = np.zeros(FIGURE_COUNT, np.float32)
+        self._fade_a_note = fade_a_note
 
-    def add(self, line: Sequence[Played | Step], new_notes: int, signature: int) -> None:
+    def add(self, line: Sequence[Played] | Sequence[Step], new_notes: int, signature: int) -> None:
+        """Count the steps into the line's last `new_notes`. Degrees count from `signature`."""
         if new_notes:
             recent = line[-new_notes - _CONTEXT_NOTES :]
-            self.counts *= P["fade"] ** (min(new_notes, 16) / 8)
-            count_figures(figure_rows(recent, signature), len(recent) - new_notes, self.counts)
+            end = recent[-1].tick
+            rows = [
+                (max(n.tick - end, -LONG_AGO_TICKS), n.pitch, n.place, (n.pitch - signature) % 12)
+                for n in recent
+            ]
+            self.counts *= self._fade_a_note**new_notes
+            count_figures(np.array(rows, np.int32), len(recent) - new_notes, self.counts)
 
     @property
     def steps(self) -> float:
         return float(self.counts[FAMILIES["gap"]].sum())
 
+    @property
+    def notes_per_beat(self) -> float:
+        """A silence counts as one bar, however long it was."""
+        return (self.steps + 1) / (float(self.counts[FAMILIES["gap"]] @ _GAP_BEATS) + 1)
+
     def lack(self, shares: Table) -> Table:
-        """How much rarer each figure has been than in a style, as a logarithm."""
+        """How much rarer each figure has been than in a style, as a logarithm, where the counts can tell."""
         steps = self.steps
-        slack = shares * P["steer_prior"] + (1 + P["slack"] * steps)
+        slack = 8 * shares + (1 + steps / 50)
         return np.log((shares * steps + slack) / (self.counts + slack))
-
-
-def steering(habits: Habits, played: Tally, restyled: Tally) -> Table:
-    """What to add to the calibrated weights."""
-    a = _by_family({"gap": P["fg"], "pace pair": P["fr"], "place and pace": P["fr"], "interval": P["fi"], "interval pair": P["fp"], "degree": P["fd"]})
-    b = _by_family({"gap": P["steer_g"], "pace pair": P["steer_r"], "place and pace": P["steer_r"], "interval": P["steer"], "turn": P["steer"], "degree": P["steer"], "interval pair": P["steer_p"]})
-    return a * played.lack(habits.shares) + b * restyled.lack(habits.shares)

@@ -1,62 +1,97 @@
 """Key transfer: which of the target's sub-styles plays, on which tonic, and with which pitches."""
 
 from collections.abc import Sequence
+from functools import lru_cache
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from livestyle.errors import LivestyleError
-from livestyle.models.choices import Choices
-from livestyle.models.edit import Edits, FunctionModel
+from livestyle.models.backoff import Floats
+from livestyle.models.choices import Choices, Method
+from livestyle.models.edit import Edits, FunctionModel, fit_edits
+from livestyle.models.preset import Preset
 from livestyle.models.torus import Mixture, Torus
 from livestyle.music.key import SCALES, Key
 from livestyle.restyle.keys import scale_of
 
-_RELATIVE_KEY_PRICE = 1.0  # nats a note: the relative key has the right notes, but rests on the wrong one
+_OTHER_MODE_NATS = 0.5  # a note: the relative key has the right notes, but rests on the wrong one
 SEMITONES_APART = (np.arange(12) - np.arange(12)[:, None] + 6) % 12 - 6  # [from, to], from -6 to 5
 
 
 class Transfer(NamedTuple):
     torus: Torus
     rise: int  # semitones from the player's tonic to the torus's
+    signature_rise: int  # likewise, to the tonic of the major scale that the output will be in
     functions: FunctionModel | None  # None where the two tonics are not the same note
     scale: tuple[int, ...] | None  # degrees above the player's tonic, if the preset asks for its own
+
+
+_paired_edits = lru_cache(maxsize=32)(fit_edits)
+
+
+@lru_cache(maxsize=128)
+def transfer_for(source: Mixture, paired: bool, component: int, preset: Preset, method: Method) -> Transfer:
+    """`paired` says that the source is a style of its own, so that the preset's edit models are not for it."""
+    model = preset.model
+    if method == "m1":
+        return Transfer(model.plain, 0, 0, None, preset.choices.scale)
+    edits = _paired_edits(source, model.mixture) if paired else model.edits
+    found = transfer(source, component, model.mixture, edits, preset.choices)
+    if method == "m2":
+        rise = _nearest_rise(
+            source.components[component], found.torus, preset.choices.weights.sigma_semitones
+        )
+        return found._replace(rise=rise, functions=None)
+    return found
 
 
 def transfer(source: Mixture, component: int, target: Mixture, edits: Edits, choices: Choices) -> Transfer:
     """Tonic to tonic, in the player's mode unless the preset asks for another."""
     played = source.components[component]
-    scale = choices.scale
-    rise = 0
-    if choices.substyle is not None:
-        if choices.substyle >= len(target.components):
-            raise LivestyleError(f"the preset asks for a sub-style, and its model has {len(target.components)}")
-        chosen = choices.substyle
-        scale = scale or tuple(sorted((d - choices.tonic_shift) % 12 for d in target.components[chosen].scale))
+    minor = played.minor if choices.mode is None else choices.mode == "minor"
+    scale = choices.scale or (None if minor == played.minor else SCALES["minor" if minor else "major"])
+    if choices.substyle is None:
+        wanted = np.where(np.isin(np.arange(12), scale), 1 / len(scale), 0.01) if scale else played.degrees
+        chosen, rise = _best_fit(target, wanted, minor, choices.tonic_shift)
+    elif choices.substyle < len(target.components):
+        chosen, rise = choices.substyle, 0
+        scale = (
+            choices.scale
+            or tuple((d - choices.tonic_shift) % 12 for d in target.components[chosen].scale)
+            or None
+        )
     else:
-        minor = played.minor if choices.mode is None else choices.mode == "minor"
-        if minor != played.minor:
-            scale = scale or SCALES["minor" if minor else "major"]
-        wanted = played.degrees
-        if scale:
-            wanted = np.where(np.isin(np.arange(12), scale), 1 / len(scale), 0.01)
-
-        def fit(option: tuple[int, int]) -> float:
-            torus = target.components[option[0]]
-            degrees = np.roll(torus.degrees, option[1] - choices.tonic_shift)
-            in_mode = torus.minor == minor and not option[1]
-            return degrees @ np.log(wanted) + np.log(torus.weight) / 8 - _RELATIVE_KEY_PRICE * (not in_mode) / 2
-
-        rises = (0, 3 if minor else 9)
-        chosen, rise = max(((c, r) for c in range(len(target.components)) for r in rises), key=fit)
+        raise LivestyleError(
+            f"the preset asks for a sub-style that it lacks: it has {len(target.components)}"
+        )
     rise = (rise - choices.tonic_shift) % 12
-    return Transfer(target.components[chosen], rise, None if rise else edits.between(component, chosen), scale)
+    signature_rise = 3 * minor
+    if scale:
+        in_major = [sum((degree - r) % 12 in SCALES["major"] for degree in scale) for r in range(12)]
+        signature_rise = max(signature_rise, 0, 3, *range(12), key=in_major.__getitem__)
+    functions = None if rise else edits.between(component, chosen)
+    return Transfer(target.components[chosen], rise, signature_rise, functions, scale)
 
 
-def nearest_rise(played: Torus, target: Torus, sigma_semitones: float) -> int:
+def _best_fit(target: Mixture, wanted: Floats, minor: bool, tonic_shift: int) -> tuple[int, int]:
+    """A common sub-style that keeps to the wanted degrees. A style without the mode lends its relative."""
+
+    def fit(option: tuple[int, int]) -> float:
+        torus, rise = target.components[option[0]], option[1]
+        price = 0 if torus.minor == minor and not rise else _OTHER_MODE_NATS
+        return np.roll(torus.degrees, rise - tonic_shift) @ np.log(wanted) + np.log(torus.weight) / 8 - price
+
+    return max(product(range(len(target.components)), (0, 3 if minor else 9)), key=fit)
+
+
+def _nearest_rise(played: Torus, target: Torus, sigma_semitones: float) -> int:
     """M2's transfer, blind to function: the key in which the target's notes lie nearest the source's."""
     closeness = np.exp(-0.5 * (SEMITONES_APART / sigma_semitones) ** 2)
-    return max(range(12), key=lambda rise: played.degrees @ np.log(closeness @ np.roll(target.degrees, rise)))
+    return max(
+        range(12), key=lambda r: played.degrees @ np.log(closeness @ np.roll(target.degrees, r) + 1e-30)
+    )
 
 
 def recolour(pitches: Sequence[int], key: Key, scale: tuple[int, ...], strict: bool) -> list[int]:
@@ -72,7 +107,7 @@ def recolour(pitches: Sequence[int], key: Key, scale: tuple[int, ...], strict: b
         leads = (degree, rise) == (11, 1) or (leads and (degree, rise) == (9, 2))
         if pitch % 12 not in wanted and (strict or (pitch % 12 in own and not leads)):
             # Of two equally near, the note that the player's scale lacks keeps the line's steps distinct.
-            options = (p for p in range(max(0, pitch - 11), min(128, pitch + 12)) if p % 12 in wanted)
-            pitch = min(options, key=lambda p, old=pitch: (abs(p - old), p % 12 in own))  # type: ignore[misc]
+            near = range(max(0, pitch - 11), min(128, pitch + 12))
+            pitch = min((abs(p - pitch), p % 12 in own, p) for p in near if p % 12 in wanted)[2]
         result.append(pitch)
     return result[::-1]

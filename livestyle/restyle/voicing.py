@@ -6,26 +6,25 @@ from collections.abc import Sequence
 from livestyle.music.meter import BEAT_TICKS
 from livestyle.music.notes import Note
 from livestyle.restyle.line import REST_TICKS, Played, Step
+from livestyle.restyle.target import Target
 
 _SHORTEST_TICKS = 0.5
+_HALF_BEAT = BEAT_TICKS // 2
 _ORNAMENT_TOUCH = 0.88  # an added note off the beat is a little lighter than its neighbours
 
 
 class Voicer:
-    def __init__(self, played: Sequence[Played], looseness: float, swing_ticks: float) -> None:
-        """`looseness` is the share of the player's distance from the grid that is kept."""
+    def __init__(self, played: Sequence[Played], target: Target) -> None:
         self._played = played
         self._ticks = [note.tick for note in played]
-        self._looseness = looseness
-        self._swing_ticks = swing_ticks
+        self._looseness = max(0.0, 1 - target.licence.rhythm)  # the share of the player's timing that is kept
+        self._swing_ticks = 0.0
+        if target.chosen_method == "elastic":
+            self._swing_ticks = float(target.preset.model.habits.swing_ticks) * (1 - self._looseness)
 
     def voice(self, steps: Sequence[Step], following: Sequence[Step], origin_tick: int) -> list[Note]:
         """One bar's notes, in its own ticks. `following` is what the next bar is expected to begin with."""
-        onsets = [self.onset_ticks(step) for step in steps]
-        for index, step in enumerate(steps if self._swing_ticks else ()):
-            beside = steps[max(0, index - 1) : index + 2]
-            if (step.tick - origin_tick) % 12 == 6 and all(not 0 < abs(s.tick - step.tick) < 6 for s in beside):
-                onsets[index] = max(onsets[index], step.tick + self._swing_ticks)
+        onsets = self._onsets(steps, origin_tick)
         # An ornament planned for the next bar may never come, so no note is cut short for it.
         until = next((step.tick for step in following if step.match is not None), None)
         notes: list[Note] = []
@@ -35,7 +34,9 @@ class Voicer:
             if step.match == step.tick:
                 notes += self._graces(played, step, onset, origin_tick, notes)
             end = self._end_ticks(index, onset, next_onset)
-            velocity = played.note.velocity if step.match is not None else self._ornament_velocity(index, step)
+            velocity = (
+                played.note.velocity if step.match is not None else self._ornament_velocity(index, step)
+            )
             relative_end = None if end is None else end - origin_tick
             notes.append(Note(step.pitch, velocity, onset - origin_tick, relative_end, played.note.source))
         return notes
@@ -43,7 +44,25 @@ class Voicer:
     def onset_ticks(self, step: Step) -> float:
         if step.match != step.tick or not self._looseness:
             return step.tick
-        return step.tick + self._looseness * (self._played[self._index(step.tick)].note.onset_ticks - step.tick)
+        return step.tick + self._looseness * (
+            self._played[self._index(step.tick)].note.onset_ticks - step.tick
+        )
+
+    def _onsets(self, steps: Sequence[Step], origin_tick: int) -> list[float]:
+        onsets: list[float] = []
+        for index, step in enumerate(steps):
+            onset = self.onset_ticks(step)
+            if (
+                self._swing_ticks
+                and step.place % BEAT_TICKS == (step.tick - origin_tick) % BEAT_TICKS == _HALF_BEAT
+            ):
+                beside = steps[max(0, index - 1) : index + 2]
+                if not any(
+                    0 < abs(other.tick - step.tick) < _HALF_BEAT for other in beside
+                ):  # sixteenths stay even
+                    onset = max(onset, step.tick + self._swing_ticks)
+            onsets.append(max(onset, onsets[-1] + _SHORTEST_TICKS / 2) if onsets else onset)
+        return onsets
 
     def _index(self, tick: float) -> int:
         return max(0, bisect_right(self._ticks, tick) - 1)
@@ -57,7 +76,9 @@ class Voicer:
         if next_onset is None:
             if note.end_ticks is None:
                 return None
-            return max(note.end_ticks, onset + min(note.end_ticks - note.onset_ticks, 5), onset + _SHORTEST_TICKS)
+            return max(
+                note.end_ticks, onset + min(note.end_ticks - note.onset_ticks, 5), onset + _SHORTEST_TICKS
+            )
         gap = max(next_onset - onset, _SHORTEST_TICKS)
         if note.end_ticks is None:
             return onset + gap * self._articulation(index - 1)
@@ -73,7 +94,9 @@ class Voicer:
         note, following = self._played[index].note, self._played[index + 1].note
         if note.end_ticks is None or following.onset_ticks - note.end_ticks >= REST_TICKS:
             return 1.0
-        return min(1.0, (note.end_ticks - note.onset_ticks) / max(following.onset_ticks - note.onset_ticks, 1))
+        return min(
+            1.0, (note.end_ticks - note.onset_ticks) / max(following.onset_ticks - note.onset_ticks, 1)
+        )
 
     def _ornament_velocity(self, index: int, step: Step) -> int:
         before = self._played[index]
@@ -95,3 +118,18 @@ class Voicer:
             and end > grace.onset_ticks
             and 0 <= (pitch := grace.pitch + step.pitch - played.note.pitch) <= 127
         ]
+
+
+def reconciled(given: Sequence[Note], revised: Sequence[Note], from_tick: int) -> list[Note]:
+    """The revised notes, but that nothing which was `given` for before `from_tick` can be taken back."""
+    notes = []
+    for old, new in zip([note for note in given if note.onset_ticks < from_tick], revised, strict=False):
+        if old.end_ticks is None or old.end_ticks >= from_tick:
+            old = old._replace(end_ticks=None if new.end_ticks is None else max(new.end_ticks, from_tick))
+        notes.append(old)
+    for new in revised[len(notes) :]:
+        if new.onset_ticks < from_tick:
+            end_ticks = None if new.end_ticks is None else max(new.end_ticks, from_tick + _SHORTEST_TICKS)
+            new = new._replace(onset_ticks=from_tick, end_ticks=end_ticks)
+        notes.append(new)
+    return notes

@@ -63,7 +63,8 @@ def test_a_full_bar_keeps_every_note_in_order(torus):
 
 
 @pytest.mark.parametrize(
-    ("places", "ticks", "state"), [([0, 48], [0], 0), ([0, 1], [2], 0), ([0, 1], [1, 1], 0), ([0, 1], [0], 576)]
+    ("places", "ticks", "state"),
+    [([0, 48], [0], 0), ([0, 1], [2], 0), ([0, 1], [1, 1], 0), ([0, 1], [0], 576)],
 )
 def test_refuses_what_would_read_out_of_bounds(torus, places, ticks, state):
     scores = np.zeros((len(ticks), 12), np.float32)
