@@ -19,7 +19,7 @@ from livestyle.music.key import Key
 from livestyle.music.notes import Bar, Note
 from livestyle.music.quantise import Quantiser
 from livestyle.restyle.restyler import Restyler
-from livestyle.restyle.target import Licence, Target
+from livestyle.restyle.target import Target
 
 MAX_MELODY_NOTES = 128  # a bar; more is a glissando or a flood, and could not be restyled in time
 # Times reach the models rounded to this part of a tick, which is coarser than an audio frame and
@@ -149,7 +149,7 @@ class Arranger:
             self._restart_due = False
             self._restyler.restart()
         notes = self._restyler.restyle(rendering.reading, target)
-        if not changes(target) or rendering.bar.flooded:
+        if not target.licence.changes_anything or rendering.bar.flooded:
             return False
         rendering.notes, rendering.voices = notes, self._start(rendering, notes)
         self._rendering, self.revise_quarters = rendering, rendering.quarters(rendering.from_tick) - early
@@ -239,7 +239,11 @@ class Arranger:
         melody = top_line(bar.notes, self._hands, bar.close, quarter_seconds)[0]
         delay = bar.meter.bar_quarters
         for index, note in enumerate(bar.notes):
-            if note.onset < until and not note.passed and not (changes(target) and index in melody):
+            if (
+                note.onset < until
+                and not note.passed
+                and not (target.licence.changes_anything and index in melody)
+            ):
                 self.pass_note(note, delay, delay, melody=index in melody)
                 note.passed = True
                 note.eligible &= index in melody
@@ -252,7 +256,7 @@ class Arranger:
     def answer(self, time_ns: int, note: Played, bar: InputBar, target: Target, *, melody: bool) -> None:
         """Play a note at once, restyled in pitch alone."""
         voice = self._plain_voice(note, 0.0, 0.0, melody)
-        if voice and melody and changes(target) and not bar.flooded:
+        if voice and melody and target.licence.changes_anything and not bar.flooded:
             tick = round((note.onset - bar.start) * bar.meter.quarter_ticks)
             try:
                 pitch = self._restyler.instant(note.pitch, tick, bar.meter, self._bars_heard, target)
@@ -279,10 +283,6 @@ class Arranger:
         self._tell(
             Notice(f"restyling failed, so notes pass unchanged ({type(error).__name__}: {error})", "error")
         )
-
-
-def changes(target: Target) -> bool:
-    return Licence.of(target.preset.choices, target.amount).changes_anything
 
 
 def _adopt(note: Played, voice: Voice) -> None:

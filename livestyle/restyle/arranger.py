@@ -64,7 +64,7 @@ class Arranger:
             hearing,
             found,
             habits,
-            habits.weights + licence.amount * lack,
+            habits.weights + np.float32(licence.amount) * lack,
             prices(licence, listener.variance, float(habits.note_bonus)),
             elastic.wanted_gap_ticks(habits, listener.figures.notes_per_beat),
             bar.tick_seconds,

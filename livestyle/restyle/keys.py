@@ -9,6 +9,7 @@ import numpy as np
 from livestyle.models.steps import Onset
 from livestyle.models.torus import Mixture
 from livestyle.music.key import SCALES, Key
+from livestyle.restyle.line import Played
 
 _TEMPER = 0.4  # a Markov chain overstates the evidence: a tune's notes are far from independent
 _LIKELY = 0.65
@@ -46,16 +47,17 @@ class KeyTracker:
         self._notes = 0
         self.locked = locked
 
-    def hear(self, onsets: Sequence[Onset]) -> None:
-        if not onsets:
+    def hear(self, notes: Sequence[Onset] | Sequence[Played]) -> None:
+        if not notes:
             return
+        onsets = [Onset(note.pitch, note.place, note.tick) for note in notes]
         scores = self._mixture.bar_log_likelihoods(onsets, self._previous).ravel()
         belief = (self._belief @ self._mixture.transition) * np.exp(_TEMPER * (scores - scores.max()))
         self._belief = belief / belief.sum()
         self._previous = onsets[-1]
         for onset in onsets:
             self._notes += 1
-            self._heard_at[onset[0] % 12] = self._notes
+            self._heard_at[onset.pitch % 12] = self._notes
 
     def hearing(self) -> Hearing | None:
         """None until a note has been heard or a key given."""
@@ -75,11 +77,10 @@ class KeyTracker:
         return Hearing(key, component, certainty, self._home(key, likely))
 
     def _home(self, key: Key, likely: frozenset[int]) -> frozenset[int]:
-        """The key's scale, amended by the player's own accidentals: after an F#, an added F is a wrong note."""
+        """The key's scale with the player's own accidentals: after an F#, an added F is a wrong note."""
         scale = scale_of(key)
-        home = set(
-            scale & (likely | self._heard_at.keys())
-        )  # while the key is in doubt, so are unheard notes
+        # While the key is in doubt, so are the notes that have not been heard.
+        home = set(scale & (likely | self._heard_at.keys()))
         never = -_FADE_NOTES
         for pitch_class, heard_at in self._heard_at.items():
             if pitch_class in scale or self._notes - heard_at > _FADE_NOTES:

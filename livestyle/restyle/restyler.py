@@ -61,7 +61,7 @@ class Restyler:
         heard = played_notes(bar, origin, origin + len(places))
         self._played += heard
         if heard:
-            self._keys.hear([note[:3] for note in heard])
+            self._keys.hear(heard)
             self._hearing = self._keys.hearing()
         hearing = self._hearing
         if heard and hearing:

@@ -33,7 +33,7 @@ _paired_edits = lru_cache(maxsize=32)(fit_edits)
 
 @lru_cache(maxsize=128)
 def transfer_for(source: Mixture, paired: bool, component: int, preset: Preset, method: Method) -> Transfer:
-    """`paired` says that the source is a style of its own, so that the preset's edit models are not for it."""
+    """`paired` says that the source is a style, for which the preset has no edit models yet."""
     model = preset.model
     if method == "m1":
         return Transfer(model.plain, 0, 0, None, preset.choices.scale)

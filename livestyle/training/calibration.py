@@ -1,94 +1,74 @@
-"""Calibrates the elastic decoder to a style.
+"""Fits how much each automaton's evidence is worth, so that the detector's probabilities come true.
 
-It restyles made-up tunes of every kind, counts the figures of the results, and pays more for those
-that came out rarer than in the style itself: iterative scaling, with the decoder in the loop.
+The weights belong to the automata and not to any style, so they hold for styles learned later.
 """
 
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from livestyle.models.choices import Choices
-from livestyle.models.edit import Edits
-from livestyle.models.habits import PROBE_TICKS, Habits, Table
-from livestyle.models.style import MODES, General
-from livestyle.models.torus import Mixture
-from livestyle.music.meter import CYCLE_TICKS
-from livestyle.music.notes import Melody, Note
-from livestyle.restyle import elastic
-from livestyle.restyle.echoes import ANY
-from livestyle.restyle.keys import Hearing, KeyTracker, signature_of
-from livestyle.restyle.line import Played
-from livestyle.restyle.prices import prices
-from livestyle.restyle.steering import PLAYED_GAINS, Tally
-from livestyle.restyle.target import Licence
-from livestyle.restyle.transfer import transfer
+from livestyle.detect.evidence import Ear, discount, softmax
+from livestyle.models.automata import StyleAutomata
+from livestyle.models.views import VIEWS, note_rows
+from livestyle.music.notes import Melody
 
-RATES = (0.5,) * 8 + (0.2,) * 4  # one a round; the last are small, so that their noise averages out
-PROBES_A_ROUND = 60
-RIDGE = 0.1  # without it, a figure that no source allows would be paid until the tune was lost
-_START_NOTE_BONUS = 3.0
-_TICK_SECONDS = 1 / 24
-_PLACES = (np.arange(PROBE_TICKS) % CYCLE_TICKS).astype(np.int32)
-_NO_ECHOES = np.full(PROBE_TICKS, ANY, np.int32)
+_EXCERPT_NOTES = (8, 16, 32, 64, 128)
+_EXCERPTS = 120  # of each length, from each style, in each fold
+_SATURATIONS = (4.0, 8.0, 12.0, 16.0, 24.0, 32.0)
+_USUAL_WEIGHT = 0.25  # what the weights are drawn towards, and stay at if there is nothing to fit them to
+_PULL = 300.0
+# A fold's automata have seen fewer tunes than the final ones, and face every near twin at once, so
+# weights fitted to them are too shy. This factor was set on the dev tunes.
+_BOLDNESS = 1.2
 
 
-class _Probe(NamedTuple):
-    window: elastic.Window
-    hearing: Hearing
-    push: Table  # the steering that it would get as a stream
-    variance: float
-    gap_ticks: float
+class Excerpt(NamedTuple):
+    style: int
+    notes: int
+    log_likelihoods: NDArray[np.float64]  # by style and automaton
 
 
-def calibrated(habits: Habits, mixture: Mixture, edits: Edits, general: General, seed: int) -> Habits:
-    transfers = [transfer(general.mixture, mode, mixture, edits, Choices()) for mode in MODES]
-    probes = [_prepare(melody, habits, general.mixture) for melody in general.probes.melodies]
-    rng = np.random.default_rng(seed)
-    weights, note_bonus = np.zeros_like(habits.weights), _START_NOTE_BONUS
-    wanted_notes_per_beat = float(np.sqrt(habits.notes_per_beat.prod()))
-    for rate in RATES:
-        made = Tally(fade_a_note=1.0)
-        for index in rng.permutation(len(probes))[:PROBES_A_ROUND]:
-            window, hearing, push, variance, gap_ticks = probes[index]
-            priced = prices(Licence(), variance, note_bonus)
-            aim = elastic.Aim(
-                hearing,
-                transfers[hearing.component],
-                habits,
-                weights + push,
-                priced,
-                gap_ticks,
-                _TICK_SECONDS,
-            )
-            steps = elastic.decode(window, aim, int(rng.integers(2**31)))
-            made.add(steps, len(steps), signature_of(hearing.key))
-        misfit = np.log((habits.shares * made.steps + 5) / (made.counts + 5)).clip(-2, 2)
-        weights += rate * (misfit / 2 - RIDGE * weights)
-        note_bonus += 4 * rate * float(np.log(wanted_notes_per_beat / made.notes_per_beat))
-    return replace(habits, weights=weights, note_bonus=np.array(note_bonus, np.float32))
+def held_out_evidence(
+    learned: Sequence[StyleAutomata], styles: Sequence[Sequence[Melody]], generator: np.random.Generator
+) -> list[Excerpt]:
+    """Score excerpts that start at random bars of each style's unseen tunes."""
+    ear, found = Ear(learned), []
+    for style, melodies in enumerate(styles):
+        starts = []
+        for melody in melodies:
+            rows = note_rows(melody)
+            starts += [rows[first:] for first in np.unique(melody.bar_numbers(), return_index=True)[1]]
+        for notes in _EXCERPT_NOTES:
+            fitting = [rows for rows in starts if len(rows) >= notes]
+            for i in generator.permutation(len(fitting))[:_EXCERPTS]:
+                ear.restart()
+                found.append(Excerpt(style, notes, ear.hear(fitting[i][:notes])))
+    return found
 
 
-def _prepare(melody: Melody, habits: Habits, keys: Mixture) -> _Probe:
-    rows = zip(
-        melody.pitches.tolist(), melody.onset_ticks.tolist(), melody.length_ticks.tolist(), strict=True
-    )
-    played = [
-        Played(pitch, tick % CYCLE_TICKS, tick, tick + length, Note(pitch, 0, tick, tick + length, 0))
-        for pitch, tick, length in rows
-    ]
-    tracker = KeyTracker(keys)
-    tracker.hear([note[:3] for note in played])
-    hearing = tracker.hearing()
-    assert hearing is not None  # a probe has notes
-    figures = Tally()
-    figures.add(played, len(played), signature_of(hearing.key))
-    figures.counts /= 2  # as a stream has it half way through
-    return _Probe(
-        elastic.Window(0, _PLACES, played, (), _NO_ECHOES, []),
-        hearing,
-        PLAYED_GAINS * figures.lack(habits.shares),
-        float(melody.pitches.var()),
-        elastic.wanted_gap_ticks(habits, figures.notes_per_beat),
-    )
+def calibrate(excerpts: Sequence[Excerpt]) -> tuple[NDArray[np.float64], float]:
+    """The weights and the saturation under which the true styles are likeliest, all styles counting alike."""
+    usual = np.full(len(VIEWS) + 1, _USUAL_WEIGHT)
+    if not excerpts:
+        return usual, _SATURATIONS[2]
+    styles, notes, evidence = map(np.array, zip(*excerpts, strict=True))
+    evidence -= evidence[np.arange(len(styles)), styles][:, None]
+    sizes = Counter(styles.tolist())
+    shares = np.array([len(styles) / len(sizes) / sizes[style] for style in styles.tolist()])
+    fits = []
+    for saturation in _SATURATIONS:
+        scaled = evidence * discount(notes, saturation)[:, None, None]
+        weights = np.zeros_like(usual)
+        for _ in range(12):  # Newton's method, on a convex loss
+            belief = softmax(scaled @ weights)
+            expected = np.einsum("es,esv->ev", belief, scaled)
+            spread = (scaled - expected[:, None]) * np.sqrt(belief * shares[:, None])[..., None]
+            spread = spread.reshape(-1, len(usual))
+            slope = shares @ expected + _PULL * (weights - usual)
+            weights -= np.linalg.solve(spread.T @ spread + _PULL * np.eye(len(usual)), slope)
+        fits.append((shares @ np.logaddexp.reduce(scaled @ weights, axis=1), saturation, weights))
+    _, saturation, weights = min(fits, key=lambda fit: fit[0])
+    return _BOLDNESS * weights, saturation

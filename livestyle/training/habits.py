@@ -16,7 +16,7 @@ from livestyle.models.style import General
 from livestyle.models.torus import Mixture
 from livestyle.music.meter import BEAT_TICKS, CYCLE_TICKS
 from livestyle.music.notes import Melody
-from livestyle.training.calibration import calibrated
+from livestyle.training.weights import calibrated
 from livestyle.training.probes import draw_probes
 
 CONTRAST = 0.5  # the power to which a figure's excess over other styles is raised
@@ -101,7 +101,8 @@ def _count(melodies: Sequence[Melody], keys: Mixture, pulse: bool) -> _Counts:
         counts.sameness.extend(
             max(Counter(rhythms[i : i + 8]).values()) / 8 for i in range(0, len(rhythms) - 7, 8)
         )
-    # Where bar lines mean nothing, a gap is as likely at any place. Beside barred tunes, only the pitches count.
+    # Where bar lines mean nothing, a gap is as likely at any place.
+    # Beside tunes that do have bars, only the pitches count.
     by_place = unbarred.figures[FAMILIES["place and pace"]].reshape(CYCLE_TICKS, -1)
     by_place[:] = by_place.mean(axis=0)
     if counts.rhythm.any():
