@@ -30,6 +30,7 @@ _TOUCHES = np.array(
         (0.040, 0.6, 0.0),
     ]
 )
+_TOUCH_SHARES = np.array([0.03, 0.01, 0.1, 0.55, 0.15, 0.08, 0.08])
 _EXACT_TICKS = 0.01  # nearer than this to a tick, a note was put there by a machine
 _CHANGE = 0.03  # the chance in each bar of another feel or touch
 _HABIT_DECAY = 0.9  # a bar
@@ -111,7 +112,7 @@ class Quantiser:
 
     def __init__(self, prior: RhythmPrior) -> None:
         self._prior = prior
-        self._starts = np.repeat(prior.shares[:, None], len(_TOUCHES), axis=1) / len(_TOUCHES)
+        self._starts = prior.shares[:, None] * _TOUCH_SHARES[:, None]
         self._memory = _Memory(np.zeros((BEAT_TICKS, GAPS)))
 
     def bar(self, number: int, meter: Meter, tick_seconds: float, notes: Sequence[Note]) -> Bar:
@@ -203,8 +204,8 @@ def quantise_line(
     starts = np.flatnonzero(np.diff(numbers, prepend=-1)).tolist()
     bars = list(zip(starts, [*starts[1:], len(onsets)], strict=True))
     quantiser = Quantiser(prior)
-    # The opening is read twice, the second time knowing the player.
-    for start, end in bars[:_WARM_UP_BARS] + bars:
+    # The opening is first read backwards, so that the first bar is read knowing the player.
+    for start, end in bars[_WARM_UP_BARS:0:-1] + bars:
         ticks[start:end] = quantiser._learn(
             int(numbers[start]), meter, float(seconds[start]), within[start:end]
         )

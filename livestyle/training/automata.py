@@ -20,6 +20,7 @@ from livestyle.training.sdfa import Learned, learn_sdfa
 
 _REPEATS = 0.6  # what one tune does n times counts n to this power: tunes repeat themselves
 _CLIPPED = 0.005  # the share of notes cut short in training, as players cut them in any style
+_STRAY = 0.02  # the share of notes that follow the prior, so that no one slip rules a style out
 _BACK_OFF_NOTES = 20.0
 _BORROWING = 0.7  # how far a style takes on what each further feature of a state means to its prior
 _POOL_NOTES = 20_000  # the most that one style adds to the pool
@@ -75,7 +76,8 @@ def _learn_views(melodies: Sequence[Melody], prior: StyleAutomata | None, seed: 
         counts[seen] += times**_REPEATS
     priors = views.to_probabilities(prior.costs) if prior else np.ones(views.CELL_COUNT)
     smoothed = map(_smooth, views.tables(counts), views.tables(priors))
-    return views.to_costs(np.concatenate([table.ravel() for table in smoothed]))
+    own = np.concatenate([table.ravel() for table in smoothed])
+    return views.to_costs((1 - _STRAY) * own + _STRAY * priors if prior else own)
 
 
 def _smooth(counts: NDArray[Any], prior: NDArray[Any]) -> NDArray[Any]:

@@ -10,8 +10,8 @@ from livestyle.music.meter import BEAT_TICKS
 from livestyle.music.notes import Melody
 from livestyle.music.quantise import FEELS, PREVIOUS_GAPS, RhythmPrior, gap_class, whole_beats
 
-_STRETCH_NOTES = 24  # a feel is taken to last about this long
-_ITERATIONS = 12
+_STRETCH_NOTES = 12  # a feel is taken to last about this long
+_ITERATIONS = 30
 _BACK_OFF_NOTES = 30.0
 
 
