@@ -1,12 +1,11 @@
 """Model files: an ordinary .npz of plain number arrays, with a format version and no pickle."""
 
 import io
-import math
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -22,12 +21,15 @@ MAX_FILE_BYTES = 128 * 2**20
 MAX_EXPANDED_BYTES = 512 * 2**20
 MAX_TABLES = 10_000
 
-_KINDS = "biufUS"
 _REMEDY = "copy the file afresh, or train the style again"
-# What zipfile and NumPy's header parser raise on damaged bytes.
-_DAMAGE = (
-    *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OverflowError),
-    *(ValueError, TypeError, IndexError, SyntaxError, TokenError),
+# What zipfile raises on damaged bytes.
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OverflowError, ValueError)
+# The header that `np.save` gives an array of numbers. NumPy's own reader evaluates it as a Python
+# literal, which a damaged one can crash, and then allocates whatever shape it claims.
+_HEADER = re.compile(
+    rb"\x93NUMPY\x01\x00..\{'descr': '([<>|](?:b1|[iu][1248]|f[248]))', 'fortran_order': (True|False), "
+    rb"'shape': \(([\d, ]{0,100})\), \} *\n",
+    re.DOTALL,
 )
 
 
@@ -100,16 +102,13 @@ class _Archive(Mapping[str, NDArray[Any]]):
             raise LivestyleError(f"the model's table {quoted(name)} is damaged; {_REMEDY}") from None
 
     def _unpack(self, entry: zipfile.ZipInfo) -> NDArray[Any]:
-        # Only deflate stops at the stated size. `np.load` would allocate whatever shape a header claims.
         if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            raise ValueError
+            raise ValueError  # the others do not stop at the stated size
         with self._zip.open(entry) as file:
             content = file.read(entry.file_size + 1)
-        table = io.BytesIO(content)
-        if np.lib.format.read_magic(table) != (1, 0):
+        header = _HEADER.match(content)
+        if not header:
             raise ValueError
-        shape, by_columns, dtype = np.lib.format.read_array_header_1_0(table)
-        values = np.frombuffer(content, dtype, offset=table.tell())
-        if dtype.kind not in _KINDS or values.size != math.prod(shape):
-            raise ValueError
-        return values.reshape(shape, order="F" if by_columns else "C")
+        values = np.frombuffer(content, header[1].decode(), offset=header.end())
+        shape = [int(size) for size in re.findall(rb"\d+", header[3])]
+        return values.reshape(shape, order="F" if header[2] == b"True" else "C")

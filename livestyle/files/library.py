@@ -10,7 +10,7 @@ from typing import Any
 import livestyle
 from livestyle.errors import LivestyleError
 from livestyle.files.recipe import CREDITS, read_recipe
-from livestyle.files.settings import Node, beside, is_file, quoted, suggestion
+from livestyle.files.settings import Node, beside, is_file, quoted, real, suggestion
 
 SUFFIXES = (".yaml", ".yml")
 MAX_CHAIN = 32
@@ -86,7 +86,7 @@ class Library:
         """The YAML file of a style given by name or path, on the command line or in the file `named_in`."""
         text = str(style)
         if isinstance(style, Path) or is_path(text):
-            path = beside(named_in, text) if named_in else Path(style)
+            path = style if isinstance(style, Path) else beside(named_in or Path(), text)
             self.files_read.add(path)
             if not is_file(path):
                 raise LivestyleError(f"there is no preset file {path}")
@@ -107,19 +107,19 @@ class Library:
         )
 
     def resolve(self, path: Path, chain: tuple[Path, ...] = ()) -> Resolved:
-        if path not in self._resolved:
-            self._resolved[path] = self._resolve(path, (*chain, path))
-        return self._resolved[path]
+        self.files_read.add(path)
+        if (key := real(path)) not in self._resolved:
+            self._resolved[key] = self._resolve(path, (*chain, path))
+        return self._resolved[key]
 
     def _resolve(self, path: Path, chain: tuple[Path, ...]) -> Resolved:
-        self.files_read.add(path)
         recipe = read_recipe(path)
         if recipe.model:
             model = recipe.model.file()
             self.files_read.add(model)
             if not is_file(model):
                 raise recipe.model.error(f"there is no file {model}; copy it along with the preset")
-            base = Resolved({}, {model.resolve(): 1.0}, True, {}, {}, None)
+            base = Resolved({}, {real(model): 1.0}, True, {}, {}, None)
         else:
             parts = [(self._parent(style, chain), weight) for style, weight in recipe.parents]
             base = parts[0][0] if len(parts) == 1 else _blended(parts)
@@ -135,7 +135,7 @@ class Library:
         )
 
     def _parent(self, style: Node, chain: tuple[Path, ...]) -> Resolved:
-        path = style.parsed(lambda text: self.find(text, style.path)).resolve()
+        path = style.parsed(lambda text: self.find(text, style.path))
         if any(_same(path, earlier) for earlier in chain):
             circle = " → ".join(style_name(link) for link in (*chain, path))
             raise style.error(f"these presets build on each other in a circle: {circle}")

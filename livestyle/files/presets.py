@@ -24,7 +24,7 @@ from livestyle.files.library import (
     user_folder,
 )
 from livestyle.files.recipe import CREDITS, FORMAT, read_recipe
-from livestyle.files.settings import quoted
+from livestyle.files.settings import quoted, real
 from livestyle.models.choices import Choices, PaperWeights
 
 if TYPE_CHECKING:
@@ -98,7 +98,7 @@ def load_candidates(
     """
     library = Library()
     if among is not None:
-        paths = {path.resolve(): path for path in map(library.find, among)}
+        paths = {real(path): path for path in map(library.find, among)}
         chosen: dict[str, Path] = {}
         for path in paths.values():
             if (other := chosen.setdefault(style_name(path), path)) != path:
@@ -193,20 +193,7 @@ def save_preset(
         key: text for key, text in zip(CREDITS, (description, source, licence), strict=True) if text.strip()
     }
     content = archive_bytes(arrays)
-    used = _models_in_use(path.parent)
-    own = used.pop(path, None)
-    names = (f"{path.stem}.npz" if n == 1 else f"{path.stem}.{n}.npz" for n in count(1))
-    # A copied or renamed preset keeps its model, so a file that another one names is not ours to replace.
-    free = (file for name in names if (file := path.parent / "models" / name) not in used.values())
-    model = next(file for file in free if replace or not file.exists())
-    stages = [next(file for file in free if not file.exists()), model] if model.exists() else [model]
-    spare = {stage for stage in stages if not stage.exists()}
-    if (
-        own
-        and own not in used.values()
-        and re.fullmatch(rf"{re.escape(str(path.parent / 'models' / path.stem))}\.\d+\.npz", str(own))
-    ):
-        spare.add(own)  # left by a save that was cut short
+    stages, spare = _model_paths(path, replace)
     try:
         for stage in stages:
             settings = {"format": FORMAT, **credits, "model": f"models/{stage.name}"}
@@ -220,14 +207,26 @@ def save_preset(
     return path
 
 
-def _model_of(path: Path) -> Path | None:
-    model = read_recipe(path).model
-    return model.file() if model else None
-
-
-def _models_in_use(folder: Path) -> dict[Path, Path | None]:
+def _model_paths(preset: Path, replace: bool) -> tuple[list[Path], set[Path]]:
+    """Where to write the model, in turn, and the files to delete unless the preset ends up naming them."""
     used = {}
-    for path in presets_in(folder).values():
+    for path in presets_in(preset.parent).values():
         with suppress(LivestyleError):
             used[path] = _model_of(path)
-    return used
+    own = used.pop(preset, None)
+    folder = real(preset.parent / "models")
+    names = (f"{preset.stem}.npz" if n == 1 else f"{preset.stem}.{n}.npz" for n in count(1))
+    # A copied or renamed preset keeps its model, so a file that another one names is not ours to replace.
+    free = (folder / name for name in names if real(folder / name) not in used.values())
+    model = next(file for file in free if replace or not file.exists())
+    stages = [next(file for file in free if not file.exists()), model] if model.exists() else [model]
+    spare = {stage for stage in stages if not stage.exists()}
+    numbered = rf"{re.escape(str(folder / preset.stem))}\.\d+\.npz"
+    if own and own not in used.values() and re.fullmatch(numbered, str(own)):
+        spare.add(own)  # left by a save that was cut short
+    return stages, spare
+
+
+def _model_of(preset: Path) -> Path | None:
+    model = read_recipe(preset).model
+    return real(model.file()) if model else None

@@ -5,6 +5,7 @@ for false and `1e-3` for text. So every value stays text, with its line, until t
 belongs to asks for a number, a flag or a word.
 """
 
+import os
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -140,10 +141,15 @@ def beside(path: Path, written: str) -> Path:
     relative = Path(written.replace("\\", "/"))
     if relative.parts[:1] == ("~",):
         return relative.expanduser()
-    found = path.parent / relative
+    folder = (real(path) if path.is_symlink() else path).parent
     # An accent is one character as it is typed, and two in names that came from a Mac.
-    forms = (path.parent / unicodedata.normalize(form, str(relative)) for form in ("NFC", "NFD"))
-    return next((form for form in (found, *forms) if is_file(form)), found)
+    forms = (folder / unicodedata.normalize(form, str(relative)) for form in ("NFC", "NFD"))
+    return next((form for form in (folder / relative, *forms) if is_file(form)), folder / relative)
+
+
+def real(path: Path) -> Path:
+    """Like `Path.resolve`, which raises on a loop of links."""
+    return Path(os.path.realpath(path))
 
 
 def is_file(path: Path) -> bool:

@@ -84,9 +84,10 @@ def test_no_damaged_byte_goes_unnoticed_or_crashes(path):
         npy(np.zeros(2, "i4,i4")),
         npy(np.zeros(1)).replace(b"(1,), }" + b" " * 11, b"(999999999999,), }"),
         npy(np.zeros(1)).replace(b"(1,)", b"(1,("),
+        npy(np.zeros(1)).replace(b"(1,)", b"-" * 9000 + b"1"),
         b"",
     ],
-    ids=["pickle", "records", "vast shape", "bad header", "empty"],
+    ids=["pickle", "records", "vast shape", "bad header", "endless header", "empty"],
 )
 def test_only_plain_tables_are_read(path, content):
     arrays = load_arrays(with_table(path, content))

@@ -260,3 +260,11 @@ def test_names_that_could_not_be_used_are_refused(name, user_presets):
     with pytest.raises(LivestyleError, match="cannot name a style"):
         save_preset(name, {})
     assert not files_in(user_presets)
+
+
+def test_a_linked_preset_finds_its_model_and_a_loop_of_links_breaks_no_other(write, tmp_path, user_presets):
+    (user_presets / "mine.yaml").symlink_to(save(1, folder=tmp_path))
+    (user_presets / "loop.yaml").symlink_to("loop.yaml")
+    write("on-loop", "extends: loop")
+    assert stored() == (1, 1)
+    assert [found.name for found in list_presets() if found.problem] == ["loop", "on-loop"]
