@@ -110,7 +110,7 @@ def _reloading(env: Env, options: list[str], folder: Path) -> Iterator[None]:
     edit()
     (folder / "sitecustomize.py").write_text(BUSY_THREAD)
     options = [*options, "--style", str(folder / "mine.yaml")]
-    with Livestyle(env | {"PYTHONPATH": str(folder)}, *options) as daemon, _repeating(edit):
+    with Livestyle(env, *options, first_on_path=folder) as daemon, _repeating(edit):
         yield
         daemon.notice("reloaded")
 

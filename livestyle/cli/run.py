@@ -120,6 +120,7 @@ def command(
     with Daemon() as daemon, ExitStack() as stack:
         from livestyle.live.link import Start
         from livestyle.live.planner import Planner
+        from livestyle.ui.lines import can_draw, plain_line
 
         planner = Planner(config, given)
         daemon.open(Start(planner.plan, record=record is not None, has_page=web is not None))
@@ -137,13 +138,11 @@ def command(
             take = stack.enter_context(Take(record))
         if as_json:
             daemon.listen(partial(_print_event, _json_line))
-        elif sys.stdout.isatty():
+        elif can_draw():
             from livestyle.ui.readout import Readout
 
             readout = Readout
         else:
-            from livestyle.ui.lines import plain_line
-
             daemon.listen(partial(_print_event, plain_line))
 
         opened = daemon.wait_for_ports()

@@ -66,6 +66,7 @@ class Take:
         self._marks = b"", b""  # the meter and tempo in force
         self._end_pulse = 0
         self._unsaved = self._failing = False
+        self._write(self.path)
 
     def add(self, bars: Iterable[TakeBar]) -> None:
         conductor, played, restyled = self._tracks

@@ -103,7 +103,7 @@ class RtMidiPorts(Ports):
         self._order = itertools.count()
         self._arrivals: list[Arrival] = []
         self._now_ns = self._polled_ns = self._next_burst_ns = time.perf_counter_ns()
-        self._is_woken = False
+        self._is_woken = self._has_named_input = False
         try:
             self._main = {direction: self._create(direction, CLIENT_NAME) for direction in DIRECTIONS}
             if api != "winmm":  # Windows has no virtual ports
@@ -215,7 +215,9 @@ class RtMidiPorts(Ports):
 
     def heard(self) -> set[str]:
         # RtMidi cannot tell who plays into a virtual port, so unless inputs were named it may be anyone.
-        return self.connected("input") or {port.address for port in self.others("input")}
+        if self._has_named_input:
+            return self.connected("input")
+        return {port.address for port in self.others("input")}
 
     def connect(self, direction: Direction, address: str) -> bool:
         port = None
@@ -229,6 +231,8 @@ class RtMidiPorts(Ports):
         self._links[direction][address] = port
         if direction == "output":
             self._outputs.append(port)
+        else:
+            self._has_named_input = True
         return True
 
     def disconnect(self, direction: Direction, address: str) -> None:

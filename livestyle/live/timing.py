@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from livestyle.engine.clocks import Transport
-from livestyle.engine.events import Event, Message, Notice, Status
+from livestyle.engine.events import Message, Notice, Status
 from livestyle.engine.setup import Command
 from livestyle.engine.sounding import Sounding
 from livestyle.errors import LivestyleError
@@ -19,7 +19,7 @@ from livestyle.live.wiring import Wiring
 from livestyle.music.meter import Meter
 from livestyle.music.timeline import MS_NS, SECOND_NS
 
-_TEND_NS = 400 * MS_NS
+_TEND_NS, _STRANGER_NS = 400 * MS_NS, 20 * MS_NS
 _COMPLAIN_NS = 30 * SECOND_NS
 _PAST_NS, _FUTURE_NS = 150 * MS_NS, 60 * SECOND_NS  # how far from now a front end may stamp a message
 
@@ -36,10 +36,9 @@ def _transport(state: Rolling) -> Transport:
 
 
 class TimingLoop:
-    def __init__(self, ports: Ports, shelf: Shelf, link: Link, *, record: bool) -> None:
-        self._ports, self._shelf, self._link = ports, shelf, link
-        self.notices: list[Event] = []
-        self.wiring = Wiring(ports, self.notices.append)
+    def __init__(self, ports: Ports, wiring: Wiring, shelf: Shelf, link: Link, *, record: bool) -> None:
+        self._ports, self._wiring, self._shelf, self._link = ports, wiring, shelf, link
+        self._notices = wiring.notices
         self._now_ns = self._tend_ns = self._complain_ns = self._last_sent_ns = ports.receive()[0]
         self._engine = shelf.engine(start_ns=self._now_ns, lead_ns=ports.lookahead_ns, record=record)
         self._orders: deque[object] = deque()
@@ -49,7 +48,7 @@ class TimingLoop:
         self._sounding = Sounding()
         self._hearers: set[str] = set()
         self._lost = self._late = 0
-        self._rewire = False
+        self._rewire_ns: int | None = None
 
     def order(self, order: object) -> None:
         """From any thread."""
@@ -77,7 +76,9 @@ class TimingLoop:
         while self._orders:
             self._obey(self._orders.popleft())
         self._send(engine.advance(self._now_ns))
-        if self._now_ns >= self._tend_ns:
+        # A player could come and go with a key down between two looks, so look when one is first heard.
+        is_stranger = not self._wiring.heard and any(isinstance(data, bytes) for _, data in arrivals)
+        if self._now_ns >= self._tend_ns - (_TEND_NS - _STRANGER_NS if is_stranger else 0):
             self._tend()
             self._send(engine.advance(self._now_ns))
         self._report(offset_ns)
@@ -108,13 +109,11 @@ class TimingLoop:
             case Stock(path, preset):
                 self._shelf.stock(path, preset)
             case Replan(plan, new_models):
-                if self.wiring.unwanted(
-                    plan.setup
-                ):  # a synthesiser must have its releases before it is cut off
+                # A synthesiser must have its releases before it is cut off.
+                if self._wiring.unwanted(plan.setup):
                     self._send(self._engine.panic(now_ns))
-                    self._tend_ns = now_ns + _TEND_NS
                 self._shelf.replan(plan, self._engine, now_ns, new_models=new_models)
-                self._rewire = True
+                self._rewire_ns = now_ns + 2 * self._ports.lookahead_ns
             case _:
                 self.stop()
 
@@ -126,17 +125,17 @@ class TimingLoop:
 
     def _tend(self) -> None:
         self._tend_ns = self._now_ns + _TEND_NS
-        if self._rewire:
-            self._rewire = False
-            self.wiring.want(self._shelf.plan.setup)
+        if self._rewire_ns is not None and self._now_ns >= self._rewire_ns:
+            self._rewire_ns = None
+            self._wiring.want(self._shelf.plan.setup)
         lost, late = self._ports.losses()
-        if self.wiring.tend() or lost > self._lost:  # a release may be among what was lost
+        if self._wiring.tend() or lost > self._lost:  # a release may be among what was lost
             self._engine.input_lost(self._now_ns)
         if lost > self._lost:
-            self.notices.append(Notice(f"{lost - self._lost} messages came in too fast and were lost"))
+            self._notices.append(Notice(f"{lost - self._lost} messages came in too fast and were lost"))
             self._lost = lost
         if late > self._late and self._now_ns >= self._complain_ns:
-            self.notices.append(
+            self._notices.append(
                 Notice(f"{late - self._late} messages went out late; the machine is too busy")
             )
             self._late, self._complain_ns = late, self._now_ns + _COMPLAIN_NS
@@ -145,8 +144,8 @@ class TimingLoop:
             self._link.send(Hearers(hearers))
 
     def _report(self, offset_ns: int) -> None:
-        if events := [*self._engine.events(), *self.notices]:
-            self.notices.clear()
+        if events := [*self._engine.events(), *self._notices]:
+            self._notices.clear()
             self._link.offer(Report(events, offset_ns))
             for event in events:
                 if isinstance(event, Status):

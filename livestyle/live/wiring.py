@@ -2,7 +2,7 @@
 
 import time
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from livestyle.engine.events import Notice
 from livestyle.engine.setup import Setup
@@ -31,12 +31,12 @@ def find_port(part: str, ports: Sequence[Port]) -> Port | None:
 
 
 class Wiring:
-    def __init__(self, ports: Ports, tell: Callable[[Notice], None]) -> None:
+    def __init__(self, ports: Ports, notices: list[Notice]) -> None:
         self._ports = ports
-        self._tell = tell
+        self.notices = notices  # for the caller to drain
         # By direction and the part of a name that was asked for. None is waiting to be plugged in.
         self._wired: dict[tuple[Direction, str], Port | None] = {}
-        self._heard: set[str] = set()
+        self.heard: set[str] = set()
 
     def start(self, setup: Setup, *, has_page: bool) -> None:
         """Connect everything, or raise. A page can stand in for the ports that Windows lacks."""
@@ -55,7 +55,7 @@ class Wiring:
                 raise LivestyleError(f"cannot connect to {port.name}; close the program that is using it")
             self._wired[direction, part] = port
         self._refuse_loop(setup)
-        self._heard = self._ports.heard()
+        self.heard = self._ports.heard()
 
     def _connect(self, direction: Direction, port: Port) -> bool:
         return port.address in self._ports.connected(direction) or self._ports.connect(
@@ -97,17 +97,20 @@ class Wiring:
     def tend(self) -> bool:
         """Reconnect what has come back. True if something that could be holding keys down has gone."""
         heard = self._ports.heard()
-        gone, self._heard = self._heard - heard, heard
-        for address in sorted(gone):
-            self._tell(Notice(f"{address} has gone; any keys and pedal that it held are released", "info"))
+        gone, self.heard = self.heard - heard, heard
+        named = {port.address for port in self._wired.values() if port}
+        for address in sorted(gone - named):
+            self.notices.append(
+                Notice(f"{address} has gone; any keys and pedal that it held are released", "info")
+            )
         for (direction, part), port in self._wired.items():
             if port and port.address in self._ports.connected(direction):
                 continue
             found = find_port(part, self._ports.others(direction))
             if found and self._connect(direction, found):
-                self._tell(Notice(f"connected to {found.name}", "info"))
+                self.notices.append(Notice(f"connected to {found.name}", "info"))
                 self._wired[direction, part] = found
             elif port:
-                self._tell(Notice(f"{port.name} is unplugged; waiting for it to come back"))
+                self.notices.append(Notice(f"{port.name} is unplugged; waiting for it to come back"))
                 self._wired[direction, part] = None
         return bool(gone)

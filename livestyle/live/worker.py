@@ -21,6 +21,7 @@ from livestyle.live.link import Ended, Link, Opened, Start, Stop
 from livestyle.live.ports import NoMidiSystem, Ports
 from livestyle.live.shelf import Shelf
 from livestyle.live.timing import TimingLoop
+from livestyle.live.wiring import Wiring
 
 _DRIVER_SECONDS = 10.0
 
@@ -49,9 +50,12 @@ def _open(start: Start, notices: list[Notice]) -> Ports:
 
 def _go_real_time(threads: list[threading.Thread]) -> None:
     """Run ahead of ordinary programs, where that is allowed, but behind JACK's own threads."""
-    gc.freeze()  # or a full collection would walk every model
     sys.setswitchinterval(0.0001)
     if sys.platform == "linux":
+        import resource
+
+        if resource.getrlimit(resource.RLIMIT_RTTIME)[0] != resource.RLIM_INFINITY:
+            return  # some desktops set it, and then one long reload would get us killed
         with suppress(OSError):
             for thread in threads:  # all of them, or one might be passed over while it holds the GIL
                 os.sched_setscheduler(thread.native_id or 0, os.SCHED_FIFO, os.sched_param(1))
@@ -70,17 +74,18 @@ def _serve(link: Link, start: Start) -> None:
     shelf = Shelf(start.plan, notices.append)
     ports = _open(start, notices)
     try:
-        loop = TimingLoop(ports, shelf, link, record=start.record)
-        loop.notices += notices
-        loop.wiring.start(start.plan.setup, has_page=start.has_page)
+        wiring = Wiring(ports, notices)
+        wiring.start(start.plan.setup, has_page=start.has_page)
+        gc.freeze()  # or a full collection would walk every model
+        loop = TimingLoop(ports, wiring, shelf, link, record=start.record)
         for name in ("SIGINT", "SIGTERM", "SIGHUP"):
             if hasattr(signal, name):
                 signal.signal(getattr(signal, name), lambda *_: loop.stop())
         relay = threading.Thread(target=_relay, args=(link, loop), name="relay", daemon=True)
         relay.start()
         _go_real_time([threading.current_thread(), relay, link.writer])
-        input_name = ports.input_name or next(iter(loop.wiring.names("input")), None)
-        output_name = ports.output_name or next(iter(loop.wiring.names("output")), None)
+        input_name = ports.input_name or next(iter(wiring.names("input")), None)
+        output_name = ports.output_name or next(iter(wiring.names("output")), None)
         link.send(Opened(input_name, output_name, ports.backend))
         loop.run()
     finally:

@@ -65,7 +65,7 @@ def test_a_full_disk_is_reported_once_and_the_take_goes_elsewhere(tmp_path, monk
     write_whole = module.write_whole
 
     def write(path, content, **options):
-        if path.parent.name == "full":
+        if path.parent.name == "full" and path.stat().st_size:
             raise OSError(errno.ENOSPC, "No space left on device")
         write_whole(path, content, **options)
 

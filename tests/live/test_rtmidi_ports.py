@@ -77,7 +77,7 @@ def system(monkeypatch):
 
 def wired(api, **names):
     ports, notices = RtMidiPorts(api), []
-    wiring = Wiring(ports, notices.append)
+    wiring = Wiring(ports, notices)
     wiring.start(Setup(**names), has_page=False)
     return ports, wiring, notices
 
@@ -116,12 +116,12 @@ def test_one_instrument_may_be_both_input_and_output(system):
 
 
 def test_a_keyboard_is_found_again_under_new_numbers_and_no_client_leaks(system):
-    system.sources.append("Keys:MIDI 1 24:0")
+    system.sources += ["Midi Through:Port-0 14:0", "Keys:MIDI 1 24:0"]
     ports, wiring, notices = wired("alsa", inputs=("keys",))
     clients = len(system.open)
     assert not wiring.tend()
     system.sources.remove("Keys:MIDI 1 24:0")
-    assert wiring.tend() and "unplugged" in notices[-1].text
+    assert wiring.tend() and ["unplugged" in notice.text for notice in notices] == [True]
     system.sources.append("Keys:MIDI 1 28:0")
     assert not wiring.tend() and notices[-1].text == "connected to Keys:MIDI 1"
     system.play("Keys:MIDI 1 28:0", b"\x90\x3c\x40")

@@ -58,7 +58,7 @@ def test_kill_9_keeps_the_take_and_releases_the_notes(jack, tmp_path):
     path = tmp_path / "take.mid"
     with Livestyle(jack, *QUICK, "--record", path) as daemon:
         with sounding(jack):
-            wait_until(lambda: path.stat().st_size and pitches(path) == [[60, 67], [60, 67]])
+            wait_until(lambda: pitches(path) == [[60, 67], [60, 67]])
             daemon.process.kill()
         wait_until(lambda: is_gone(daemon.worker))
     assert pitches(path) == [[60, 67], [60, 67]]
@@ -87,7 +87,7 @@ def test_a_fault_in_the_engine(jack, tmp_path):
         "from livestyle.engine.engine import Engine\n"
         "Engine.control = Engine.finish = lambda *_, **__: 1 / 0\n"
     )
-    with Livestyle(jack | {"PYTHONPATH": str(tmp_path)}, *QUICK) as daemon:
+    with Livestyle(jack, *QUICK, first_on_path=tmp_path) as daemon:
         with sounding(jack), Player(jack, [(0, b"\xc0\x01")], ["livestyle:in"], name="pedal") as pedal:
             pedal.finish()
         assert daemon.wait() == 1 and "ZeroDivisionError" in daemon.errors
@@ -116,6 +116,7 @@ def test_the_servers_death(start_server, backend, tmp_path):
         port = daemon.ready["in"]
         with Player(server.env, note(0, 60, 0.1), [port], seconds=0.2) as player:
             player.finish()
+        daemon.event("note")
         server.kill()
         assert daemon.wait() == 1 and is_gone(daemon.worker)
         assert daemon.errors.startswith("livestyle: the JACK server has stopped")

@@ -5,7 +5,9 @@ import os
 import subprocess
 import sys
 
-from support.jack import Livestyle, Player, attacks, hanging, note
+from support.jack import RATE, Livestyle, Player, attacks, hanging, note, tune_messages
+
+from livestyle.music.tunes import REEL
 
 NO_SERVER = {"JACK_DEFAULT_SERVER": "livestyle-none"}
 
@@ -47,11 +49,32 @@ def test_ports_lists_them(jack):
 
 def test_with_no_midi_system_it_refuses_unless_there_is_a_page(tmp_path):
     (tmp_path / "rtmidi.py").write_text("raise ModuleNotFoundError")
-    env = NO_SERVER | {"PYTHONPATH": str(tmp_path)}
-    with Livestyle(env, ready=False) as daemon:
+    with Livestyle(NO_SERVER, ready=False, first_on_path=tmp_path) as daemon:
         assert daemon.wait() == 1 and len(daemon.errors.splitlines()) == 2
         assert "pip install python-rtmidi" in daemon.errors and "run --web" in daemon.errors
-    with Livestyle(env, "--web", 0) as daemon:
+    with Livestyle(NO_SERVER, "--web", 0, first_on_path=tmp_path) as daemon:
         assert daemon.ready["in"] is None and daemon.ready["web"].startswith("http://")
         daemon.notice("no MIDI system")
         assert daemon.stop() == 0
+
+
+def test_a_player_that_leaves_at_once_with_a_key_down_leaves_no_note(jack):
+    with (
+        Livestyle(jack, "--mode", "instant", "--amount", 0),
+        Player(jack, sources=["livestyle:out"], name="synth") as synth,
+    ):
+        with Player(jack, [(0, b"\x90\x3c\x50")], ["livestyle:in"]):
+            synth.until(synth.heard)
+        synth.until(lambda: not hanging(synth.heard()))
+
+
+def test_our_own_output_coming_back_is_named_and_dies_out(jack):
+    with Livestyle(jack, "--style", "jig") as daemon:
+        subprocess.run(["jack_connect", "livestyle:out", "livestyle:in"], env=os.environ | jack, check=True)
+        messages = tune_messages(REEL.melody, 120, bars=4)
+        with Player(
+            jack, messages, ["livestyle:in"], ["livestyle:out"], seconds=40, freewheel=True
+        ) as player:
+            heard = player.finish()
+        daemon.notice("coming back")
+    assert heard[-1].frame < 20 * RATE and not hanging(heard)

@@ -104,8 +104,11 @@ class _Talker:
 class Livestyle(_Talker):
     """`livestyle run --json`, started and ready."""
 
-    def __init__(self, env, *arguments, ready=True, **options):
+    def __init__(self, env, *arguments, ready=True, first_on_path=None, **options):
         command = [sys.executable, "-P", "-m", "livestyle", "run", "--json", *map(str, arguments)]
+        if first_on_path:  # a folder with a sitecustomize.py, or a module that hides the real one
+            folders = filter(None, [str(first_on_path), os.environ.get("PYTHONPATH")])
+            env = env | {"PYTHONPATH": os.pathsep.join(folders)}
         super().__init__(command, env, **options)
         if ready:
             self.ready = self.event("ready")
