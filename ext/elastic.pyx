@@ -95,6 +95,7 @@ cdef void extend(
         slot.score, slot.rank, slot.match, slot.pitch = score, rank, match, choice.pitch
         slot.state = DEGREES * s.places[tick] + choice.degree
         slot.merged |= choice.merged
+        slot.astray = not choice.played and match == INSERTED
         if path.state >= 0:
             slot.last = interval_code(choice.pitch - path.pitch)
         if match != INSERTED:
@@ -264,7 +265,7 @@ cdef read_sources(Search* s, list sources):
     cdef int j
     for j in range(s.notes):
         source = s.sources + j
-        source.tick, source.pitch, source.fill_until, source.breath_ticks, source.weight = sources[j]
+        source.tick, source.pitch, source.fill_until, source.breath_ticks, source.give_semitones, source.weight = sources[j]
         s.sources[j + 1].weight_before = source.weight_before + source.weight
         if not (0 <= source.pitch < PITCHES and (s.sources[j - 1].tick if j else -(1 << 20)) < source.tick < s.ticks):
             raise ValueError("source notes must be MIDI pitches with increasing onsets, none past the window")

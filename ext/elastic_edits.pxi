@@ -19,10 +19,10 @@ cdef void trace_source(Search* s) noexcept nogil:
             j, cost = s.sounding[tick], 0
             if j >= 0:
                 distance = abs(pitch - s.sources[j].pitch)
-                cost = distance * distance if distance <= 6 else 12 * distance - 36
+                cost = s.prices.stray * (distance * distance if distance <= 6 else 12 * distance - 36)
                 if s.sources[j].breath_ticks and tick > s.sources[j].fill_until:
-                    cost += 6 * distance  # a phrase must come to rest on its own note
-            row[tick + 1] = row[tick] + s.prices.stray * cost
+                    cost += s.prices.cadence * (distance > s.sources[j].give_semitones)
+            row[tick + 1] = row[tick] + cost
 
 
 cdef inline uint32_t mergeable(const Search* s, int tick, int pitch, int first, int stop) noexcept nogil:
@@ -30,7 +30,7 @@ cdef inline uint32_t mergeable(const Search* s, int tick, int pitch, int first, 
     cdef uint32_t bits = 0
     cdef int j
     for j in range(first, min(stop, first + 32)):
-        if abs(tick - s.sources[j].tick) <= REACH_TICKS and abs(pitch - s.sources[j].pitch) <= 1:
+        if abs(tick - s.sources[j].tick) <= REACH_TICKS and abs(pitch - s.sources[j].pitch) <= s.sources[j].give_semitones:
             bits |= 1U << (j - first)
     return bits
 
@@ -47,7 +47,10 @@ cdef inline float held(const Search* s, const Path* path, int tick, int first) n
         j += 1
     if path.state < 0:
         return path.score - s.prices.lose * lost
-    return path.score - s.prices.lose * lost - row[tick] + row[max(path.tick, 0)]
+    return (
+        path.score - s.prices.lose * lost - row[tick] + row[max(path.tick, 0)]
+        - s.prices.linger * path.astray * max(0, tick - path.tick - PASSING_TICKS)
+    )
 
 
 cdef inline float match_reward(const Search* s, int j, int tick, int semitones) noexcept nogil:
@@ -77,7 +80,7 @@ cdef void choose_edits(
     for j in range(stop, first - 1, -1):
         if j < stop:
             semitones = choice.pitch - s.sources[j].pitch
-            if abs(semitones) <= REACH_SEMITONES:
+            if abs(semitones) <= REACH_SEMITONES and not choice.foreign:
                 gain = match_reward(s, j, tick, semitones) + s.functions[DEGREES * j + choice.degree]
                 if gain + later[j + 1 - first] >= best_gain + best_promise:
                     best_gain, best_promise, best = gain, later[j + 1 - first], j
@@ -119,10 +122,11 @@ cdef int list_choices(const Search* s, int tick, int first, int stop, Choice* ch
         choice.pitch = pitch
         choice.degree = pitch_class(pitch - s.setting.tonic)
         choice.signature_degree = pitch_class(pitch - s.setting.signature)
+        choice.played = played
         choice.foreign = not (played or s.setting.home >> pitch_class(pitch) & 1)
         # Thirds, the fourth, the fifth and sixths may be chord notes; the rest must pass by step.
         choice.inserted_tension = AT_REST if played or 0b001110111001 >> distance % 12 & 1 else WANTS_STEP
-        choice.merged = mergeable(s, tick, pitch, first, stop)
+        choice.merged = 0 if choice.foreign else mergeable(s, tick, pitch, first, stop)
         choice.score = note_score(s, choice, tick, pitch - centre)
         choose_edits(
             s, choice, tick, first, stop,

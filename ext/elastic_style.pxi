@@ -75,7 +75,9 @@ cdef inline float pitch_score(
     )
     if inserted and (turn == SEE_SAW or turn == DRUMMING):
         score -= s.prices.monotony
-    if path.tension == WANTS_SEMITONE and (abs(semitones) != 1 or gap_ticks > 8):
+    if inserted and turn >= REPEAT:
+        score -= s.prices.restrike
+    if path.tension == WANTS_SEMITONE and (abs(semitones) != 1 or gap_ticks > PASSING_TICKS):
         score -= BREACH
     elif path.tension == WANTS_STEP and abs(semitones) > 2:
         score -= s.prices.unresolved

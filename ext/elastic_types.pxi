@@ -10,6 +10,7 @@ cdef enum:
     CHOICES = 48  # pitches tried at one tick
     SURVIVORS = 3  # paths kept in one state
     MEMORY_TICKS = 24  # how far back a line feels busy or bare
+    PASSING_TICKS = 8  # a note any longer is heard for itself, not as leading to the next
     INSERTED = -1
     # What a note asks of the next one.
     AT_REST = 0
@@ -21,8 +22,8 @@ cdef float BREACH = 60  # the price of breaking a rule: no rule is absolute, so 
 
 # In nats. restyle/prices.py says what each is for.
 cdef struct Prices:
-    float torus, note, crowding, noise, echo, variety, foreign, unresolved, monotony
-    float keep, alter, shift, lose, stray, insert, wander, disturb, mask
+    float torus, note, crowding, noise, echo, variety, foreign, unresolved, monotony, restrike
+    float keep, alter, shift, lose, stray, insert, wander, disturb, mask, cadence, linger
 
 
 cdef struct Setting:
@@ -35,6 +36,7 @@ cdef struct Setting:
 
 cdef struct Source:
     int tick, pitch, fill_until, breath_ticks
+    int give_semitones  # how far off a note may be and still stand for this one
     float weight, weight_before
 
 
@@ -45,6 +47,7 @@ cdef struct Path:
     int pace, last, earlier  # codes of the last gap and the last two intervals
     int used  # source notes matched or passed over
     int tension, match, parent
+    bint astray  # its last note is not a played pitch
     bint in_rut  # it has had the stale rhythm so far
     int first  # the earliest source note within reach of its last note
     uint32_t merged  # a bit for each source note from `first` that some note of the path can stand for
@@ -53,7 +56,7 @@ cdef struct Path:
 # One pitch at one tick.
 cdef struct Choice:
     int pitch, degree, signature_degree, inserted_tension
-    bint foreign
+    bint played, foreign
     uint32_t merged
     float score
     # By how many of the source notes in reach are used: the best edit, and what is left to earn after it.

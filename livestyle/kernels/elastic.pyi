@@ -23,7 +23,7 @@ class Decoder:
         prices: dict[str, float],
         setting: dict[str, float],
         weights: NDArray[np.float32],
-        sources: list[tuple[int, int, int, int, float]],
+        sources: list[tuple[int, int, int, int, int, float]],
         functions: NDArray[np.float32],
         places: NDArray[np.int32],
         echoes: NDArray[np.int32],
@@ -34,7 +34,8 @@ class Decoder:
         """The best line over len(places) ticks, as (tick, pitch, source matched or -1, tension).
 
         `prices` and `setting` fill the structs in ext/elastic_types.pxi. A source is (tick, pitch, last
-        tick that may be ornamented, shortest breath after that, weight); the first `used` are spent.
+        tick that may be ornamented, shortest breath after that, semitones that it may give, weight);
+        the first `used` are spent.
         An echo is the pitch to favour at a tick, 128 for no note, or -1 for any. `stale` marks the
         onsets of a rhythm to get away from. `history` is the line before tick 0, as (tick, pitch,
         place, -1 if inserted, tension).

@@ -101,5 +101,5 @@ class Arranger:
 
     def end(self, line: Sequence[Step]) -> None:
         steps = line[count_before(line, self._origin_tick) :]
-        self._figures.add(line, len(steps), self._aim.hearing.key.tonic + self._aim.transfer.signature_rise)
+        self._figures.add(line, len(steps), self._aim.signature)
         self._echoes.remember(self._heard, steps, self._origin_tick)

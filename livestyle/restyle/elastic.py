@@ -1,15 +1,17 @@
 """The elastic method on one stretch of music: tells the compiled decoder about the source and the style."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from livestyle.kernels.elastic import Decoder
+from livestyle.kernels.figures import FAMILIES
 from livestyle.models.habits import Habits, Table
 from livestyle.models.torus import Torus
+from livestyle.music.key import SCALES
 from livestyle.music.meter import BEAT_TICKS
 from livestyle.restyle.keys import Hearing
 from livestyle.restyle.line import LONG_AGO_TICKS, PAUSE_TICKS, REST_TICKS, Played, Step
@@ -20,10 +22,11 @@ from livestyle.restyle.transfer import Transfer
 SHORTEST_ORNAMENT_SECONDS = 0.07
 BEAM_NATS = 12.0
 PATHS_A_BEAT = 100  # bounds the work: a style that uses more of the beat's ticks tries fewer paths at each
-RARE_PLACE_SHARE = 0.004  # no note is moved to a part of the beat that the style uses less than this
+RARE_PLACE_SHARE = 0.015  # no note is moved to a part of the beat that the style uses less than this
 FOLLOW_DENSITY = 0.6  # twice as many played notes ask for 2 ** this as many restyled ones
+SHORT_TICKS = 8  # such a note is heard in the neighbour that it leads to
+SHUNNED_SHARE = 0.04
 _HISTORY_STEPS = 8
-_EVERY_PITCH_CLASS = (1 << 12) - 1
 
 
 class Window(NamedTuple):
@@ -48,6 +51,10 @@ class Aim(NamedTuple):
     gap_ticks: float  # the mean wanted
     tick_seconds: float
 
+    @property
+    def signature(self) -> int:
+        return (self.hearing.key.tonic + self.transfer.signature_rise) % 12
+
 
 def wanted_gap_ticks(habits: Habits, notes_per_beat: float) -> float:
     """A busy tune comes out as a busy one of its new style, and a plain tune as a plain one."""
@@ -63,7 +70,7 @@ def decode(window: Window, aim: Aim, seed: int) -> list[Step]:
         aim.prices,
         _setting(aim, seed),
         aim.weights,
-        _sources(played, start, start + len(window.places)),
+        _sources(played, start, start + len(window.places), aim),
         _function_scores(played, aim),
         window.places,
         window.echoes,
@@ -106,19 +113,35 @@ def _setting(aim: Aim, seed: int) -> dict[str, float]:
     home_bits = sum([1 << pitch_class for pitch_class in home])
     return {
         "tonic": (tonic + aim.transfer.rise) % 12,
-        "signature": (tonic + aim.transfer.signature_rise) % 12,
+        "signature": aim.signature,
         "home": home_bits,
-        "allowed": _EVERY_PITCH_CLASS if scale is None else home_bits,
+        "allowed": home_bits | (0 if scale else _chromatic_bits(aim.signature)),
         "shortest_ticks": min(int(SHORTEST_ORNAMENT_SECONDS / aim.tick_seconds) + 1, BEAT_TICKS),
         "gap_ticks": aim.gap_ticks,
         "seed": seed & 0xFFFFFFFF,
     }
 
 
+@cache
+def _chromatic_bits(signature: int) -> int:
+    """Only these may be foreign notes. A note of the key that the player has altered would be a wrong one."""
+    return sum(1 << (signature + degree) % 12 for degree in range(12) if degree not in SCALES["major"])
+
+
+@lru_cache(maxsize=KEPT_TABLES)
+def _shunned_pitch_classes(habits: Habits, signature: int) -> frozenset[int]:
+    """The notes of the key that the style does without, as a pentatonic one does two."""
+    shares = habits.shares[FAMILIES["degree"]]
+    return frozenset(
+        (signature + degree) % 12 for degree in SCALES["major"] if shares[degree] < SHUNNED_SHARE
+    )
+
+
 def _sources(
-    played: Sequence[Played], start_tick: int, stop_tick: int
-) -> list[tuple[int, int, int, int, float]]:
+    played: Sequence[Played], start_tick: int, stop_tick: int, aim: Aim
+) -> list[tuple[int, int, int, int, int, float]]:
     """For each played note: how much of its time may be ornamented, and how much it matters."""
+    shunned = _shunned_pitch_classes(aim.habits, aim.signature)
     rows = []
     for note, next_tick in zip(played, [*[later.tick for later in played[1:]], stop_tick + 2], strict=True):
         gap_ticks = next_tick - note.tick
@@ -128,6 +151,7 @@ def _sources(
         if next_tick - note.sounds_until >= REST_TICKS:
             fill_ticks = min(fill_ticks, max(3, int(note.sounds_until - note.tick - 0.5)))
         weight = 0.3 + min(gap_ticks, PAUSE_TICKS) / BEAT_TICKS
+        give_semitones = int(gap_ticks <= SHORT_TICKS or note.pitch % 12 in shunned)
         tick = max(note.tick - start_tick, -LONG_AGO_TICKS)
         rows.append(
             (
@@ -135,6 +159,7 @@ def _sources(
                 note.pitch,
                 tick + fill_ticks,
                 breath_ticks,
+                give_semitones,
                 weight if note.place % BEAT_TICKS else 1.2 * weight,
             )
         )

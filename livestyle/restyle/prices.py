@@ -19,6 +19,9 @@ _LINE = {
     "foreign": 2.0,  # a pitch outside the key, which must also resolve by a semitone
     "unresolved": 1.0,  # leaping away from an added dissonance
     "monotony": 1.5,  # an added note that see-saws or drums
+    "restrike": 0.7,  # an added note that only repeats the last, which is otherwise the cheapest ornament
+    "linger": 0.3,  # a tick for which an added pitch is held past a passing note's length
+    "cadence": 0.7,  # a tick for which a phrase rests on another note than its own
     "disturb": 1.0,  # ornamenting the end of a phrase
     "mask": 0.8,  # adding another pitch just where a played note starts
 }

@@ -9,7 +9,8 @@ from livestyle.restyle.line import REST_TICKS, Played, Step
 from livestyle.restyle.target import Target
 
 _SHORTEST_TICKS = 0.5
-_HALF_BEAT = BEAT_TICKS // 2
+_OFF_BEATS = (6, 9)  # the two ways in which a swung pair is written
+_CRISPEST = 0.35  # share of a gap
 _ORNAMENT_TOUCH = 0.88  # an added note off the beat is a little lighter than its neighbours
 
 
@@ -20,7 +21,7 @@ class Voicer:
         self._looseness = max(0.0, 1 - target.licence.rhythm)  # the share of the player's timing that is kept
         self._swing_ticks = 0.0
         if target.chosen_method == "elastic":
-            self._swing_ticks = float(target.preset.model.habits.swing_ticks) * (1 - self._looseness)
+            self._swing_ticks = float(target.preset.model.habits.swing_ticks)
 
     def voice(self, steps: Sequence[Step], following: Sequence[Step], origin_tick: int) -> list[Note]:
         """One bar's notes, in its own ticks. `following` is what the next bar is expected to begin with."""
@@ -52,15 +53,14 @@ class Voicer:
         onsets: list[float] = []
         for index, step in enumerate(steps):
             onset = self.onset_ticks(step)
-            if (
-                self._swing_ticks
-                and step.place % BEAT_TICKS == (step.tick - origin_tick) % BEAT_TICKS == _HALF_BEAT
-            ):
+            within = (step.tick - origin_tick) % BEAT_TICKS
+            if self._swing_ticks and within in _OFF_BEATS and within == step.place % BEAT_TICKS:
+                beat_tick = step.tick - within
                 beside = steps[max(0, index - 1) : index + 2]
-                if not any(
-                    0 < abs(other.tick - step.tick) < _HALF_BEAT for other in beside
-                ):  # sixteenths stay even
-                    onset = max(onset, step.tick + self._swing_ticks)
+                if (
+                    sum(beat_tick < other.tick < beat_tick + BEAT_TICKS for other in beside) == 1
+                ):  # runs stay even
+                    onset += (1 - self._looseness) * (beat_tick + BEAT_TICKS / 2 + self._swing_ticks - onset)
             onsets.append(max(onset, onsets[-1] + _SHORTEST_TICKS / 2) if onsets else onset)
         return onsets
 
@@ -81,11 +81,12 @@ class Voicer:
             )
         gap = max(next_onset - onset, _SHORTEST_TICKS)
         if note.end_ticks is None:
-            return onset + gap * self._articulation(index - 1)
+            return onset + gap - min(gap, BEAT_TICKS) * (1 - self._articulation(index - 1))
         if following is None or following.onset_ticks - note.end_ticks >= REST_TICKS:  # the rest survives
             length = max(note.end_ticks - onset, min(note.end_ticks - note.onset_ticks, 5), _SHORTEST_TICKS)
             return onset + min(length, gap)
-        return onset + max(gap * self._articulation(index), _SHORTEST_TICKS)
+        silence = min(gap, following.onset_ticks - note.onset_ticks) * (1 - self._articulation(index))
+        return onset + max(gap - silence, _SHORTEST_TICKS)
 
     def _articulation(self, index: int) -> float:
         """The share of the time to the next note for which a played note sounded."""
@@ -94,9 +95,8 @@ class Voicer:
         note, following = self._played[index].note, self._played[index + 1].note
         if note.end_ticks is None or following.onset_ticks - note.end_ticks >= REST_TICKS:
             return 1.0
-        return min(
-            1.0, (note.end_ticks - note.onset_ticks) / max(following.onset_ticks - note.onset_ticks, 1)
-        )
+        share = (note.end_ticks - note.onset_ticks) / max(following.onset_ticks - note.onset_ticks, 1)
+        return min(max(share, _CRISPEST), 1.0)
 
     def _ornament_velocity(self, index: int, step: Step) -> int:
         before = self._played[index]

@@ -19,7 +19,7 @@ from livestyle.music.notes import Melody
 from livestyle.training.weights import calibrated
 from livestyle.training.probes import draw_probes
 
-CONTRAST = 0.5  # the power to which a figure's excess over other styles is raised
+CONTRAST = 0.6  # the power to which a figure's excess over other styles is raised
 SHARPEN = 0.05
 BASE_NOTES = 300  # what a base style is worth
 _KEY_NOTES = 24  # share one estimate of the key signature; any more, and modulations pass for chromatic notes
