@@ -11,7 +11,7 @@ from livestyle.music.key import Key
 from livestyle.music.meter import BEAT_TICKS, Meter
 from livestyle.music.notes import Bar, Note
 from livestyle.restyle import paper
-from livestyle.restyle.arranger import Arranger, Listener
+from livestyle.restyle.variation import Listener, Variation
 from livestyle.restyle.keys import Hearing, KeyTracker
 from livestyle.restyle.line import Played, Step, count_before, played_notes
 from livestyle.restyle.target import Target
@@ -28,7 +28,7 @@ class Restyler:
         self._keys = KeyTracker(self._source, key)
         self._hearing = self._keys.hearing()
         self._listener = Listener()
-        self._arranger: Arranger | None = None
+        self._variation: Variation | None = None
         self._bar: Bar | None = None
         self._origin_tick = 0  # of that bar
         self._target: Target | None = None  # of that bar, if it was restyled
@@ -71,12 +71,12 @@ class Restyler:
             return list(bar.notes)
         found = self._transfer(hearing, target)
         if target.chosen_method == "elastic":
-            if self._arranger is None or self._arranger.target != target:
-                self._arranger = Arranger(target)
-            self._arranger.begin(bar, origin, heard, self._listener, hearing, found)
-            steps = self._arranger.decode(origin, places, self._played, self._line)
+            if self._variation is None or self._variation.target != target:
+                self._variation = Variation(target)
+            self._variation.begin(bar, origin, heard, self._listener, hearing, found)
+            steps = self._variation.decode(origin, places, self._played, self._line)
         else:
-            self._arranger = None
+            self._variation = None
             steps = paper.decode(heard, self._line, origin, places, hearing, found, target)[1]
         self._line += steps
         self._target = target
@@ -95,14 +95,14 @@ class Restyler:
         played = self._played + coming
         voicer = Voicer(played, self._target)
         following = [note.unchanged() for note in coming]
-        if self._arranger:
+        if self._variation:
             start = origin + from_tick
             line = self._line[: count_before(self._line, start)]
             for step in self._line[len(line) :]:
                 if voicer.onset_ticks(step) < origin + from_tick:  # rushed, and so already sent
                     line, start = self._line[: count_before(self._line, step.tick + 1)], step.tick + 1
             places = bar.meter.places(bar.number) + ahead.meter.places(ahead.number)
-            steps = self._arranger.decode(start, places[start - origin : heard_tick - origin], played, line)
+            steps = self._variation.decode(start, places[start - origin : heard_tick - origin], played, line)
             in_bar = count_before(steps, line_tick)
             self._line, following = line + steps[:in_bar], steps[in_bar:]
         notes = voicer.voice(self._line[count_before(self._line, origin) :], following, origin)
@@ -131,8 +131,8 @@ class Restyler:
 
     def _move_to(self, bar: Bar) -> None:
         """Close the books on the last bar, and forget what can no longer matter."""
-        if self._target and self._arranger:
-            self._arranger.end(self._line)
+        if self._target and self._variation:
+            self._variation.end(self._line)
         if self._bar is not None:
             self._origin_tick += self._bar.meter.bar_ticks
             if bar.number != self._bar.number + 1:

@@ -12,7 +12,7 @@ from livestyle.models.backoff import Floats
 from livestyle.models.choices import Choices, Method
 from livestyle.models.edit import Edits, FunctionModel, fit_edits
 from livestyle.models.preset import Preset
-from livestyle.models.torus import Mixture, Torus
+from livestyle.models.torus import MAX_COMPONENTS, Mixture, Torus
 from livestyle.music.key import SCALES, Key
 from livestyle.restyle.keys import scale_of
 
@@ -28,10 +28,10 @@ class Transfer(NamedTuple):
     scale: tuple[int, ...] | None  # degrees above the player's tonic, if the preset asks for its own
 
 
-_paired_edits = lru_cache(maxsize=32)(fit_edits)
+_paired_edits = lru_cache(maxsize=4)(fit_edits)
 
 
-@lru_cache(maxsize=128)
+@lru_cache(maxsize=MAX_COMPONENTS)  # small, since it keeps presets alive that have been reloaded
 def transfer_for(source: Mixture, paired: bool, component: int, preset: Preset, method: Method) -> Transfer:
     """`paired` says that the source is a style, for which the preset has no edit models yet."""
     model = preset.model

@@ -121,12 +121,9 @@ class Voicer:
 
 
 def reconciled(given: Sequence[Note], revised: Sequence[Note], from_tick: int) -> list[Note]:
-    """The revised notes, but that nothing which was `given` for before `from_tick` can be taken back."""
-    notes = []
-    for old, new in zip([note for note in given if note.onset_ticks < from_tick], revised, strict=False):
-        if old.end_ticks is None or old.end_ticks >= from_tick:
-            old = old._replace(end_ticks=None if new.end_ticks is None else max(new.end_ticks, from_tick))
-        notes.append(old)
+    """The revised notes, but that the onsets already `given` before `from_tick` stand."""
+    sent = [note for note in given if note.onset_ticks < from_tick]
+    notes = [Note(*old[:3], new.end_ticks, old.source) for old, new in zip(sent, revised, strict=False)]
     for new in revised[len(notes) :]:
         if new.onset_ticks < from_tick:
             end_ticks = None if new.end_ticks is None else max(new.end_ticks, from_tick + _SHORTEST_TICKS)

@@ -39,7 +39,7 @@ class Listener:
         return (spread + 4 * _USUAL_VARIANCE) / (len(pitches) + 4)
 
 
-class Arranger:
+class Variation:
     """One run of bars with one target. For each bar: `begin`, `decode` once or more, then `end`."""
 
     def __init__(self, target: Target) -> None:

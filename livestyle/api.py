@@ -1,0 +1,169 @@
+"""The Python API. Import these names from `livestyle` itself."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from os import PathLike
+from pathlib import Path
+from typing import get_args
+
+import mido
+import numpy as np
+
+from livestyle.detect import detector
+from livestyle.detect.belief import Belief
+from livestyle.engine.engine import Engine
+from livestyle.engine.events import Message, Notice
+from livestyle.engine.offline import play
+from livestyle.engine.setup import MAX_BPM, MIN_BPM, Setup
+from livestyle.errors import LivestyleError
+from livestyle.files import presets, scores
+from livestyle.files.atomic import write_whole
+from livestyle.files.convert import convert_tune
+from livestyle.files.midi import melody_score, midi_bytes
+from livestyle.files.tune import find_tune
+from livestyle.models.choices import MAX_AMOUNT, Choices, Method
+from livestyle.models.preset import Preset
+from livestyle.music.key import Key
+from livestyle.music.meter import Meter
+from livestyle.music.notes import Melody
+from livestyle.music.timeline import SECOND_NS
+from livestyle.training import style as training
+
+__all__ = ["Belief", "Melody", "Preset"]  # passed on; the functions are this module's own
+
+Style = Preset | str | PathLike[str]  # loaded, or a name, or the path of a YAML file
+
+_general = cache(presets.load_general)
+
+
+def load_style(style: Style) -> Preset:
+    """Load a style once, to use it many times."""
+    if isinstance(style, Preset):
+        return style
+    return presets.load_preset(style if isinstance(style, str) else Path(style))
+
+
+def make_melody(notes: Iterable[tuple[int | None, float]], meter: str = "4/4", name: str = "") -> Melody:
+    """A melody from (MIDI pitch, length in quarter notes), starting on a downbeat. A pitch of None rests."""
+    time, rows, quarters = Meter.parse(meter), [], 0.0
+    for number, (pitch, length_quarters) in enumerate(notes, 1):
+        if pitch is not None and pitch not in range(128):
+            raise LivestyleError(f"note {number} has pitch {pitch}, and MIDI's are whole numbers from 0 to 127")
+        if not 0 < length_quarters <= 1e6:
+            raise LivestyleError(f"note {number} has length {length_quarters}, which must be above 0")
+        onset_ticks = round(quarters * time.quarter_ticks)
+        quarters += length_quarters
+        length_ticks = round(quarters * time.quarter_ticks) - onset_ticks
+        if pitch is not None and length_ticks:
+            rows.append((pitch, onset_ticks, length_ticks))
+    if not rows:
+        raise LivestyleError("a melody needs at least one note")
+    pitches, onsets, lengths = np.array(rows, np.int64).T.copy()
+    return Melody(pitches, onsets, lengths, time, name)
+
+
+def read_melodies(path: str | PathLike[str]) -> list[Melody]:
+    """The melodies in a MIDI, ABC, MusicXML or kern file, or in a folder of them."""
+    return [melody for file in scores.find_scores([Path(path)]) for melody in scores.read_melodies(file)]
+
+
+def write_melody(melody: Melody, path: str | PathLike[str], bpm: float = 120) -> None:
+    """Write a MIDI file."""
+    write_whole(Path(path), midi_bytes(melody_score(melody, _within("bpm", bpm, MIN_BPM, MAX_BPM))))
+
+
+def restyle_melody(
+    melody: Melody,
+    style: Style,
+    *,
+    amount: float = 1.0,
+    method: Method | None = None,
+    key: str | None = None,
+    seed: int | None = None,
+    bpm: float = 120,
+) -> Melody:
+    """The melody in another style, as `livestyle convert` gives it, rounded to the grid."""
+    setup = _setup(amount, method, key, seed, bpm)
+    score = convert_tune(find_tune(melody_score(melody, bpm)), load_style(style), _general(), setup)
+    tune = find_tune(score)
+    ticks = np.array([tune.line.onsets, tune.line.ends]) * (melody.meter.quarter_ticks / score.quarter_pulses)
+    onsets, ends = np.floor(ticks + 0.5).astype(np.int64)
+    main = np.diff(onsets, append=onsets[-1] + 1) > 0
+    lengths = np.maximum(ends - onsets, 1)
+    return replace(melody, pitches=tune.line.pitches[main], onset_ticks=onsets[main], length_ticks=lengths[main])
+
+
+def restyle_messages(
+    messages: Iterable[mido.Message],
+    style: Style,
+    *,
+    bpm: float = 120,
+    meter: str = "4/4",
+    amount: float = 1.0,
+    method: Method | None = None,
+    key: str | None = None,
+    seed: int | None = None,
+) -> Iterator[mido.Message]:
+    """Restyle a stream as the daemon does: the first note is a downbeat, and the answer is a bar late.
+
+    A message's `time` is the seconds since the one before, as when iterating over a `mido.MidiFile`.
+    Meta messages are dropped. No message is taken for a control.
+    """
+    setup = replace(_setup(amount, method, key, seed, bpm), meter=Meter.parse(meter), clock="internal", bindings=())
+    return _as_mido(play(Engine(setup, [load_style(style)], _general(), report=False), _stamped(messages)))
+
+
+def detect_style(melody: Melody, among: Iterable[Style] | None = None) -> Belief:
+    """Which style a melody is in: one of `among`, or of all the trained styles that are installed."""
+    candidates = presets.load_candidates() if among is None else [load_style(style) for style in among]
+    if not candidates:
+        raise LivestyleError("there is no style to choose among")
+    return detector.detect_style(melody, candidates, _general())
+
+
+def train_style(melodies: Sequence[Melody], name: str, *, base: Style | None = None, seed: int = 0) -> Preset:
+    """Learn a style. It can be used at once; `save_style` keeps it."""
+    base_model = None if base is None else load_style(base).model
+    return Preset(name, Choices(), training.train_style(melodies, _general(), base=base_model, seed=seed).model)
+
+
+def save_style(style: Preset, folder: str | PathLike[str] | None = None, *, replace: bool = False) -> Path:
+    """Save a trained style's model, by default where every command finds it. Returns its YAML file."""
+    return presets.save_preset(style.name, style.model.arrays, None if folder is None else Path(folder), replace=replace)
+
+
+def _setup(amount: float, method: Method | None, key: str | None, seed: int | None, bpm: float) -> Setup:
+    if method is not None and method not in get_args(Method):
+        raise LivestyleError(f"method is {method!r}, and must be one of {', '.join(get_args(Method))}")
+    return Setup(
+        amount=_within("amount", amount, 0, MAX_AMOUNT),
+        method=method,
+        key=None if key is None else Key.parse(key),
+        seed=seed,
+        bpm=_within("bpm", bpm, MIN_BPM, MAX_BPM),
+    )
+
+
+def _within(name: str, value: float, low: float, high: float) -> float:
+    if not low <= value <= high:
+        raise LivestyleError(f"{name} is {value}, and must be from {low:g} to {high:g}")
+    return value
+
+
+def _stamped(messages: Iterable[mido.Message]) -> Iterator[Message]:
+    seconds = 0.0
+    for message in messages:
+        seconds += _within("a message's time", message.time, 0, 1e6)
+        if not message.is_meta:
+            yield Message(round(seconds * SECOND_NS), bytes(message.bytes()))
+
+
+def _as_mido(outcomes: Iterable[object]) -> Iterator[mido.Message]:
+    last_ns = 0
+    for outcome in outcomes:
+        if isinstance(outcome, Notice) and outcome.level == "error":
+            raise LivestyleError(outcome.text)
+        if isinstance(outcome, Message):
+            yield mido.Message.from_bytes(outcome.data, time=(outcome.time_ns - last_ns) / SECOND_NS)
+            last_ns = outcome.time_ns

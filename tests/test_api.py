@@ -1,0 +1,58 @@
+import itertools
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import mido
+import pytest
+
+import livestyle
+from livestyle.music.tunes import TUNES
+
+MANUAL = Path(__file__).parents[1] / "docs" / "python.md"
+
+
+def test_the_manual_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    examples = "\n".join(re.findall(r"```python\n(.*?)```", MANUAL.read_text(encoding="utf-8"), re.DOTALL))
+    exec(examples, {})
+    functions = [name for name in livestyle.__all__ if name.islower()]
+    assert [name for name in functions if f"livestyle.{name}(" not in examples] == []
+
+
+def test_importing_the_package_does_not_load_numpy():
+    subprocess.run([sys.executable, "-c", "import livestyle, sys; sys.exit('numpy' in sys.modules)"], check=True)
+
+
+@pytest.mark.parametrize("tune", TUNES.values(), ids=TUNES)
+def test_amount_zero_gives_the_melody_back(tune):
+    same = livestyle.restyle_melody(tune.melody, "jazz", amount=0)
+    for column in ("pitches", "onset_ticks", "length_ticks"):
+        assert getattr(same, column).tolist() == getattr(tune.melody, column).tolist()
+
+
+def test_an_endless_stream_is_answered_as_it_comes():
+    def playing():
+        for pitch in itertools.cycle([60, 62, 64, 65, 67]):
+            yield mido.Message("note_on", note=pitch)
+            yield mido.Message("note_off", note=pitch, time=0.5)
+
+    answer = list(itertools.islice(livestyle.restyle_messages(playing(), "reel"), 60))
+    assert sum(message.time for message in answer) < 20
+    assert {message.type for message in answer} <= {"note_on", "note_off"}
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [({"amount": 3}, "amount is 3"), ({"method": "m4"}, "m4"), ({"key": "H"}, "not a key"), ({"bpm": 0}, "bpm")],
+)
+def test_a_bad_option_is_named(options, cause):
+    with pytest.raises(livestyle.LivestyleError, match=cause):
+        livestyle.restyle_melody(livestyle.make_melody([(60, 1)]), "jig", **options)
+
+
+@pytest.mark.parametrize(("notes", "cause"), [([], "one note"), ([(128, 1)], "pitch 128"), ([(60, 0)], "length 0")])
+def test_a_bad_note_is_named(notes, cause):
+    with pytest.raises(livestyle.LivestyleError, match=cause):
+        livestyle.make_melody(notes)
