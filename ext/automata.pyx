@@ -52,7 +52,7 @@ cdef class Scorer:
                 and log_probabilities.shape[1] == destinations.shape[1] == symbol_count
             ):
                 raise ValueError("a style's tables do not fit the alphabet")
-            self.styles[s] = Style(&costs[0], &log_probabilities[0, 0], &destinations[0, 0], destinations.shape[0])
+            self.styles[s] = Style(&costs[0], &log_probabilities[0, 0], &destinations[0, 0], len(destinations))
 
     def __dealloc__(self):
         PyMem_Free(self.styles)

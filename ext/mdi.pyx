@@ -118,7 +118,8 @@ cdef int grow(Node* nodes, const int[::1] symbols) noexcept nogil:
 
 
 cdef int shortlist(
-    const Node* nodes, int blue, const int[::1] reds, int red_count, const int[::1] types, int[::1] counts, int* best
+    const Node* nodes, int blue, const int[::1] reds, int red_count,
+    const int[::1] types, int[::1] counts, int* best,
 ) noexcept nogil:
     """The red states of the same type whose next symbol alone would lose least by the merge."""
     cdef double losses[TRIES]

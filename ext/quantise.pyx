@@ -23,8 +23,6 @@ PRIOR_SHAPE = (BEAT, PREVIOUS_GAPS, GAPS, FEELS)
 
 cdef struct Reading:
     const double* prior
-    double own[BEAT][GAPS]  # the share of each step's probability that the stream's habits give,
-    double general[BEAT]  # and the share that they leave to the prior
     int count  # with the two notes before the bar, which come first and have one tick each
     double onsets[NOTES + 2]
     int first[NOTES + 2]
@@ -69,24 +67,33 @@ cdef double weigh(const Reading* r, double* weights) noexcept nogil:
     cdef double mass[WIDTH][WIDTH][FEELS]
     cdef double following[WIDTH][WIDTH][FEELS]
     cdef double reached[FEELS]
+    cdef double opening[FEELS]
     cdef const double* step
-    cdef double log_scale = 0, total, own, general, density
+    cdef double log_scale = 0, total, usual, density
     cdef int n, h, i, j, f, tick, after
     memcpy(mass[0][0], weights, sizeof(reached))
     for n in range(2, r.count):
         total = 1e-300
         for i in range(r.width[n - 1]):
             tick = r.first[n - 1] + i
-            general = r.general[phase(tick)]
             for j in range(r.width[n]):
                 after = r.first[n] + j
                 memset(reached, 0, sizeof(reached))
                 if after >= tick:
-                    own = r.own[phase(tick)][gap_class(after - tick)]
                     for h in range(min(r.width[n - 2], tick - r.first[n - 2] + 1)):
-                        step = feels(r, r.first[n - 2] + h, tick, after)
+                        # How the last bar was read must not count for or against a feel, or a wrong
+                        # reading would confirm itself for ever. So the step over the line is the same
+                        # in all feels, and the next one is taken to have no previous gap.
+                        step = feels(r, tick if n == 3 else r.first[n - 2] + h, tick, after)
+                        if n == 2:
+                            usual = 0
+                            for f in range(FEELS):
+                                usual += step[f] / FEELS
+                            for f in range(FEELS):
+                                opening[f] = usual
+                            step = opening
                         for f in range(FEELS):
-                            reached[f] += mass[h][i][f] * (own + general * step[f])
+                            reached[f] += mass[h][i][f] * step[f]
                 density = timing(r, n, tick, after)
                 for f in range(FEELS):
                     following[i][j][f] = reached[f] * density
@@ -127,7 +134,6 @@ cdef void decode(const Reading* r, const double* weights, int* ticks) noexcept n
                     score = 0
                     for f in range(FEELS):
                         score += weights[f] * step[f]
-                    score = r.own[phase(tick)][gap_class(after - tick)] + r.general[phase(tick)] * score
                     if score * best[h][i] > following[i][j]:
                         following[i][j], back[n][i][j] = score * best[h][i], h
                 following[i][j] *= timing(r, n, tick, after)
@@ -143,8 +149,6 @@ cdef void decode(const Reading* r, const double* weights, int* ticks) noexcept n
 
 def read_bar(
     const double[:, :, :, ::1] prior,
-    const double[:, ::1] habits,
-    double prior_notes,
     const double[:, ::1] touches,
     double[:, ::1] belief,
     onset_ticks,
@@ -158,10 +162,9 @@ def read_bar(
     cdef double weights[FEELS]
     cdef int ticks[NOTES + 2]
     cdef double total, top = -1e300, touch_total, best_total = 0
-    cdef int n, t, f, gap, best = 0
+    cdef int n, t, f, best = 0
     if (
         (prior.shape[0], prior.shape[1], prior.shape[2], prior.shape[3]) != PRIOR_SHAPE
-        or (habits.shape[0], habits.shape[1]) != (BEAT, GAPS)
         or (touches.shape[0], touches.shape[1], belief.shape[1]) != (belief.shape[0], 3, FEELS)
         or not (0 < touches.shape[0] <= TOUCHES and 0 < len(onset_ticks) <= NOTES)
         or not (bar_ticks > 0 and -9999 < last_tick <= 0 <= last_gap < 9999)
@@ -174,13 +177,6 @@ def read_bar(
         r.onsets[n] = fmin(fmax(onset_ticks[n - 2], r.onsets[n - 1] if n > 2 else -BEAT), bar_ticks + BEAT)
 
     with nogil:
-        for n in range(BEAT):
-            total = prior_notes
-            for gap in range(GAPS):
-                total += habits[n, gap]
-            r.general[n] = prior_notes / total
-            for gap in range(GAPS):
-                r.own[n][gap] = habits[n, gap] / total
         for t in range(touches.shape[0]):
             total = 0
             for f in range(FEELS):

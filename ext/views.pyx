@@ -163,7 +163,8 @@ cdef void describe(const Note* note, int known, bint metrical, int* found) noexc
 
 
 def find_cells(
-    const int64_t[:, ::1] notes, Py_ssize_t first, bint metrical, const int[:, :, ::1] terms, const int[::1] offsets
+    const int64_t[:, ::1] notes, Py_ssize_t first, bint metrical,
+    const int[:, :, ::1] terms, const int[::1] offsets,
 ):
     cdef int features[LAGS][FEATURE_COUNT]
     cdef Py_ssize_t n, view, term

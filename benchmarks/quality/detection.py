@@ -71,9 +71,7 @@ def calibration(title: str, answers: list[tuple[Belief, str]]) -> None:
     for verdict in ("sure", "not sure", "none of these"):
         said = np.array([belief.verdict == verdict for belief, _ in answers])
         named = np.array([belief.label == style for belief, style in answers])
-        print(
-            f"  {verdict}: {said.mean():.1%}, with the right label in {named[said].sum() / max(said.sum(), 1):.1%}"
-        )
+        print(f"  {verdict}: {said.mean():.1%}, label right in {named[said].sum() / max(said.sum(), 1):.1%}")
 
 
 def accuracy(candidates: list[Preset]) -> None:
@@ -113,7 +111,8 @@ def joined(candidates: list[Preset]) -> None:
         answers += [(belief, style) for belief in beliefs[1:]]
     print(
         f"{len(candidates)} styles joined: followed in {np.median(delays):g} bars at the median, "
-        f"{np.mean(np.array(delays) <= 3):.0%} within 3; in 16 bars the label changes {16 * changes[0] / bar_count:.2f} "
+        f"{np.mean(np.array(delays) <= 3):.0%} within 3; "
+        f"in 16 bars the label changes {16 * changes[0] / bar_count:.2f} "
         f'times, or {16 * changes[1] / bar_count:.2f} if "not sure" counts as a label'
     )
     calibration("live", answers)
@@ -135,9 +134,8 @@ def none_of_these(candidates: list[Preset]) -> None:
     for name, melodies in random_notes():
         whole = np.mean([detect_style(m, candidates, general).verdict == "none of these" for m in melodies])
         live = [[*map(Detector(candidates, general).hear, m.bars())][-1] for m in melodies]
-        print(
-            f"32 random notes, {name}: {whole:.0%}; live {np.mean([b.verdict == 'none of these' for b in live]):.0%}"
-        )
+        refused = np.mean([belief.verdict == "none of these" for belief in live])
+        print(f"32 random notes, {name}: {whole:.0%}; live {refused:.0%}")
     dances = [preset for preset in candidates if preset.name in ("jig", "reel")]
     others = [m for style in ("chorale", "pop", "jazz", "lied") for m in excerpts(style, 32)]
     refused = np.mean([detect_style(m, dances, general).label is None for m in others])
@@ -156,9 +154,7 @@ def new_styles(candidates: list[Preset]) -> None:
             own = np.mean([best(detect_style(m, field, general)) == style for m in excerpts(style, 32)])
             others = [melody for other in TEN for melody in excerpts(other, 32)[:100]]
             taken = np.mean([best(detect_style(m, field, general)) == style for m in others])
-            print(
-                f"{style} from {len(melodies)} tunes: named in {own:.0%} of its excerpts, {taken:.1%} of others'"
-            )
+            print(f"{style} from {len(melodies)} tunes: named in {own:.0%} of its own, {taken:.1%} of others")
 
 
 def main() -> None:

@@ -18,7 +18,7 @@ _OTHER_ODDS = (0.1, 0.1)  # of music in some other style, and of random notes, b
 _SURE = 0.7
 _STILL_SURE = 0.5  # a verdict that has been given stands down to here
 _TAKE_OVER = 2.0  # how many times likelier than the label another must be to replace it
-_FIRST_GUESS = 0.5
+_FIRST_GUESS = 0.4  # the least probability at which a first label is given
 _CHANGE = 0.15  # the share of its first odds that each style gets back every bar, in case it begins there
 _TRUST_NOTES = 16  # each bar counts as it would in an excerpt of this length
 _MEMORY_NOTES = 50.0  # over which evidence fades by a factor of e
@@ -59,6 +59,11 @@ def _belief(shares: dict[str | None, float], label: str | None, sure: bool) -> B
 class Detector:
     """One stream's running belief: a filter over styles that forgets, and a label that is slow to change."""
 
+    belief: Belief  # the latest
+    _probabilities: NDArray[np.float64]
+    _decided: bool  # whether a label has been given, even that of "none of these"
+    _silent_bars: int
+
     def __init__(self, candidates: Sequence[Preset], general: General) -> None:
         self._background = general.background
         self._field = _Field(candidates, self._background)
@@ -93,7 +98,9 @@ class Detector:
         evidence = self._field.hear(rows)
         prior = self._field.prior
         carried = (self._probabilities / prior + _CHANGE) ** math.exp(-len(rows) / _MEMORY_NOTES) * prior
-        self._probabilities = softmax(np.log(carried) + discount(_TRUST_NOTES, self._background.saturation_notes) * evidence)
+        self._probabilities = softmax(
+            np.log(carried) + discount(_TRUST_NOTES, self._background.saturation_notes) * evidence
+        )
         self._decide()
         return self.belief
 

@@ -8,8 +8,6 @@ PRIOR_SHAPE: tuple[int, int, int, int]  # place in the beat, previous gap, gap, 
 
 def read_bar(
     prior: NDArray[np.float64],
-    habits: NDArray[np.float64],
-    prior_notes: float,
     touches: NDArray[np.float64],
     belief: NDArray[np.float64],
     onset_ticks: Sequence[float],
@@ -20,7 +18,6 @@ def read_bar(
 ) -> tuple[int, ...]:
     """Each onset's tick. `belief` [touch, feel] is updated in place; a touch with no weight is not tried.
 
-    `habits` [place in the beat, gap] counts the stream's own steps, beside which `prior` is worth
-    `prior_notes`. A row of `touches` is an error's scale in ticks, the share of it that the next
-    note keeps, and the density of stray notes. `last_tick` counts back from this bar's line.
+    A row of `touches` is an error's scale in ticks, the share of it that the next note keeps, and
+    the density of stray notes. `last_tick` counts back from this bar's line.
     """

@@ -69,7 +69,7 @@ def cells(rows: NDArray[np.int64], first: int = 0, *, metrical: bool = True) -> 
 
 
 def tables(values: NDArray[Any]) -> list[NDArray[Any]]:
-    """One value a cell, as each view's table [state's features..., symbol]. Index 0 of a feature is unknown."""
+    """One value a cell, as each view's table [features..., symbol]. Index 0 of a feature is unknown."""
     return [part.reshape(shape) for part, shape in zip(np.split(values, _ENDS[:-1]), _SHAPES, strict=True)]
 
 

@@ -33,17 +33,10 @@ _TOUCHES = np.array(
 _TOUCH_SHARES = np.array([0.03, 0.01, 0.1, 0.55, 0.15, 0.08, 0.08])
 _EXACT_TICKS = 0.01  # nearer than this to a tick, a note was put there by a machine
 _CHANGE = 0.03  # the chance in each bar of another feel or touch
-_HABIT_DECAY = 0.9  # a bar
-_PRIOR_NOTES = 40.0  # what the prior is worth beside the stream's own steps from one place in the beat
-_LAG_NOTES = (8, 48)  # how many notes the estimate of a steady lag stands for, at first and at most
+_LAG_NOTES = (6, 32)  # how many notes the estimate of a steady lag stands for, at first and at most
 _MAX_LAG_TICKS = 2.0
 _EARLY_TICKS = 1.5  # in a whole line, a note this near the next bar line belongs to it
 _WARM_UP_BARS = 16
-
-
-def gap_class(gap_ticks: Any) -> Any:
-    """Gaps of over two beats lose whole beats, which keeps the place where they land."""
-    return gap_ticks - (gap_ticks > 2 * BEAT_TICKS) * ((gap_ticks - 1) // BEAT_TICKS - 1) * BEAT_TICKS
 
 
 def whole_beats(bar_ticks: int) -> int:
@@ -95,7 +88,6 @@ class RhythmPrior:
 class _Memory(NamedTuple):
     """What a stream has shown so far."""
 
-    habits: NDArray[np.float64]  # recent steps, by place in the beat and gap
     belief: NDArray[np.float64] | None = None  # by touch and feel
     exact: bool = True
     lag_seconds: float = 0.0
@@ -113,7 +105,7 @@ class Quantiser:
     def __init__(self, prior: RhythmPrior) -> None:
         self._prior = prior
         self._starts = prior.shares[:, None] * _TOUCH_SHARES[:, None]
-        self._memory = _Memory(np.zeros((BEAT_TICKS, GAPS)))
+        self._memory = _Memory()
 
     def bar(self, number: int, meter: Meter, tick_seconds: float, notes: Sequence[Note]) -> Bar:
         """Read a finished bar, whose notes are in order of onset, and learn from it."""
@@ -137,16 +129,15 @@ class Quantiser:
 
         start = self._starts[int(meter.quarter_ticks != BEAT_TICKS)]
         belief = start.copy() if memory.belief is None else (1 - _CHANGE) * memory.belief + _CHANGE * start
-        # A player may hit a tick or two by chance, but not three.
-        exact = (memory.exact or len(onsets) > 2) and all(abs(o - round(o)) < _EXACT_TICKS for o in onsets)
+        # A player may hit a tick or two by chance, but not three. A sequencer's 32nds may miss half.
+        hits = sum(abs(onset - round(onset)) < _EXACT_TICKS for onset in onsets)
+        exact = 2 * hits >= len(onsets) if hits > 2 else memory.exact and 2 * hits > len(onsets)
         touches = _TOUCHES / (tick_seconds, 1, 1)
         lag_ticks = min(max(memory.lag_seconds / tick_seconds, -_MAX_LAG_TICKS), _MAX_LAG_TICKS)
         if exact:
             belief[1:], lag_ticks, touches[0, 0] = 0, 0.0, _EXACT_TICKS
         ticks = read_bar(
             self._prior.steps,
-            memory.habits,
-            _PRIOR_NOTES,
             touches,
             belief,
             [onset - lag_ticks for onset in onsets],
@@ -161,25 +152,22 @@ class Quantiser:
         ticks, memory = self._read(number, meter, tick_seconds, onsets)
         if memory is None:
             return ticks
-        habits, last, gap = memory.habits * _HABIT_DECAY, memory.tick, memory.gap
-        for tick in ticks:
-            if tick > last:
-                gap = tick - last
-                habits[last % BEAT_TICKS, gap_class(gap)] += 1
-            last = tick
-        errors = list({tick: onset - tick for onset, tick in zip(onsets, ticks, strict=True)}.values())
-        lag_notes = memory.lag_notes + len(errors)
-        lag_seconds = (memory.lag_seconds * memory.lag_notes + sum(errors) * tick_seconds) / lag_notes
+        before, last = [memory.tick, *dict.fromkeys(ticks)][-2:]
+        # Only notes on the beat show the lag: late swing, taken for dotted notes, would hide it.
+        lags = {
+            tick: onset - tick for onset, tick in zip(onsets, ticks, strict=True) if not tick % BEAT_TICKS
+        }
+        lag_notes = memory.lag_notes + len(lags)
+        lag_seconds = (memory.lag_seconds * memory.lag_notes + sum(lags.values()) * tick_seconds) / lag_notes
         self._memory = _Memory(
-            habits,
             memory.belief,
             memory.exact,
             lag_seconds,
             min(lag_notes, _LAG_NOTES[1]),
             number,
             last - whole_beats(meter.bar_ticks),
-            gap,
-            errors[-1] - lag_seconds / tick_seconds,
+            last - before,
+            onsets[-1] - last - lag_seconds / tick_seconds,
         )
         return ticks
 

@@ -1,6 +1,7 @@
 """Learns the quantiser's feels: a mixture of Markov chains over gaps, fitted by EM to short stretches."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,10 +9,11 @@ from numpy.typing import NDArray
 from livestyle.kernels.quantise import PRIOR_SHAPE
 from livestyle.music.meter import BEAT_TICKS
 from livestyle.music.notes import Melody
-from livestyle.music.quantise import FEELS, PREVIOUS_GAPS, RhythmPrior, gap_class, whole_beats
+from livestyle.music.quantise import FEELS, PREVIOUS_GAPS, RhythmPrior, whole_beats
 
 _STRETCH_NOTES = 12  # a feel is taken to last about this long
 _ITERATIONS = 30
+_SWING_TICKS = 2
 _BACK_OFF_NOTES = 30.0
 
 
@@ -19,7 +21,7 @@ def learn_rhythm_prior(styles: Sequence[Sequence[Melody]]) -> RhythmPrior:
     """Every style counts alike, however many tunes it has."""
     start = RhythmPrior.untrained()
     cells, weights, compound = [], [], []
-    for melodies in styles:
+    for melodies in [*styles, _swung(styles)]:
         found = [(_stretches(melody), melody.meter) for melody in melodies if melody.metrical]
         count = sum(len(stretches) for stretches, _ in found)
         cells += [stretches for stretches, _ in found]
@@ -54,11 +56,26 @@ def learn_rhythm_prior(styles: Sequence[Sequence[Melody]]) -> RhythmPrior:
     return prior
 
 
+def _swung(styles: Sequence[Sequence[Melody]]) -> list[Melody]:
+    """Scores write swing as even eighths, so tunes in even eighths are also learned as if swung."""
+    half = BEAT_TICKS // 2
+    return [
+        replace(
+            melody, onset_ticks=melody.onset_ticks + _SWING_TICKS * (melody.onset_ticks % BEAT_TICKS == half)
+        )
+        for melodies in styles
+        for melody in melodies
+        if not (melody.onset_ticks % half).any()
+    ]
+
+
 def _stretches(melody: Melody) -> NDArray[np.int64]:
     """The cell of the prior that each step falls in, with a row for each whole stretch."""
     numbers, ticks = np.divmod(melody.onset_ticks, melody.meter.bar_ticks)
     onsets = numbers * whole_beats(melody.meter.bar_ticks) + ticks
     gaps = np.diff(onsets)
-    index = (onsets[1:-1] % BEAT_TICKS, np.minimum(gaps[:-1], PREVIOUS_GAPS - 1), gap_class(gaps[1:]))
+    # Gaps of over two beats lose whole beats, which keeps the place where they land.
+    gaps = np.minimum(gaps, BEAT_TICKS + 1 + (gaps - 1) % BEAT_TICKS)
+    index = (onsets[1:-1] % BEAT_TICKS, np.minimum(gaps[:-1], PREVIOUS_GAPS - 1), gaps[1:])
     cells = np.ravel_multi_index(index, PRIOR_SHAPE[:3])
     return cells[: len(cells) - len(cells) % _STRETCH_NOTES].reshape(-1, _STRETCH_NOTES).astype(np.int64)
