@@ -17,8 +17,8 @@ from livestyle.files.settings import quoted, read_limited
 from livestyle.models.arrays import Arrays, checked
 
 FORMAT = 1
-MAX_FILE_BYTES = 128 * 2**20
-MAX_EXPANDED_BYTES = 512 * 2**20
+MAX_FILE_BYTES = 64 * 2**20
+MAX_EXPANDED_BYTES = 128 * 2**20  # a model with every cell of every sub-style filled takes under half
 MAX_TABLES = 10_000
 
 _REMEDY = "copy the file afresh, or train the style again"

@@ -7,7 +7,6 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-import livestyle
 from livestyle.errors import LivestyleError
 from livestyle.files.recipe import CREDITS, read_recipe
 from livestyle.files.settings import Node, beside, is_file, quoted, real, suggestion
@@ -19,7 +18,7 @@ MAX_BLENDED = 8
 
 def bundled_folder() -> Path:
     """Inside the package once it is installed, and beside it in a checkout."""
-    package = Path(livestyle.__file__).parent
+    package = Path(__file__).parents[1]
     return package / "presets" if (package / "presets").is_dir() else package.parent / "presets"
 
 
