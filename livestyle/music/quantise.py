@@ -39,6 +39,11 @@ _EARLY_TICKS = 1.5  # in a whole line, a note this near the next bar line belong
 _WARM_UP_BARS = 16
 
 
+def gap_class(gap_ticks: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Gaps of over two beats lose whole beats, which keeps the place where they land."""
+    return np.minimum(gap_ticks, BEAT_TICKS + 1 + (gap_ticks - 1) % BEAT_TICKS)
+
+
 def whole_beats(bar_ticks: int) -> int:
     """A bar's length as the prior counts it, so that the bar after one of 7/8 starts on a beat."""
     return math.ceil(bar_ticks / BEAT_TICKS) * BEAT_TICKS

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from livestyle.kernels.quantise import PRIOR_SHAPE
 from livestyle.music.meter import BEAT_TICKS
 from livestyle.music.notes import Melody
-from livestyle.music.quantise import FEELS, PREVIOUS_GAPS, RhythmPrior, whole_beats
+from livestyle.music.quantise import FEELS, PREVIOUS_GAPS, RhythmPrior, gap_class, whole_beats
 
 _STRETCH_NOTES = 12  # a feel is taken to last about this long
 _ITERATIONS = 30
@@ -74,8 +74,6 @@ def _stretches(melody: Melody) -> NDArray[np.int64]:
     numbers, ticks = np.divmod(melody.onset_ticks, melody.meter.bar_ticks)
     onsets = numbers * whole_beats(melody.meter.bar_ticks) + ticks
     gaps = np.diff(onsets)
-    # Gaps of over two beats lose whole beats, which keeps the place where they land.
-    gaps = np.minimum(gaps, BEAT_TICKS + 1 + (gaps - 1) % BEAT_TICKS)
-    index = (onsets[1:-1] % BEAT_TICKS, np.minimum(gaps[:-1], PREVIOUS_GAPS - 1), gaps[1:])
+    index = (onsets[1:-1] % BEAT_TICKS, np.minimum(gaps[:-1], PREVIOUS_GAPS - 1), gap_class(gaps[1:]))
     cells = np.ravel_multi_index(index, PRIOR_SHAPE[:3])
     return cells[: len(cells) - len(cells) % _STRETCH_NOTES].reshape(-1, _STRETCH_NOTES).astype(np.int64)
