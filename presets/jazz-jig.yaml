@@ -1,5 +1,5 @@
 format: 1
-description: "A blend: a jig's lilt with some of jazz's notes"
+description: A blend of a jig's lilt and some of jazz's notes
 blend:
   jig: 60%
   jazz: 40%

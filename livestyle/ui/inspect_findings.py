@@ -44,7 +44,7 @@ class Findings:
     name: str
     credits: dict[str, str]
     choices: str
-    notes: int
+    notes: int | None  # None for a blend, which was not trained
     substyles: list[Substyle]
     other_name: str
     other: Torus  # the commonest sub-style of the style that `edits` come from
@@ -70,7 +70,7 @@ class Findings:
         facts = {
             "Source": self.credits.get("source"),
             "Licence": self.credits.get("licence"),
-            "Learned from": f"{self.notes:,} notes",
+            "Learned from": f"{self.notes:,} notes" if self.notes else None,
             "Choices": self.choices,
         }
         return [(label, text) for label, text in facts.items() if text]
@@ -94,7 +94,7 @@ def study(
         name=preset.name,
         credits=credits,
         choices=_choices(preset.choices),
-        notes=round(sum(torus.counts.notes for torus in model.mixture.components)),
+        notes=round(sum(torus.counts.notes for torus in model.mixture.components)) if model.origin else None,
         substyles=[
             Substyle(i + 1, torus, scale_words(torus), rhythm_words(torus), edits.between(0, i).heat_map())
             for i, torus in enumerate(model.mixture.components)
