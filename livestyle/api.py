@@ -49,7 +49,9 @@ def make_melody(notes: Iterable[tuple[int | None, float]], meter: str = "4/4", n
     time, rows, quarters = Meter.parse(meter), [], 0.0
     for number, (pitch, length_quarters) in enumerate(notes, 1):
         if pitch is not None and pitch not in range(128):
-            raise LivestyleError(f"note {number} has pitch {pitch}, and MIDI's are whole numbers from 0 to 127")
+            raise LivestyleError(
+                f"note {number} has pitch {pitch}, and MIDI's are whole numbers from 0 to 127"
+            )
         if not 0 < length_quarters <= 1e6:
             raise LivestyleError(f"note {number} has length {length_quarters}, which must be above 0")
         onset_ticks = round(quarters * time.quarter_ticks)
@@ -91,7 +93,9 @@ def restyle_melody(
     onsets, ends = np.floor(ticks + 0.5).astype(np.int64)
     main = np.diff(onsets, append=onsets[-1] + 1) > 0
     lengths = np.maximum(ends - onsets, 1)
-    return replace(melody, pitches=tune.line.pitches[main], onset_ticks=onsets[main], length_ticks=lengths[main])
+    return replace(
+        melody, pitches=tune.line.pitches[main], onset_ticks=onsets[main], length_ticks=lengths[main]
+    )
 
 
 def restyle_messages(
@@ -110,7 +114,9 @@ def restyle_messages(
     A message's `time` is the seconds since the one before, as when iterating over a `mido.MidiFile`.
     Meta messages are dropped. No message is taken for a control.
     """
-    setup = replace(_setup(amount, method, key, seed, bpm), meter=Meter.parse(meter), clock="internal", bindings=())
+    setup = replace(
+        _setup(amount, method, key, seed, bpm), meter=Meter.parse(meter), clock="internal", bindings=()
+    )
     return _as_mido(play(Engine(setup, [load_style(style)], _general(), report=False), _stamped(messages)))
 
 
@@ -125,12 +131,16 @@ def detect_style(melody: Melody, among: Iterable[Style] | None = None) -> Belief
 def train_style(melodies: Sequence[Melody], name: str, *, base: Style | None = None, seed: int = 0) -> Preset:
     """Learn a style. It can be used at once; `save_style` keeps it."""
     base_model = None if base is None else load_style(base).model
-    return Preset(name, Choices(), training.train_style(melodies, _general(), base=base_model, seed=seed).model)
+    return Preset(
+        name, Choices(), training.train_style(melodies, _general(), base=base_model, seed=seed).model
+    )
 
 
 def save_style(style: Preset, folder: str | PathLike[str] | None = None, *, replace: bool = False) -> Path:
     """Save a trained style's model, by default where every command finds it. Returns its YAML file."""
-    return presets.save_preset(style.name, style.model.arrays, None if folder is None else Path(folder), replace=replace)
+    return presets.save_preset(
+        style.name, style.model.arrays, None if folder is None else Path(folder), replace=replace
+    )
 
 
 def _setup(amount: float, method: Method | None, key: str | None, seed: int | None, bpm: float) -> Setup:

@@ -22,7 +22,9 @@ def test_the_manual_runs(tmp_path, monkeypatch):
 
 
 def test_importing_the_package_does_not_load_numpy():
-    subprocess.run([sys.executable, "-c", "import livestyle, sys; sys.exit('numpy' in sys.modules)"], check=True)
+    subprocess.run(
+        [sys.executable, "-c", "import livestyle, sys; sys.exit('numpy' in sys.modules)"], check=True
+    )
 
 
 @pytest.mark.parametrize("tune", TUNES.values(), ids=TUNES)
@@ -45,14 +47,21 @@ def test_an_endless_stream_is_answered_as_it_comes():
 
 @pytest.mark.parametrize(
     ("options", "cause"),
-    [({"amount": 3}, "amount is 3"), ({"method": "m4"}, "m4"), ({"key": "H"}, "not a key"), ({"bpm": 0}, "bpm")],
+    [
+        ({"amount": 3}, "amount is 3"),
+        ({"method": "m4"}, "m4"),
+        ({"key": "H"}, "not a key"),
+        ({"bpm": 0}, "bpm"),
+    ],
 )
 def test_a_bad_option_is_named(options, cause):
     with pytest.raises(livestyle.LivestyleError, match=cause):
         livestyle.restyle_melody(livestyle.make_melody([(60, 1)]), "jig", **options)
 
 
-@pytest.mark.parametrize(("notes", "cause"), [([], "one note"), ([(128, 1)], "pitch 128"), ([(60, 0)], "length 0")])
+@pytest.mark.parametrize(
+    ("notes", "cause"), [([], "one note"), ([(128, 1)], "pitch 128"), ([(60, 0)], "length 0")]
+)
 def test_a_bad_note_is_named(notes, cause):
     with pytest.raises(livestyle.LivestyleError, match=cause):
         livestyle.make_melody(notes)

@@ -115,7 +115,7 @@ class Restyler:
             return pitch
         found = self._transfer(hearing, target)
         if found.scale and target.chosen_method == "elastic":
-            [pitch] = recolour([pitch], hearing.key, found.scale, target.preset.choices.scale is not None)
+            return recolour([pitch], hearing.key, found.scale, target.preset.choices.scale is not None)[0]
         now = bar_number * meter.bar_ticks + round(tick)
         place = meter.places(now // meter.bar_ticks)[now % meter.bar_ticks]
         played = Played(pitch, place, now, now, Note(pitch, 0, now, None, 0))

@@ -1,5 +1,6 @@
 """Gives restyled notes the player's touch: velocity, length, grace notes and, at low amounts, timing."""
 
+import math
 from bisect import bisect_right
 from collections.abc import Sequence
 
@@ -10,6 +11,7 @@ from livestyle.restyle.target import Target
 
 _SHORTEST_TICKS = 0.5
 _OFF_BEATS = (6, 9)  # the two ways in which a swung pair is written
+_LATE_NOTE_TICKS = 5  # how long a note sounds that was moved to, or past, its own release
 _CRISPEST = 0.35  # share of a gap
 _ORNAMENT_TOUCH = 0.88  # an added note off the beat is a little lighter than its neighbours
 
@@ -68,35 +70,35 @@ class Voicer:
         return max(0, bisect_right(self._ticks, tick) - 1)
 
     def _end_ticks(self, index: int, onset: float, next_onset: float | None) -> float | None:
-        if next_onset is not None:
-            # A note that took the place of several ends as the last of them did.
-            index = max(index, self._index(next_onset - 3))
+        # A note that took the place of several ends as the last of them did.
+        last = index if next_onset is None else self._index(next_onset - 3)
+        while index < last and not self._rests_after(index):
+            index += 1
         note = self._played[index].note
-        following = self._played[index + 1].note if index + 1 < len(self._played) else None
-        if next_onset is None:
-            if note.end_ticks is None:
-                return None
-            return max(
-                note.end_ticks, onset + min(note.end_ticks - note.onset_ticks, 5), onset + _SHORTEST_TICKS
-            )
-        gap = max(next_onset - onset, _SHORTEST_TICKS)
+        gap = math.inf if next_onset is None else max(next_onset - onset, _SHORTEST_TICKS)
         if note.end_ticks is None:
+            if next_onset is None:
+                return None
             return onset + gap - min(gap, BEAT_TICKS) * (1 - self._articulation(index - 1))
-        if following is None or following.onset_ticks - note.end_ticks >= REST_TICKS:  # the rest survives
-            length = max(note.end_ticks - onset, min(note.end_ticks - note.onset_ticks, 5), _SHORTEST_TICKS)
-            return onset + min(length, gap)
-        silence = min(gap, following.onset_ticks - note.onset_ticks) * (1 - self._articulation(index))
-        return onset + max(gap - silence, _SHORTEST_TICKS)
+        if next_onset is None or self._rests_after(index):
+            least = min(note.end_ticks - note.onset_ticks, _LATE_NOTE_TICKS)
+            return onset + min(max(note.end_ticks - onset, least, _SHORTEST_TICKS), gap)
+        played_gap = self._played[index + 1].note.onset_ticks - note.onset_ticks
+        return onset + max(gap - min(gap, played_gap) * (1 - self._articulation(index)), _SHORTEST_TICKS)
+
+    def _rests_after(self, index: int) -> bool:
+        end_ticks = self._played[index].note.end_ticks
+        if end_ticks is None or index + 1 == len(self._played):
+            return end_ticks is not None
+        return self._played[index + 1].note.onset_ticks - end_ticks >= REST_TICKS
 
     def _articulation(self, index: int) -> float:
         """The share of the time to the next note for which a played note sounded."""
-        if index < 0:
+        note = self._played[index].note
+        if index < 0 or note.end_ticks is None or self._rests_after(index):
             return 1.0
-        note, following = self._played[index].note, self._played[index + 1].note
-        if note.end_ticks is None or following.onset_ticks - note.end_ticks >= REST_TICKS:
-            return 1.0
-        share = (note.end_ticks - note.onset_ticks) / max(following.onset_ticks - note.onset_ticks, 1)
-        return min(max(share, _CRISPEST), 1.0)
+        gap = max(self._played[index + 1].note.onset_ticks - note.onset_ticks, 1)
+        return min(max((note.end_ticks - note.onset_ticks) / gap, _CRISPEST), 1.0)
 
     def _ornament_velocity(self, index: int, step: Step) -> int:
         before = self._played[index]
