@@ -126,6 +126,7 @@ cdef struct State:
     int64_t poked
     int64_t freewheeling
     int64_t server_gone
+    int64_t rewired
     int64_t lost
     int64_t late
     Ring incoming
@@ -294,6 +295,14 @@ cdef void on_shutdown(void *argument) noexcept nogil:
     ring_bell(state)
 
 
+cdef void on_connect(uint32_t source, uint32_t destination, int connected, void *argument) noexcept nogil:
+    cdef State *state = <State *>argument
+    shared_swap(&state.rewired, 1)
+    shared_swap(&state.poked, 1)
+    ring_bell(state)
+
+
+CONNECT_CALLBACK = <uintptr_t>&on_connect
 PROCESS_CALLBACK = <uintptr_t>&on_process
 FREEWHEEL_CALLBACK = <uintptr_t>&on_freewheel
 SHUTDOWN_CALLBACK = <uintptr_t>&on_shutdown
@@ -353,6 +362,9 @@ cdef class Rings:
     @property
     def drained(self):
         return shared_load(&self.state.outgoing.read) == self.state.outgoing.written
+
+    def take_rewired(self):
+        return shared_swap(&self.state.rewired, 0) != 0
 
     def read(self, int64_t end_frame):
         cdef Ring *ring = &self.state.incoming

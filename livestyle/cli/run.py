@@ -136,7 +136,9 @@ def command(
             from livestyle.files.take import Take
 
             take = stack.enter_context(Take(record))
-        if as_json:
+        if sys.stdout is None:  # started with it closed
+            pass
+        elif as_json:
             daemon.listen(partial(_print_event, _json_line))
         elif can_draw():
             from livestyle.ui.readout import Readout

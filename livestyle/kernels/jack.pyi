@@ -2,6 +2,7 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 # Addresses of C functions to hand to libjack. Each takes `Rings.address` as its argument.
+CONNECT_CALLBACK: int
 PROCESS_CALLBACK: int
 FREEWHEEL_CALLBACK: int
 SHUTDOWN_CALLBACK: int
@@ -35,6 +36,8 @@ class Rings:
     @property
     def drained(self) -> bool:
         """Whether all that was written went out, in a cycle that is now over."""
+    def take_rewired(self) -> bool:
+        """Whether any connection was made or broken since the last call."""
     def read(self, end_frame: int) -> list[tuple[int, bytes | _Transport]]: ...
     def write(self, frame: int, data: bytes) -> bool:
         """False if the ring is full for now. A message that no JACK port could carry is dropped."""

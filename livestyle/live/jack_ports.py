@@ -99,6 +99,9 @@ class JackPorts(Ports):
     def connected(self, direction: Direction) -> set[str]:
         return self._client.connections(direction)
 
+    def rewired(self) -> bool:
+        return self._rings.take_rewired()
+
     def connect(self, direction: Direction, address: str) -> bool:
         return self._client.patch(direction, address, connect=True)
 

@@ -36,6 +36,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {  # the result, then the fixed argume
     "jack_port_name_size": (c_int,),
     "jack_port_register": (c_void_p, c_void_p, c_char_p, c_char_p, c_ulong, c_ulong),
     "jack_set_freewheel_callback": (c_int, c_void_p, c_void_p, c_void_p),
+    "jack_set_port_connect_callback": (c_int, c_void_p, c_void_p, c_void_p),
     "jack_set_process_callback": (c_int, c_void_p, c_void_p, c_void_p),
 }
 
@@ -79,6 +80,7 @@ class Client:
         jack.jack_set_process_callback(self._client, kernel.PROCESS_CALLBACK, self.rings.address)
         jack.jack_on_shutdown(self._client, kernel.SHUTDOWN_CALLBACK, self.rings.address)
         if with_ports:
+            jack.jack_set_port_connect_callback(self._client, kernel.CONNECT_CALLBACK, self.rings.address)
             jack.jack_set_freewheel_callback(self._client, kernel.FREEWHEEL_CALLBACK, self.rings.address)
         if jack.jack_activate(self._client):
             self._give_up("the JACK server would not start our client; restart the server")

@@ -82,6 +82,10 @@ class Ports:
         """The addresses that may be playing into us. When one goes, its keys will never be released."""
         return self.connected("input")
 
+    def rewired(self) -> bool:
+        """Whether connections are known to have changed since the last call."""
+        return False
+
     def connect(self, direction: Direction, address: str) -> bool:
         return False
 

@@ -19,7 +19,7 @@ from livestyle.live.wiring import Wiring
 from livestyle.music.meter import Meter
 from livestyle.music.timeline import MS_NS, SECOND_NS
 
-_TEND_NS, _STRANGER_NS = 400 * MS_NS, 20 * MS_NS
+_TEND_NS = 400 * MS_NS
 _COMPLAIN_NS = 30 * SECOND_NS
 _PAST_NS, _FUTURE_NS = 150 * MS_NS, 60 * SECOND_NS  # how far from now a front end may stamp a message
 
@@ -48,6 +48,7 @@ class TimingLoop:
         self._sounding = Sounding()
         self._hearers: set[str] = set()
         self._lost = self._late = 0
+        self._must_let_go = False
         self._rewire_ns: int | None = None
 
     def order(self, order: object) -> None:
@@ -76,9 +77,9 @@ class TimingLoop:
         while self._orders:
             self._obey(self._orders.popleft())
         self._send(engine.advance(self._now_ns))
-        # A player could come and go with a key down between two looks, so look when one is first heard.
-        is_stranger = not self._wiring.heard and any(isinstance(data, bytes) for _, data in arrivals)
-        if self._now_ns >= self._tend_ns - (_TEND_NS - _STRANGER_NS if is_stranger else 0):
+        if ports.rewired():  # the change takes effect with the next cycle
+            self._tend_ns = min(self._tend_ns, self._now_ns + ports.lookahead_ns // 2)
+        if self._now_ns >= self._tend_ns:
             self._tend()
             self._send(engine.advance(self._now_ns))
         self._report(offset_ns)
@@ -129,8 +130,12 @@ class TimingLoop:
             self._rewire_ns = None
             self._wiring.want(self._shelf.plan.setup)
         lost, late = self._ports.losses()
-        if self._wiring.tend() or lost > self._lost:  # a release may be among what was lost
+        if self._must_let_go:
             self._engine.input_lost(self._now_ns)
+        # Releases are missing. Let go a moment later, as the last attack may still be on its way.
+        self._must_let_go = self._wiring.tend() or lost > self._lost
+        if self._must_let_go:
+            self._tend_ns = self._now_ns + self._ports.lookahead_ns
         if lost > self._lost:
             self._notices.append(Notice(f"{lost - self._lost} messages came in too fast and were lost"))
             self._lost = lost

@@ -36,7 +36,7 @@ class Wiring:
         self.notices = notices  # for the caller to drain
         # By direction and the part of a name that was asked for. None is waiting to be plugged in.
         self._wired: dict[tuple[Direction, str], Port | None] = {}
-        self.heard: set[str] = set()
+        self._heard: set[str] = set()
 
     def start(self, setup: Setup, *, has_page: bool) -> None:
         """Connect everything, or raise. A page can stand in for the ports that Windows lacks."""
@@ -55,7 +55,7 @@ class Wiring:
                 raise LivestyleError(f"cannot connect to {port.name}; close the program that is using it")
             self._wired[direction, part] = port
         self._refuse_loop(setup)
-        self.heard = self._ports.heard()
+        self._heard = self._ports.heard()
 
     def _connect(self, direction: Direction, port: Port) -> bool:
         return port.address in self._ports.connected(direction) or self._ports.connect(
@@ -97,7 +97,7 @@ class Wiring:
     def tend(self) -> bool:
         """Reconnect what has come back. True if something that could be holding keys down has gone."""
         heard = self._ports.heard()
-        gone, self.heard = self.heard - heard, heard
+        gone, self._heard = self._heard - heard, heard
         named = {port.address for port in self._wired.values() if port}
         for address in sorted(gone - named):
             self.notices.append(
