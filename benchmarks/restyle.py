@@ -37,7 +37,13 @@ def compare() -> Iterator[Comparison]:
     tunes = {name: read_melodies(corpus_folder("dev", name)) for name in STYLES}
     peer_ms = 1e3 * _hmmlearn_seconds(presets[0])
 
-    decodes = list(_sixteen_note_bars(tunes["classical"] + tunes["jazz"], presets, general))[:600]
+    decodes = list(
+        _sixteen_note_bars(
+            [*tunes["classical"], *tunes["jazz"], *read_melodies(corpus_folder("train", "classical"))],
+            presets,
+            general,
+        )
+    )[:600]
     exact = sum(math.isclose(decode()[0], decode(beam=math.inf)[0], abs_tol=1e-3) for decode in decodes)
     ours_ms = 1e3 * float(np.median([median_seconds(decode, 3) for decode in decodes]))
     what = f"M3 on a bar of 16 notes (the unpruned best score in {exact} of {len(decodes)})"
@@ -80,7 +86,7 @@ def _sixteen_note_bars(
 
 
 def _bar_seconds(tune: Melody, preset: Preset, general: General, candidates: list[Preset]) -> list[float]:
-    """From each bar's close to the next, in a live engine: receive, quantise, key, detect, decode, schedule."""
+    """From each bar's close to the next, live: receive, quantise, key, detect, decode, schedule."""
     quarter_ns, last_quarters = quarter_ns_at(120, tune.meter), BARS_A_TUNE * tune.meter.bar_quarters
     lead_in = [(0.0, bytes([0x90, 60, 80])), (0.1, bytes([0x90, 60, 0]))] if tune.onset_ticks[0] else []
     messages = [

@@ -1,10 +1,13 @@
 """The paper's decoder: one output note for each source note, over (tick, degree).
 
-The source state is the outer loop, so that the inner one runs over contiguous later onsets and
-vectorises. No back-pointers are kept: the few states of the best path are found again afterwards.
+A first pass over onsets alone says which ticks each note might take, and how a path is likely to fare
+after each. Without that outlook a beam favours paths that take long gaps early and run out of bar.
+
+In the main pass the source state is the outer loop, so that the inner one runs over contiguous later
+onsets and vectorises. No back-pointers are kept: the best path's few states are found again afterwards.
 """
 
-from libc.math cimport INFINITY, sqrt
+from libc.math cimport INFINITY
 from libc.stdlib cimport free, malloc
 
 from torus_step cimport DEGREES, PLACES, STATES, step_scores
@@ -13,8 +16,15 @@ from torus_step cimport DEGREES, PLACES, STATES, step_scores
 cdef struct Lattice:
     const float* log_transition
     const float* log_initial
+    const float* log_gaps
+    const float* pitch_scores
     const int* places
-    int bar_ticks
+    const int* source_ticks
+    float* scores  # [note, tick, degree]
+    float* outlook  # [note, tick]: the best that the later notes' onsets can score
+    int* bounds  # [note, 2]: the ticks that it may take
+    float onset_weight, beam
+    int notes, ticks
 
 
 cdef inline void relax(float* best, const float* steps, float score, int count) noexcept nogil:
@@ -23,6 +33,50 @@ cdef inline void relax(float* best, const float* steps, float score, int count) 
     for i in range(count):
         reached = score + steps[i]
         best[i] = reached if reached > best[i] else best[i]
+
+
+cdef inline float shift_score(const Lattice* lattice, int note, int tick) noexcept nogil:
+    cdef int ticks = tick - lattice.source_ticks[note]
+    return -lattice.onset_weight * ticks * ticks
+
+
+cdef void survey(Lattice* lattice, float* scratch) noexcept nogil:
+    """Viterbi over onsets alone, backwards for the outlook and then forwards for the bounds."""
+    cdef int ticks = lattice.ticks, notes = lattice.notes, n, tick, later, first, stop
+    cdef float* gaps = scratch  # [from, to]
+    cdef float* arrivals = gaps + ticks * ticks  # [to, from]
+    cdef float* reached = arrivals + ticks * ticks
+    cdef float* following = reached + ticks
+    cdef float* outlook
+    cdef float top
+    for tick in range(ticks):
+        for later in range(tick + 1, ticks):
+            gaps[tick * ticks + later] = arrivals[later * ticks + tick] = (
+                lattice.log_gaps[PLACES * lattice.places[tick] + min(later - tick, PLACES) - 1]
+            )
+    for n in range(notes - 1, -1, -1):
+        outlook = lattice.outlook + n * ticks
+        for tick in range(ticks):
+            outlook[tick] = 0 if n == notes - 1 else -INFINITY
+        for later in range(n + 1, ticks - (notes - 2 - n) if n < notes - 1 else 0):
+            relax(outlook, arrivals + later * ticks, outlook[ticks + later] + shift_score(lattice, n + 1, later), later)
+    for tick in range(ticks):
+        following[tick] = 0
+    for n in range(notes):
+        outlook = lattice.outlook + n * ticks
+        first, stop, top = n, ticks - (notes - 1 - n), -INFINITY  # leaving room for the other notes
+        for tick in range(first, stop):
+            reached[tick] = following[tick] + shift_score(lattice, n, tick)
+            top = max(top, reached[tick] + outlook[tick])
+        while first + 1 < stop and reached[first] + outlook[first] < top - lattice.beam:
+            first += 1
+        while first + 1 < stop and reached[stop - 1] + outlook[stop - 1] < top - lattice.beam:
+            stop -= 1
+        lattice.bounds[2 * n], lattice.bounds[2 * n + 1] = first, stop
+        for tick in range(ticks):
+            following[tick] = -INFINITY
+        for tick in range(first, stop):
+            relax(following + tick + 1, gaps + tick * ticks + tick + 1, reached[tick], ticks - tick - 1)
 
 
 cdef void spread(
@@ -45,63 +99,66 @@ cdef void spread(
         first += run
 
 
-cdef float search(
-    const Lattice* lattice, const float* pitch_scores, const int* source_ticks, int notes, float onset_weight,
-    int start_state, int start_tick, float beam, float* scores, int* bounds, int* path,
-) noexcept nogil:
-    cdef int width = DEGREES * lattice.bar_ticks
-    cdef int reach = <int>min(<double>lattice.bar_ticks, sqrt(beam / (onset_weight + 1e-9)) + 1)
-    cdef int n, i, tick, degree, first, stop, chosen = 0
-    cdef float top = 0, shift_score, score, best
+cdef inline int state_at(const Lattice* lattice, int cell) noexcept nogil:
+    return DEGREES * lattice.places[cell // DEGREES] + cell % DEGREES
+
+
+cdef void forward(Lattice* lattice, int start_state, int start_tick) noexcept nogil:
+    cdef int width = DEGREES * lattice.ticks, n, cell, tick, degree, first, stop
+    cdef float top = 0, shift
     cdef float* layer
     cdef float* earlier
-
-    for n in range(notes):
-        layer = scores + n * width
-        first = max(n, source_ticks[n] - reach)
-        stop = min(lattice.bar_ticks - (notes - 1 - n), source_ticks[n] + reach + 1)  # room for the rest
-        bounds[2 * n], bounds[2 * n + 1] = first, stop
-        for i in range(DEGREES * first, DEGREES * stop):
-            layer[i] = -INFINITY
+    cdef const float* outlook
+    for n in range(lattice.notes):
+        layer = lattice.scores + n * width
+        first, stop = lattice.bounds[2 * n], lattice.bounds[2 * n + 1]
+        for cell in range(DEGREES * first, DEGREES * stop):
+            layer[cell] = -INFINITY
         if n == 0:
             spread(lattice, layer, start_state, start_tick, 0, first, stop)
         else:
-            earlier = layer - width
-            for i in range(DEGREES * bounds[2 * n - 2], DEGREES * bounds[2 * n - 1]):
-                if earlier[i] >= top - beam:
-                    tick = i // DEGREES
-                    spread(lattice, layer, DEGREES * lattice.places[tick] + i % DEGREES, tick, earlier[i], first, stop)
+            earlier, outlook = layer - width, lattice.outlook + (n - 1) * lattice.ticks
+            for cell in range(DEGREES * lattice.bounds[2 * n - 2], DEGREES * lattice.bounds[2 * n - 1]):
+                tick = cell // DEGREES
+                if earlier[cell] + outlook[tick] >= top - lattice.beam:
+                    spread(lattice, layer, state_at(lattice, cell), tick, earlier[cell], first, stop)
                 else:
-                    earlier[i] = -INFINITY
-        top = -INFINITY
+                    earlier[cell] = -INFINITY
+        top, outlook = -INFINITY, lattice.outlook + n * lattice.ticks
         for tick in range(first, stop):
-            shift_score = -onset_weight * (tick - source_ticks[n]) * (tick - source_ticks[n])
+            shift = shift_score(lattice, n, tick)
             for degree in range(DEGREES):
-                layer[DEGREES * tick + degree] += shift_score + pitch_scores[DEGREES * n + degree]
-        for i in range(DEGREES * first, DEGREES * stop):
-            if layer[i] > top:
-                top, chosen = layer[i], i
+                layer[DEGREES * tick + degree] += shift + lattice.pitch_scores[DEGREES * n + degree]
+                top = max(top, layer[DEGREES * tick + degree] + outlook[tick])
 
-    path[notes - 1] = chosen
-    for n in range(notes - 2, -1, -1):
-        layer = scores + n * width
-        best = -INFINITY
-        tick, degree = path[n + 1] // DEGREES, path[n + 1] % DEGREES
-        for i in range(DEGREES * bounds[2 * n], DEGREES * min(bounds[2 * n + 1], tick)):
-            if layer[i] > best - 1:  # no step adds to a score, so the rest cannot win
-                score = layer[i] + step_scores(
+
+cdef float backtrack(const Lattice* lattice, int* path) noexcept nogil:
+    """Fills in the best path's cells, and returns its score."""
+    cdef int n, cell, tick = lattice.ticks, degree = 0
+    cdef float score, best, total = 0
+    cdef const float* layer
+    for n in range(lattice.notes - 1, -1, -1):
+        layer = lattice.scores + n * DEGREES * lattice.ticks
+        best, path[n] = -INFINITY, DEGREES * n
+        for cell in range(DEGREES * lattice.bounds[2 * n], DEGREES * min(lattice.bounds[2 * n + 1], tick)):
+            score = layer[cell]
+            if score > best and tick < lattice.ticks:  # no step adds to a score, so a lower one cannot win
+                score += step_scores(
                     lattice.log_transition, lattice.log_initial,
-                    DEGREES * lattice.places[i // DEGREES] + i % DEGREES, tick - i // DEGREES, lattice.places[tick],
+                    state_at(lattice, cell), tick - cell // DEGREES, lattice.places[tick],
                 )[degree]
-                if score > best:
-                    best, chosen = score, i
-        path[n] = chosen
-    return top
+            if score > best:
+                best, path[n] = score, cell
+        if n == lattice.notes - 1:
+            total = best
+        tick, degree = path[n] // DEGREES, path[n] % DEGREES
+    return total
 
 
 def decode_bar(
     const float[:, ::1] log_transition,
     const float[::1] log_initial,
+    const float[:, ::1] log_gaps,
     const int[::1] places,
     const float[:, ::1] pitch_scores,
     const int[::1] source_ticks,
@@ -110,33 +167,39 @@ def decode_bar(
     int start_tick,
     float beam,
 ):
-    cdef int notes = source_ticks.shape[0], bar_ticks = places.shape[0], i
-    if (log_transition.shape[0], log_transition.shape[1], log_initial.shape[0]) != (STATES, STATES, STATES):
-        raise ValueError(f"a torus has {STATES} states")
-    if notes == 0 or pitch_scores.shape[0] != notes or pitch_scores.shape[1] != DEGREES:
-        raise ValueError(f"expected {DEGREES} pitch scores for each of one or more notes")
+    cdef int notes = source_ticks.shape[0], ticks = places.shape[0], i
+    if not (
+        log_transition.shape[0] == log_transition.shape[1] == log_initial.shape[0] == STATES
+        and log_gaps.shape[0] == log_gaps.shape[1] == PLACES
+    ):
+        raise ValueError(f"a torus has {STATES} states and {PLACES} places")
+    if notes == 0 or pitch_scores.shape[0] != notes or pitch_scores.shape[1] != DEGREES or ticks > 1024:
+        raise ValueError(f"expected {DEGREES} pitch scores for each of one or more notes, in 1024 ticks at most")
     if start_state >= STATES or start_tick >= 0 or not (onset_weight >= 0 and beam > 0):
         raise ValueError("the start must be a state before the bar, and the weight and beam positive")
-    for i in range(bar_ticks):
+    for i in range(ticks):
         if not 0 <= places[i] < PLACES:
             raise ValueError(f"place {places[i]} is off the circle")
     for i in range(notes):
-        if not (source_ticks[i - 1] if i else -1) < source_ticks[i] < bar_ticks:
+        if not (source_ticks[i - 1] if i else -1) < source_ticks[i] < ticks:
             raise ValueError("onsets must increase within the bar")
 
-    cdef Lattice lattice = Lattice(&log_transition[0, 0], &log_initial[0], &places[0], bar_ticks)
-    cdef float* scores = <float*>malloc(sizeof(float) * notes * bar_ticks * DEGREES)
+    cdef float* floats = <float*>malloc(sizeof(float) * ticks * (notes * (DEGREES + 1) + 2 * ticks + 2))
     cdef int* path = <int*>malloc(sizeof(int) * 3 * notes)
+    cdef Lattice lattice
     cdef float score
     try:
-        if scores == NULL or path == NULL:
+        if floats == NULL or path == NULL:
             raise MemoryError
+        lattice = Lattice(
+            &log_transition[0, 0], &log_initial[0], &log_gaps[0, 0], &pitch_scores[0, 0], &places[0],
+            &source_ticks[0], floats, floats + notes * ticks * DEGREES, path + notes, onset_weight, beam, notes, ticks,
+        )
         with nogil:
-            score = search(
-                &lattice, &pitch_scores[0, 0], &source_ticks[0], notes, onset_weight,
-                start_state, start_tick, beam, scores, path + notes, path,
-            )
+            survey(&lattice, lattice.outlook + notes * ticks)
+            forward(&lattice, start_state, start_tick)
+            score = backtrack(&lattice, path)
         return score, [(path[i] // DEGREES, path[i] % DEGREES) for i in range(notes)]
     finally:
-        free(scores)
+        free(floats)
         free(path)

@@ -27,7 +27,7 @@ def entropy(values: Iterable[Hashable]) -> float:
 
 
 def describe(pitches: Ints, onsets: Ints) -> list[float]:
-    """Range, variety and leaps. Nothing here says which figures or places occur, as the decoder's counts do."""
+    """Range, variety and leaps, and not which figures occur: that is what the decoder counts."""
     moves, gaps = np.diff(pitches), np.diff(onsets)
     sizes = abs(moves)
     bars = [(tuple(onsets[onsets // 48 == n] % 48), tuple(pitches[onsets // 48 == n])) for n in range(8)]
@@ -112,9 +112,7 @@ def major_to_minor() -> None:
         if np.isin((tune.pitches - tune.pitches[-1]) % 12, SCALES["major"]).all()
     ]
     minor, scale = load_style("classical-minor"), (*SCALES["minor"], 11)
-    print(
-        f"\n{len(tunes)} tunes\n\n| Method | Ends on its minor key's tonic | Notes in one minor key |\n|---|--:|--:|"
-    )
+    print(f"\n{len(tunes)} tunes\n\n| Method | Ends on the tonic | Notes in one minor key |\n|---|--:|--:|")
     for method in ("m1", "m2", "m3", "elastic"):
         closes, holds = [], []
         for tune in tunes:

@@ -7,7 +7,7 @@ import click
 
 from livestyle.engine.setup import MAX_BPM, MIN_BPM
 from livestyle.errors import LivestyleError
-from livestyle.models.choices import MAX_AMOUNT, Method
+from livestyle.models.choices import MAX_AMOUNT, MAX_SEED, Method
 from livestyle.music.key import Key
 from livestyle.music.meter import Meter
 
@@ -44,7 +44,7 @@ AMOUNT = Number(0, MAX_AMOUNT)
 BPM = Number(MIN_BPM, MAX_BPM)
 KEY = Parsed("key", Key.parse)
 METER = Parsed("meter", Meter.parse)
-SEED = click.IntRange(0, 2**32 - 1)
+SEED = click.IntRange(0, MAX_SEED)
 
 amount_option = click.option(
     "--amount",

@@ -7,11 +7,10 @@ from pathlib import Path
 from typing import Any, Literal
 
 from livestyle.files.settings import Node, fold, quoted, read_settings, suggestion
-from livestyle.models.choices import MAX_AMOUNT, Method
+from livestyle.models.choices import MAX_AMOUNT, MAX_SEED, Method
 from livestyle.music.key import SCALES
 
 FORMAT = 1
-MAX_SEED = 2**32 - 1
 CREDITS = ("description", "source", "licence")
 
 _ORIGINS = ("model", "extends", "blend")

@@ -28,9 +28,8 @@ from livestyle.files.bindings import (
     trigger,
 )
 from livestyle.files.library import Library, is_path, name_key, style_name
-from livestyle.files.recipe import MAX_SEED
 from livestyle.files.settings import Node, is_file, quoted, read_settings, suggestion
-from livestyle.models.choices import MAX_AMOUNT, Method
+from livestyle.models.choices import MAX_AMOUNT, MAX_SEED, Method
 from livestyle.music.key import Key
 from livestyle.music.meter import Meter
 

@@ -5,6 +5,7 @@ from typing import Literal
 
 Method = Literal["m1", "m2", "m3", "elastic"]
 MAX_AMOUNT = 2.0
+MAX_SEED = 2**32 - 1
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,11 +11,11 @@ from livestyle.music.key import Key
 from livestyle.music.meter import BEAT_TICKS, Meter
 from livestyle.music.notes import Bar, Note
 from livestyle.restyle import paper
-from livestyle.restyle.variation import Listener, Variation
 from livestyle.restyle.keys import Hearing, KeyTracker
 from livestyle.restyle.line import Played, Step, count_before, played_notes
 from livestyle.restyle.target import Target
 from livestyle.restyle.transfer import Transfer, recolour, transfer_for
+from livestyle.restyle.variation import Listener, Variation
 from livestyle.restyle.voicing import Voicer, reconciled
 
 __all__ = ["Restyler", "Target"]

@@ -64,7 +64,7 @@ class Variation:
             hearing,
             found,
             habits,
-            habits.weights + np.float32(licence.amount) * lack,
+            np.add(habits.weights, licence.amount * lack, dtype=np.float32),
             prices(licence, listener.variance, float(habits.note_bonus)),
             elastic.wanted_gap_ticks(habits, listener.figures.notes_per_beat),
             bar.tick_seconds,

@@ -10,10 +10,8 @@ from livestyle.kernels.figures import CONTOUR_SHAPE, FAMILIES, FIGURE_COUNT, RHY
 
 TICKS = 4
 PITCHES = (60, 62, 64)  # the pitch classes allowed, in the only octave near the source
-PRICES = dict.fromkeys(
-    "crowding noise echo variety foreign unresolved monotony restrike wander disturb mask cadence linger".split(),
-    0.0,
-) | {
+UNUSED = "crowding noise echo variety foreign unresolved monotony restrike wander disturb mask cadence linger"
+PRICES = dict.fromkeys(UNUSED.split(), 0.0) | {
     "torus": 0.5,
     "note": 5.0,
     "keep": 2.0,

@@ -11,11 +11,11 @@ from livestyle.music.meter import Meter
 @pytest.fixture(scope="module")
 def torus():
     rng = np.random.default_rng(0)
-    return -rng.uniform(0.1, 9, (576, 576)).astype(np.float32), -rng.uniform(0.1, 9, 576).astype(np.float32)
+    return [-rng.uniform(0.1, 9, shape).astype(np.float32) for shape in ((576, 576), 576, (48, 48))]
 
 
 def path_score(torus, places, pitch_scores, source_ticks, weight, state, last_tick, path):
-    log_transition, log_initial = torus
+    log_transition, log_initial, _ = torus
     total = 0.0
     for note, (tick, degree) in enumerate(path):
         gap = tick - last_tick
