@@ -20,6 +20,7 @@ from livestyle.models.views import note_rows
 from livestyle.music.key import SCALES
 from livestyle.music.meter import Meter
 from livestyle.music.notes import Melody
+from livestyle.music.quantise import quantise_line
 from livestyle.training.automata import learn_automata
 
 TEN = ("classical", "lied", "chorale", "gregorian", "pop", "jazz", "reel", "jig", "hornpipe", "japanese")
@@ -54,6 +55,15 @@ def excerpts(style: str, notes: int) -> list[Melody]:
     return found if style == "waltz" else [replace(melody, meter=Meter()) for melody in found]
 
 
+def played(melody: Melody, generator: np.random.Generator) -> Melody:
+    """At 120 bpm with 20 ms of timing error and uneven lengths, and quantised again."""
+    onsets = np.sort(melody.onset_ticks + generator.normal(0, 0.48, len(melody)))
+    ticks = quantise_line(load_general().rhythm_prior, melody.meter, 1 / 24, onsets)
+    lengths = np.rint(melody.length_ticks * generator.uniform(0.7, 1.1, len(melody))).astype(np.int64)
+    main = np.diff(ticks, append=ticks[-1] + 1) > 0
+    return Melody(melody.pitches[main], ticks[main], lengths[main], melody.meter)
+
+
 def best(belief: Belief) -> str:
     return max(belief.scores, key=belief.scores.__getitem__)
 
@@ -75,18 +85,24 @@ def calibration(title: str, answers: list[tuple[Belief, str]]) -> None:
 
 
 def accuracy(candidates: list[Preset]) -> None:
-    general, answers = load_general(), []
+    general, generator, answers = load_general(), np.random.default_rng(0), []
     ear = Ear([preset.model.automata for preset in candidates])
 
     def by_sdfa(melody: Melody) -> str:
         ear.restart()
         return candidates[ear.hear(note_rows(melody))[:, -1].argmax()].name
 
+    def as_played(melody: Melody) -> str:
+        return best(detect_style(played(melody, generator), candidates, general))
+
     for notes in (8, 16, 32, 64):
         heard = {s: [detect_style(melody, candidates, general) for melody in excerpts(s, notes)] for s in TEN}
         whole = np.mean([np.mean([best(belief) == style for belief in heard[style]]) for style in TEN])
-        alone = np.mean([np.mean([by_sdfa(m) == style for m in excerpts(style, notes)]) for style in TEN])
-        print(f"{notes:3} notes: {whole:.1%}; the Sdfa alone {alone:.1%}")
+        alone, uneven = (
+            np.mean([np.mean([name(m) == style for m in excerpts(style, notes)]) for style in TEN])
+            for name in (by_sdfa, as_played)
+        )
+        print(f"{notes:3} notes: {whole:.1%}; played {uneven:.1%}; the Sdfa alone {alone:.1%}")
         answers += [(belief, style) for style in TEN for belief in heard[style]]
     calibration("excerpts", answers)
 

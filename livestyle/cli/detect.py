@@ -58,7 +58,7 @@ def command(
     if among and not names:
         raise LivestyleError("--among needs the names of styles, such as jig,reel")
     candidates, general = load_candidates(names or None, report_error), load_general()
-    _hearable(candidates, general)
+    _build_now(candidates, general)
 
     paths, unfound = [], []
     for given in inputs:
@@ -80,7 +80,7 @@ def command(
     batch.exit_if_failed()
 
 
-def _hearable(candidates: list[Preset], general: General) -> None:
+def _build_now(candidates: list[Preset], general: General) -> None:
     """Build the automata now, so that a damaged model is reported once and not for every file."""
     from livestyle.detect.detector import detect_style
 
