@@ -39,7 +39,8 @@ def _start_worker() -> "subprocess.Popen[bytes]":
         [sys.executable, "-P", "-m", "livestyle.live.worker"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+        # With one heap, glibc can reuse for the engine what a reloaded preset leaves free.
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "MALLOC_ARENA_MAX": "1"},
         start_new_session=True,
         creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
     )
