@@ -17,5 +17,6 @@ def decode_bar(
 
     Moving a note by d ticks costs `onset_weight` × d². The path continues from `start_state` at the
     negative `start_tick`, or starts afresh if the state is negative. States more than `beam` below
-    their layer's best are dropped; infinity searches everything. `log_gaps` [place, gap - 1] only guides that.
+    their layer's best are dropped; infinity searches everything. `log_gaps`, which is indexed
+    [place, gap - 1], only guides that.
     """

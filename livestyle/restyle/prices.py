@@ -8,7 +8,7 @@ from livestyle.restyle.target import Licence, reluctance
 
 # The torus and the habits describe the same notes, so each counts for a part.
 TORUS_WEIGHT = 0.4
-HABITS_WEIGHT = 0.6
+HABITS_WEIGHT = 0.7
 FUNCTION_WEIGHT = 0.2  # the refined edit model's α1
 
 _LINE = {
@@ -29,8 +29,8 @@ _EDITS = {
     "keep": 1.5,  # for matching a played note; like the next three, times the note's weight
     "alter": 1.3,  # a semitone squared
     "shift": 0.04,  # a tick squared
-    "lose": 6.5,  # a played note that nothing near it stands for
-    "stray": 0.36,  # a tick spent a standard deviation of the tune away from it
+    "lose": 6.0,  # a played note that nothing near it stands for
+    "stray": 0.4,  # a tick spent a standard deviation of the tune away from it
     "insert": 0.3,
     "crowding": 8.0,  # a note that makes the line twice as busy as wanted
 }

@@ -27,10 +27,11 @@ def _by_family(gains: dict[str, float]) -> Table:
     return table
 
 
-PLAYED_GAINS = _by_family({"gap": 0.5, "pace pair": 0.3, "place and pace": 0.3, "interval": 0.3})
+PLAYED_GAINS = _by_family(
+    {"gap": 0.15, "pace pair": 0.3, "place and pace": 0.3, "interval": 0.3, "interval pair": 0.2}
+)
 RESTYLED_GAINS = _by_family(
-    {"gap": 1.0, "pace pair": 0.5, "place and pace": 0.5, "interval": 0.5, "turn": 0.5, "degree": 0.5}
-    | {"interval pair": -0.3}  # but a real tune comes back to its own motifs
+    {"gap": 1.6, "pace pair": 1.1, "place and pace": 0.8, "interval": 1.0, "turn": 0.5, "degree": 0.8}
 )
 
 

@@ -44,4 +44,5 @@ class Target(NamedTuple):
 
 def reluctance(licence: float) -> float:
     """The factor on the price of an edit."""
-    return 1 / max(licence, 1 / _MOST_RELUCTANCE)
+    # Below 1 it rises gently at first, or the lowest third of the knob would do nothing.
+    return 1 / max(licence, licence**0.65, 1 / _MOST_RELUCTANCE)

@@ -19,8 +19,7 @@ from livestyle.music.notes import Melody
 from livestyle.training.weights import calibrated
 from livestyle.training.probes import draw_probes
 
-CONTRAST = 0.6  # the power to which a figure's excess over other styles is raised
-SHARPEN = 0.05
+CONTRAST = 0.7  # the power to which a figure's excess over other styles is raised
 BASE_NOTES = 300  # what a base style is worth
 _KEY_NOTES = 24  # share one estimate of the key signature; any more, and modulations pass for chromatic notes
 _DENSITY_NOTES = 32
@@ -162,8 +161,8 @@ def _by_family(figures: Table) -> Table:
 
 
 def _characteristic(shares: Table, general: Table) -> Table:
-    """The style as a listener knows it: more of what sets it apart, less of what few of its tunes do."""
-    return _by_family(shares ** (1 + SHARPEN) * ((shares + 0.01) / (general + 0.01)) ** CONTRAST)
+    """The style as a listener knows it: with more of what sets it apart."""
+    return _by_family(shares * ((shares + 0.01) / (general + 0.01)) ** CONTRAST)
 
 
 def _swing_ticks(melodies: Sequence[Melody]) -> float:

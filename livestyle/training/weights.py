@@ -14,7 +14,7 @@ from livestyle.models.edit import Edits
 from livestyle.models.habits import PROBE_TICKS, Habits, Table
 from livestyle.models.style import MODES, General
 from livestyle.models.torus import Mixture
-from livestyle.music.meter import CYCLE_TICKS
+from livestyle.music.meter import BEAT_TICKS, CYCLE_TICKS
 from livestyle.music.notes import Melody, Note
 from livestyle.restyle import elastic
 from livestyle.restyle.echoes import ANY
@@ -27,7 +27,7 @@ from livestyle.restyle.transfer import transfer
 
 RATES = (0.5,) * 8 + (0.2,) * 4  # one a round; the last are small, so that their noise averages out
 PROBES_A_ROUND = 60
-RIDGE = 0.1  # without it, a figure that no source allows would be paid until the tune was lost
+RIDGE = 0.12  # without it, a figure that no source allows would be paid until the tune was lost
 _START_NOTE_BONUS = 3.0
 _TICK_SECONDS = 1 / 24
 _PLACES = (np.arange(PROBE_TICKS) % CYCLE_TICKS).astype(np.int32)
@@ -47,9 +47,10 @@ def calibrated(habits: Habits, mixture: Mixture, edits: Edits, general: General,
     probes = [_prepare(melody, habits, general.mixture) for melody in general.probes.melodies]
     rng = np.random.default_rng(seed)
     weights, note_bonus = np.zeros_like(habits.weights), _START_NOTE_BONUS
-    wanted_notes_per_beat = float(np.sqrt(habits.notes_per_beat.prod()))
+    # Plain probes do not lower the aim: a busy style must stay busy, though a plain one may keep more notes.
+    usual_notes_per_beat = float(np.sqrt(habits.notes_per_beat.prod()))
     for rate in RATES:
-        made = Tally(fade_a_note=1.0)
+        made, wanted_notes_per_beat = Tally(fade_a_note=1.0), 0.0
         for index in rng.permutation(len(probes))[:PROBES_A_ROUND]:
             window, hearing, push, variance, gap_ticks = probes[index]
             priced = prices(Licence(), variance, note_bonus)
@@ -64,6 +65,7 @@ def calibrated(habits: Habits, mixture: Mixture, edits: Edits, general: General,
             )
             steps = elastic.decode(window, aim, int(rng.integers(2**31)))
             made.add(steps, len(steps), signature_of(hearing.key))
+            wanted_notes_per_beat += max(BEAT_TICKS / gap_ticks, usual_notes_per_beat) / PROBES_A_ROUND
         misfit = np.log((habits.shares * made.steps + 5) / (made.counts + 5)).clip(-2, 2)
         weights += rate * (misfit / 2 - RIDGE * weights)
         note_bonus += 4 * rate * float(np.log(wanted_notes_per_beat / made.notes_per_beat))
