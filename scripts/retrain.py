@@ -20,6 +20,7 @@ from livestyle.files.archive import load_arrays, save_arrays
 from livestyle.files.library import bundled_folder
 from livestyle.files.recipe import read_recipe
 from livestyle.files.scores import read_melodies
+from livestyle.files.tune import Reading
 from livestyle.models.arrays import Arrays
 from livestyle.models.style import General, Part, StyleModel
 from livestyle.music.notes import Melody
@@ -50,7 +51,8 @@ def read_style(corpus: Path, style: str) -> list[Melody]:
     files = sorted(corpus / row["file"] for row in rows if row["licence"] in SHIPPABLE)
     if not files:
         raise click.ClickException(f"{corpus} has no tunes of {style} that may be shipped")
-    return usable([melody for file in files for melody in read_melodies(file)])[0]
+    true_bar_lines = Reading(pickup=0)
+    return usable([melody for file in files for melody in read_melodies(file, true_bar_lines)])[0]
 
 
 def stored(name: str) -> Arrays:

@@ -22,10 +22,11 @@ import numpy as np
 from benchmarks.corpus import corpus_folder
 from livestyle.errors import LivestyleError
 from livestyle.files.abc import split_tunes
+from livestyle.files.limits import as_text
 from livestyle.files.midi import Score, melody_score
 from livestyle.files.parts import find_parts
 from livestyle.files.scores import MIDI_SUFFIXES, find_scores, read_melodies, read_tunes
-from livestyle.files.tune import Tune, find_tune
+from livestyle.files.tune import Reading, Tune, find_tune
 from livestyle.music.meter import BEAT_TICKS
 from livestyle.music.notes import Melody
 
@@ -154,7 +155,7 @@ def agreement_cases(path: Path) -> Iterator[tuple[str, bool]]:
             places(tunes[0]) == music21_places(path),
         )
     elif shutil.which("abc2midi"):
-        for tune, (_, text) in zip(tunes, split_tunes(path.read_bytes()), strict=True):
+        for tune, (_, text) in zip(tunes, split_tunes(as_text(path.read_bytes())), strict=True):
             (part,), theirs = find_parts(tune.score), abc2midi_notes(text)
             same = sorted(part.pitches.tolist()) == sorted(pitch for pitch, _ in theirs)
             yield "ABC tunes: every pitch as in abc2midi", same
@@ -169,7 +170,7 @@ def main() -> None:
     cases: list[tuple[str, bool]] = []
     player = np.random.default_rng(0)
     for path in find_scores([corpus_folder("dev", "")]):
-        cases += bar_line_cases(read_melodies(path)[0], path.parent.name, player)
+        cases += bar_line_cases(read_melodies(path, Reading(pickup=0))[0], path.parent.name, player)
     for path in find_scores(map(Path, sys.argv[1:])):
         try:
             found = list(agreement_cases(path))

@@ -78,11 +78,13 @@ def command(
         destination,
     )
     batch = Batch(conversion, destination.sources)
+    for problem in destination.unfound:
+        batch.fail(problem)
     for path, converted in batch:
         for remark in dict.fromkeys(converted.remarks):
             click.echo(printable(f"{path}: {remark}"), err=True)
-        for problem in converted.problems:
-            batch.fail(LivestyleError(f"{path}: {problem}"))
+        for reason in converted.problems:
+            batch.fail(LivestyleError(f"{path}: {reason}"))
         for target, content in converted.files.items():
             try:
                 write_whole(target, content)

@@ -20,5 +20,5 @@ pickup_option = click.option(
     "--pickup",
     type=Number(0, 32),
     metavar="BEATS",
-    help="Beats from the first note to the first bar line. Default: the file's, unless plainly wrong.",
+    help="Beats from the first note to the first bar line; 0 keeps the file's. Default: find it.",
 )

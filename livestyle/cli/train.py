@@ -33,9 +33,7 @@ def _parse_components(text: str) -> int | tuple[int, int]:
 
 
 @click.command()
-@click.argument(
-    "inputs", metavar="IN...", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path)
-)
+@click.argument("inputs", metavar="IN...", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option("--name", required=True, metavar="NAME", help="What to call the style.")
 @click.option(
     "-o",
@@ -79,14 +77,12 @@ def command(
 ) -> None:
     """Learn a style from MIDI, ABC, MusicXML or kern files, or folders of them. Five tunes are enough."""
     from livestyle.files.presets import load_general, load_preset, preset_path, save_preset
-    from livestyle.files.scores import find_scores
     from livestyle.files.tune import Reading
     from livestyle.training.style import train_style
 
     preset_path(name, folder, replace=replace)
-    files = find_scores(inputs)
     base_preset = load_preset(base) if base else None
-    found, skipped = _read(files, Reading(melody=melody, meter=meter, pickup=pickup))
+    found, skipped = _read(inputs, Reading(melody=melody, meter=meter, pickup=pickup))
     with _progress_bar(moving=True) as show:
         training = train_style(
             [line for _, line in found],
@@ -111,35 +107,47 @@ def command(
     _summarise(training, learned, skipped)
     click.echo(printable(f"Wrote {path}"))
     click.echo(printable(f"Try it: livestyle run --style {shlex.quote(str(path) if folder else name)}"))
+    if skipped:
+        sys.exit(1)
 
 
-def _read(files: Sequence[Path], reading: Reading) -> tuple[list[tuple[str, Melody]], int]:
-    """Each melody with where it was found, and the number of files that gave none."""
+def _read(inputs: Sequence[Path], reading: Reading) -> tuple[list[tuple[str, Melody]], int]:
+    """Each melody with where it was found, and the number of files and tunes that gave none."""
     from livestyle.cli.batch import Batch
+    from livestyle.files.scores import find_scores
 
     found: list[tuple[str, Melody]] = []
+    unfound: list[Exception] = []
+    files = find_scores(inputs, unfound.append)
+    places = {path: place for place, path in enumerate(files, 1)}
     batch = Batch(partial(_read_file, reading), files, lambda error: _tell(f"skipped {error}"))
+    for problem in unfound:
+        batch.fail(problem)
     with _progress_bar(moving=False) as show:
-        for done, (_, (melodies, remarks)) in enumerate(batch, 1):
+        for path, (melodies, remarks, skipped) in batch:
             found += melodies
             for remark in remarks:
-                _tell(remark)
-            show("Reading", (done + batch.failures) / len(files))
+                _tell(f"{path}: {remark}")
+            for reason in skipped:
+                batch.fail(LivestyleError(f"{path}: {reason}"))
+            show("Reading", places[path] / len(files))
     if not found:
         raise LivestyleError("no file had a melody to learn from, so nothing was written")
     return found, batch.failures
 
 
-def _read_file(reading: Reading, path: Path) -> tuple[list[tuple[str, Melody]], list[str]]:
-    from livestyle.files.scores import read_melodies
+def _read_file(reading: Reading, path: Path) -> tuple[list[tuple[str, Melody]], list[str], list[str]]:
+    from livestyle.files.scores import read_tunes
     from livestyle.training.style import MIN_NOTES
 
-    remarks: list[str] = []
-    melodies = read_melodies(path, reading, remarks.append)
-    if all(len(melody) < MIN_NOTES for melody in melodies):
-        raise LivestyleError(f"{path}: it has no melody of {MIN_NOTES} notes or more")
-    many = len({melody.name for melody in melodies}) > 1
-    return [(f"{path} ({melody.name})" if many else str(path), melody) for melody in melodies], remarks
+    book, found = read_tunes(path, reading), []
+    for tune in book.tunes:
+        melodies = [melody for melody in tune.melodies() if len(melody) >= MIN_NOTES]
+        if not melodies:
+            book.skipped.append(f"{tune.label} has no melody of {MIN_NOTES} notes or more".strip())
+        where = f"{path}, {tune.label}" if tune.label else str(path)
+        found += [(f"{where} in {m.meter}" if len(melodies) > 1 else where, m) for m in melodies]
+    return found, book.remarks(), book.skipped
 
 
 @contextmanager
@@ -175,7 +183,7 @@ def _tell(remark: str) -> None:
 def _summarise(training: Training, learned: str, skipped: int) -> None:
     from livestyle.models.words import rhythm_words, scale_words
 
-    left_out = [f"{_count(skipped, 'file', 'files')} skipped"] if skipped else []
+    left_out = [f"{skipped:,} skipped"] if skipped else []
     if training.duplicates:
         left_out.append(f"{_count(len(training.duplicates), 'duplicate', 'duplicates')} dropped")
     click.echo("; ".join([f"{learned} ({sum(map(len, training.melodies)):,} notes)", *left_out]) + ".")

@@ -1,16 +1,13 @@
 """ABC tunebooks, melody only and as written.
 
-music21 splits a tune into notes and gives their lengths. It drops or misreads notes that carry
-decorations, so those are taken off first; and it forgets accidentals, so pitches are spelt here.
+No library serves here. symusic and abc2midi perform a tune, with its repeats, swing and accompaniment.
+music21 misreads decorated notes and accidentals, and takes longer to import than a tune to convert.
 """
 
 import re
-from collections import defaultdict
+from collections import defaultdict, deque
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from fractions import Fraction
-from typing import Any
-
-from music21 import abcFormat
 
 from livestyle.errors import LivestyleError
 from livestyle.files import midi
@@ -19,25 +16,38 @@ from livestyle.files.staves import Measure, Staff, written_score
 from livestyle.music.key import PITCH_NAMES
 from livestyle.music.meter import Meter
 
+Line = tuple[str, str]  # a field's letter and its value; or "" and music
+
 _FIELD = re.compile(r"([A-Za-z+]):(?![|:])(.*)")
-_PITCH = re.compile(r"(\^\^?|__?|=)?([A-Ga-g])([,']*)")
+_INLINE_FIELD = re.compile(r"\[([A-Za-z]:(?![|:])[^][]*)\]")
+# Chord symbols, signs (a lone ! only breaks the line) and grace notes.
+_UNSOUNDED = re.compile(r'"[^"]*"|![^!|\s]+!|!\w[^!|"]{0,30}[i-t][^!|"]{0,30}!|\+[^+|\s]+\+|\{[^{}]*\}')
+_OLD_CHORD = re.compile(r"\+(?!f+\+)((?:[\^_=]*[A-Ga-g][,']*[\d/]*){2,6})\+")
+_LENGTH = r"\d{0,9}(?:/{1,9}\d{0,9})?"
+_NOTE = re.compile(rf"(\^\^?|__?|=)?([A-Ga-gxz])([,']*)({_LENGTH})( *-)?")
+_TOKEN = re.compile(
+    rf"(?P<note>{_NOTE.pattern})"
+    r"|(?P<bar>\[?:{0,3}\|[|:\]]*|::)(?P<volta>\d[\d,-]*)?|(?P<ending>\[\d[\d,-]*)"
+    rf"|\[(?P<chord>[^][|]*)\](?P<length>{_LENGTH})"
+    r"|\((?P<tuplet>[2-9]\d?(?::\d?\d?){0,2})"
+    r"|(?P<broken>>{1,3}|<{1,3})|(?P<tie>-)|(?P<rests>[ZX]\d{0,9})"
+    r"|&[^|:]*|y[\d/]*"  # an overlaid voice, and a space
+)
+_SYLLABLE = re.compile(r"[^-_*|\s\\]+-?|[-_*|]")  # the signs pass over a note, or the rest of a bar
 _KEY = re.compile(r"([A-Ga-g])([#b]?) *(maj|min|mix|m\b|ion|aeo|dor|phr|lyd|loc|exp)?", re.IGNORECASE)
 _FIFTHS = "FCGDAEB"
 _MODE_SHARPS = {"lyd": 1, "mix": -1, "dor": -2, "m": -3, "min": -3, "aeo": -3, "phr": -4, "loc": -5}
 _ALTERATIONS = {"^^": 2, "^": 1, "=": 0, "_": -1, "__": -2}
-_UNSOUNDED = re.compile(r'"[^"]*"|![^!|\s]+!|\+[^+|\s]+\+|\{[^{}]*\}')  # chord symbols, signs, grace notes
-_BAR_LINE = re.compile(r"(\[?:{0,3}\|[|:\]]*|::)(\d[\d,-]*)?|\[(\d[\d,-]*)")
-_BROKEN_RHYTHM = re.compile(r"(?<=[A-Ga-gz,'])([\d/]*)[ -]*[<>]+(?=[ ^_=-]*[A-Ga-gz][,']*([\d/]*))")
-_NOT_MUSIC = re.compile(r"&[^|]*|y[\d/]*|\((?!\d)|[^][A-Ga-gxzZX^_=,'\d/<>|(: -]")
 
 
-def split_tunes(data: bytes) -> list[tuple[str, str]]:
-    """The name and text of each tune. The file's own meter and note length go before each."""
-    text = re.sub(r"\r\n?", "\n", data.decode("utf-8-sig", errors="replace"))
-    head, *tunes = re.split(r"^(?=X:)", text, flags=re.MULTILINE)
+def split_tunes(text: str) -> list[tuple[str, str]]:
+    """The title and text of each tune. The file's own meter and note length go before each."""
+    head, *tunes = re.split(r"^(?=[ \t]*X:(?![|:]))", text, flags=re.MULTILINE)
     check_limit(len(tunes), MAX_TUNES, "tunes")
+    if re.search(r"^K:", head, re.MULTILINE) and "|" in head.rpartition("\nK:")[2]:
+        head, tunes = "", [head, *tunes]  # a first tune with no X: line
     defaults = "".join(re.findall(r"^[LM]:.*\n", head, re.MULTILINE)[-2:]) if tunes else ""
-    titles = [re.search(r"^T:([^%\n]*)", tune, re.MULTILINE) for tune in tunes or [head]]
+    titles = [re.search(r"^[ \t]*T:([^%\n]*)", tune, re.MULTILINE) for tune in tunes or [head]]
     return [
         (t[1].strip() if t else "", defaults + tune) for t, tune in zip(titles, tunes or [head], strict=True)
     ]
@@ -45,70 +55,71 @@ def split_tunes(data: bytes) -> list[tuple[str, str]]:
 
 def parse_tune(text: str, name: str) -> midi.Score:
     check_limit(len(text), MAX_TUNE_CHARACTERS, "characters")
-    check_limit(len(_PITCH.findall(text)), MAX_WRITTEN_NOTES, "notes")
-    voices = [_Voice(Staff(label or name)).read(lines) for label, lines in _voices(text)]
+    check_limit(len(_NOTE.findall(text)), MAX_WRITTEN_NOTES, "notes")
+    voices = [_Voice(Staff(name)).read(lines) for lines in _voices(text)]
     voices = [voice for voice in voices if voice.staff.notes]
-    if not voices:
-        raise LivestyleError("has no notes")
-    return written_score(name, [voice.staff for voice in voices], voices[0].measures)
+    return written_score(name, [voice.staff for voice in voices], voices[0].measures if voices else [])
 
 
-def _voices(text: str) -> list[tuple[str, list[str]]]:
-    """Each voice's name, and the lines that bear on its notes, the header's included."""
-    header: list[str] = []
-    bodies: dict[str, list[str]] = defaultdict(list)
-    names: dict[str, str] = {}
-    voice, in_body, past_end = "", False, False
+def _lines(text: str) -> Iterator[Line]:
+    """Those that bear on the notes, with each field in brackets as a line of its own."""
+    in_body = has_music = past_end = False
     for whole in text.split("\n"):
-        line = whole.split("%")[0].strip()
-        past_end |= bool(bodies) and not whole.strip()
+        line = re.split(r"(?<!\\)%", whole)[0].strip()
+        past_end |= has_music and not whole.strip()
         if not _FIELD.match(line):
             if not in_body or (past_end and "|" not in line):  # prose between tunes
                 continue
-            line = re.sub(r"\[([A-Za-z]:(?![|:])[^][]*)\]", r"\n\1\n", _UNSOUNDED.sub("", line))
+            line = _INLINE_FIELD.sub(r"\n\1\n", _UNSOUNDED.sub("", _OLD_CHORD.sub(r"[\1]", line)))
         for piece in filter(None, line.split("\n")):
-            tag, value = match.groups() if (match := _FIELD.match(piece)) else ("", "")
-            if tag == "V" and value.split():
-                label = re.search(r'(?:name|nm)="([^"]*)"', value)
-                names.setdefault(value.split()[0], label[1] if label else "")
-                voice = value.split()[0] if in_body else next(iter(names))
-            elif tag in ("K", "L", "M", "Q"):
-                value = _plain_meter(value) if tag == "M" else value.strip()
-                (bodies[voice] if in_body else header).append(f"{tag}:{value}")
-                in_body |= tag == "K"
-            elif not tag:
-                bodies[voice].append(_bare(piece))
+            tag, value = match.groups() if (match := _FIELD.match(piece)) else ("", piece)
+            in_body, has_music = in_body or tag == "K", has_music or not tag
+            if tag in ("K", "w") or (tag in ("", "L", "M", "Q", "V") and value.strip()):
+                yield tag, value.strip()
     if not in_body:
         raise LivestyleError("has no K: line, which must come before the notes")
-    if not any(line.startswith("M:") for line in header):
-        header.append("M:none")
-    return [(names.get(voice, ""), header + lines) for voice, lines in bodies.items()]
 
 
-def _plain_meter(text: str) -> str:
-    """`2+2+3/8` as 7/8, and checked, since music21 would build a bar of a million beats."""
-    if match := re.match(r"\(?([\d+ ]+)\)? */ *(\d+)", text.strip()):
-        return str(Meter(sum(map(int, re.findall(r"\d+", match[1]))), int(match[2])))
-    return "2/2" if "C|" in text else "4/4" if "C" in text else "none"
+def _voices(text: str) -> Iterator[list[Line]]:
+    """Each voice's lines, after those that all share."""
+    shared: dict[str, str] = {}
+    own: dict[str, list[Line]] = defaultdict(list)
+    voice = None
+    for tag, value in _lines(text):
+        if tag == "V":
+            own[value.split()[0]].append((tag, value))
+            voice = value.split()[0] if "K" in shared else None
+        elif tag and voice is None:
+            shared[tag] = value
+        else:
+            voice = next(iter(own), "1") if voice is None else voice
+            own[voice].append((tag, value))
+    meter = _meter(shared.get("M", ""))
+    header = {"L": "1/16" if meter and meter.bar_quarters < 3 else "1/8"} | shared
+    return ([*header.items(), *lines] for lines in own.values())
 
 
-def _bare(line: str) -> str:
-    """Notes and rests, with three kinds of bar line: `|`, `||` for all heavy ones, and `[1` for endings."""
-
-    def bar_line(match: re.Match[str]) -> str:
-        sign, number = match[1] or "", match[2] or match[3]
-        return f" {'' if not sign else '|' if sign == '|' else '||'} {'[1 ' if number else ''}"
-
-    line = _NOT_MUSIC.sub("", _BAR_LINE.sub(bar_line, line)).replace("x", "z")
-    line = re.sub(r"\[(?!1 |[^][|]*\])", "", line)  # a chord that is never closed
-    line = _BROKEN_RHYTHM.sub(_equal_lengths_only, line)
-    return re.sub(r"[ZX](\d*)", lambda match: f"\nI:{match[1] or 1}\n", line)
+def _meter(text: str) -> Meter | None:
+    if match := re.match(r"\(?(\d[\d+ ]{0,40})\)? */ *(\d{1,9})", text):
+        return Meter(sum(map(int, re.findall(r"\d+", match[1]))), int(match[2]))
+    return Meter(2, 2) if "C|" in text.upper() else Meter() if text.upper().startswith("C") else None
 
 
-def _equal_lengths_only(match: re.Match[str]) -> str:
-    """Between unequal notes `>` has no meaning, and the bar adds up without it."""
-    before, after = (length.replace("/2", "/") for length in match.groups())
-    return match[0] if before == after else re.sub("[<>]", "", match[0])
+def _units(length: str) -> float:
+    """`3/2`, `/`, `//` or nothing, as a number."""
+    above, slashes, below = length.split("/")[0], length.count("/"), length.rpartition("/")[2]
+    return int(above or 1) / ((int(below) or 1) if slashes and below else 2**slashes)
+
+
+@dataclass
+class _Sound:
+    """A note, a chord or a rest."""
+
+    pitches: dict[str, int]  # by letter and octave
+    quarters: float
+    bar: int  # its measure's number
+    ties: set[int]  # the pitches that go on into the next sound
+    stretch: float = 1.0  # by a tuplet or a broken rhythm
 
 
 @dataclass
@@ -116,73 +127,129 @@ class _Voice:
     staff: Staff
     measures: list[Measure] = field(default_factory=list)
     meter: Meter | None = None
+    unit_quarters: float = 0.5
     signature: dict[str, int] = field(default_factory=dict)
+    shifts: dict[str, int] = field(default_factory=dict)  # semitones, by what asks for them
     accidentals: dict[str, int] = field(default_factory=dict)  # by letter, to the end of the bar
-    sounding: dict[str, int] = field(default_factory=dict)  # the last pitches, by letter and octave
-    tied: bool = False
-    quarters: float = 0.0
-    line_quarters: float = 0.0
+    sounds: list[_Sound] = field(default_factory=list)
+    marks: list[tuple[int, bytes]] = field(default_factory=list)  # each before the sound of that index
+    bar_start: int = 0  # the index of this measure's first sound
+    sung: int = 0  # how many sounds have had their words
+    tuplet: list[float] = field(default_factory=list)  # the stretch of each sound still to come in it
+    broken: str = ""
     opens: bool = False
     ending: bool = False
 
-    def read(self, lines: list[str]) -> "_Voice":
-        handler = abcFormat.ABCHandler()
-        # Keys and tempos go by another letter, so that music21 leaves them alone.
-        handler.tokenize("\n".join(re.sub("^(?=[KQ]:)", "N:", line) for line in lines) + "\n|\n")
-        tokens = handler.tokens
-        handler.tokens = [token for token in tokens if not isinstance(token, abcFormat.ABCTie)]
-        handler.tokenProcess()
-        for token in tokens:
-            if isinstance(token, abcFormat.ABCNote):
-                self._note(token)
-            elif isinstance(token, abcFormat.ABCTie):
-                self.tied = True
-            elif isinstance(token, abcFormat.ABCBar):
-                self._bar_line(token.src)
-            elif isinstance(token, abcFormat.ABCMetadata):
-                self._field(token)
+    def read(self, lines: list[Line]) -> "_Voice":
+        for tag, value in lines:
+            if tag:
+                self._field(tag, value)
+            else:
+                for token in _TOKEN.finditer(value):
+                    self._token(token)
+        self._bar_line("|")
+        onsets, ties = [0.0], set[int]()
+        for sound in self.sounds:
+            onsets.append(onsets[-1] + sound.quarters * sound.stretch)
+            for pitch in sound.pitches.values():
+                self.staff.add_note(pitch, onsets[-2], onsets[-1], tied=pitch in ties)
+            ties = sound.ties
+        self.staff.marks = [(onsets[index], mark) for index, mark in self.marks]
         return self
 
-    def _note(self, token: Any) -> None:
-        length = token.quarterLength * (token.activeTuplet.tupletMultiplier() if token.activeTuplet else 1)
-        before, self.sounding = self.sounding if self.tied else {}, {}
-        for accidental, letter, octaves in _PITCH.findall(token.src):
+    def _token(self, token: re.Match[str]) -> None:
+        if token["note"] or token["chord"]:
+            self._sound(_NOTE.findall(token["note"] or token["chord"]), _units(token["length"] or ""))
+        elif token["bar"] or token["ending"]:
+            self._bar_line(token["bar"] or "|")
+            self.ending |= bool(token["volta"] or token["ending"])
+        elif token["tie"] and self.sounds:
+            self.sounds[-1].ties = set(self.sounds[-1].pitches.values())
+        elif token["broken"] and len(self.sounds) > self.bar_start:
+            self.broken = token["broken"]
+        elif token["tuplet"]:
+            notes, time, count = (int(number or 0) for number in f"{token['tuplet']}::".split(":")[:3])
+            compound = self.meter is not None and self.meter.beat_quarters > 1
+            time = time or (3 if notes in (2, 4, 8) or (compound and notes not in (3, 6)) else 2)
+            self.tuplet = [time / notes] * (count or notes)
+        elif token["rests"]:
+            bars = int(token["rests"][1:] or 1)
+            check_limit(len(self.measures) + bars, MAX_BARS, "bars")
+            for _ in range(bars):
+                self.sounds.append(
+                    _Sound({}, (self.meter or Meter()).bar_quarters, len(self.measures), set())
+                )
+                self._bar_line("|")
+
+    def _sound(self, notes: list[tuple[str, ...]], units: float) -> None:
+        if not notes:
+            return
+        quarters = self.unit_quarters * units * _units(notes[0][3])  # a chord is as long as its first note
+        sound = _Sound({}, quarters, len(self.measures), set(), self.tuplet.pop() if self.tuplet else 1.0)
+        last = self.sounds[-1] if self.sounds else sound
+        for accidental, letter, octaves, _, tie in notes:
+            if letter in "xz":
+                continue
             step, written = letter.upper(), letter + octaves
             if accidental:
                 self.accidentals[step] = _ALTERATIONS[accidental]
             pitch = 60 + 12 * (letter.islower() + octaves.count("'") - octaves.count(","))
             pitch += PITCH_NAMES.index(step) + self.accidentals.get(step, self.signature.get(step, 0))
-            self.sounding[written] = pitch = pitch if accidental else before.get(written, pitch)
-            self.staff.add_note(pitch, self.quarters, self.quarters + length, tied=self.tied)
-        self.quarters += length
-        self.tied = "-" in token.src
+            pitch += sum(self.shifts.values())
+            if not accidental and last.pitches.get(written) in last.ties:  # a tie carries an accidental
+                pitch = last.pitches[written]
+            sound.pitches[written] = pitch
+            if tie:
+                sound.ties.add(pitch)
+        # Between unequal notes > has no meaning, and the bar adds up without it.
+        if self.broken and last.quarters == quarters:
+            longer, shorter = (last, sound) if ">" in self.broken else (sound, last)
+            longer.stretch *= 2 - 0.5 ** len(self.broken)
+            shorter.stretch *= 0.5 ** len(self.broken)
+        self.broken = ""
+        self.sounds.append(sound)
 
     def _bar_line(self, sign: str) -> None:
-        if self.quarters > self.line_quarters:
-            self.measures.append(
-                Measure(self.quarters - self.line_quarters, self.meter, self.opens, self.ending)
-            )
-            self.line_quarters, self.accidentals, self.opens, self.ending = self.quarters, {}, False, False
-        self.opens |= sign == "||"
-        self.ending |= sign == "[1"
+        if quarters := sum(sound.quarters * sound.stretch for sound in self.sounds[self.bar_start :]):
+            self.measures.append(Measure(quarters, self.meter, self.opens, self.ending))
+            self.accidentals, self.opens, self.ending = {}, False, False
+        self.bar_start, self.broken = len(self.sounds), ""
+        self.opens |= sign != "|"
 
-    def _field(self, token: Any) -> None:
-        if token.isMeter():
-            numbers = token.getTimeSignatureParameters()
-            self.meter = numbers and Meter(*numbers[:2])
-        elif token.tag == "I":  # whole bars of rest
-            check_limit(len(self.measures) + int(token.data), MAX_BARS, "bars")
-            for _ in range(int(token.data)):
-                self.quarters += (self.meter or Meter()).bar_quarters
-                self._bar_line("|")
-        elif token.data.startswith("K:"):
-            self._key(re.sub(r"\b[a-z]{2,}=\S*|\b(alto|bass)\b", "", token.data[2:]).strip())
-        elif token.data.startswith("Q:"):
-            # A bare number is left out: programs disagree about what it counts.
-            beats = re.search(r"((?:\d{1,2}/[1-9]\d? *){1,4})= *([1-9]\d{0,2})", token.data)
-            if beats:
-                quarter_bpm = 4 * sum(map(Fraction, beats[1].split())) * int(beats[2])
-                self.staff.marks.append((self.quarters, midi.tempo_message(60 / float(quarter_bpm or 120))))
+    def _field(self, tag: str, value: str) -> None:
+        if tag == "M":
+            self.meter = _meter(value)
+        elif tag == "L" and (length := re.match(r"[1-9]\d?(/\d{1,3})?", value.replace(" ", ""))):
+            self.unit_quarters = 4 * _units(length[0])
+        # A bare number is no tempo: programs disagree about what it counts.
+        elif tag == "Q" and (beats := re.search(r"((?:[1-9]\d?/\d\d? *){1,4})= *([1-9]\d{0,2})", value)):
+            quarter_bpm = 4 * sum(map(_units, beats[1].split())) * int(beats[2])
+            self.marks.append((len(self.sounds), midi.tempo_message(60 / quarter_bpm)))
+        elif tag == "w":
+            self._words(value)
+        elif tag in ("K", "V"):
+            for word, number in re.findall(r"\b(octave|transpose)=([+-]?\d\d?)", value):
+                self.shifts[word] = int(number) * (12 if word == "octave" else 1)
+            if clef := re.search(r"\b(?:treble|alto|tenor|bass)([+-]8)?\b", re.sub('".*"', "", value)):
+                self.shifts["clef"] = {"+8": 12, "-8": -12}.get(clef[1], 0)
+            if name := re.search(r'\b(?:name|nm)="([^"]+)"', value):
+                self.staff.name = name[1]
+            if tag == "K":
+                self._key(re.sub(r"\b[a-z]{2,}=\S*|\b(alto|bass)\b", "", value).strip())
+
+    def _words(self, text: str) -> None:
+        """For the notes since the last words, so a second verse finds none."""
+        waiting = deque(index for index in range(self.sung, len(self.sounds)) if self.sounds[index].pitches)
+        self.sung, bar = len(self.sounds), -1
+        for token in _SYLLABLE.findall(text):
+            while token == "|" and waiting and self.sounds[waiting[0]].bar == bar:
+                waiting.popleft()
+            if token != "|" and waiting:
+                index = waiting.popleft()
+                bar = self.sounds[index].bar
+                if syllable := token.strip("-_*").replace("~", " "):
+                    space = "" if token.endswith("-") else " "
+                    self.marks.append((index, midi.LYRIC + (syllable + space).encode()))
 
     def _key(self, text: str) -> None:
         if match := _KEY.match(text):
@@ -194,5 +261,5 @@ class _Voice:
         else:
             return
         self.signature = {step: (sharps + 6 - place) // 7 for place, step in enumerate(_FIFTHS)}
-        self.signature |= {step.upper(): _ALTERATIONS[sign] for sign, step, _ in _PITCH.findall(text) if sign}
-        self.staff.marks.append((self.quarters, midi.key_message(sharps, _MODE_SHARPS.get(mode) == -3)))
+        self.signature |= {step.upper(): _ALTERATIONS[sign] for sign, step, *_ in _NOTE.findall(text) if sign}
+        self.marks.append((len(self.sounds), midi.key_message(sharps, _MODE_SHARPS.get(mode) == -3)))

@@ -60,10 +60,19 @@ def keeps_time(quarters: NDArray[np.float64]) -> bool:
     """False only if these onsets plainly gather at no division of the beat, as in a take with no click."""
     if len(quarters) < _FEWEST_TO_JUDGE or is_sequenced(quarters):
         return True
-    return gathering(quarters) + 0.7 / math.sqrt(len(quarters)) > 0.21
+    if gathering(quarters) + 0.7 / math.sqrt(len(quarters)) > 0.21:
+        return True
+    # Fast runs gather only faintly, but beyond chance, and at one division from start to end.
+    nearness = _nearness(quarters)
+    throughout = np.all([part.mean(axis=1) > 0 for part in np.array_split(nearness, 4, axis=1)], axis=0)
+    return bool((throughout & (nearness.mean(axis=1) * math.sqrt(2 * len(quarters)) > 3)).any())
 
 
 def gathering(quarters: NDArray[np.float64]) -> float:
     """1 if the onsets all lie on one division of the beat, and about 0 if they lie anywhere."""
-    divisions = np.array([2 / 3, 1, 2, 3, 4, 6])
-    return float(np.cos(2 * np.pi * divisions[:, None] * quarters).mean(axis=1).max())
+    return float(_nearness(quarters).mean(axis=1).max())
+
+
+def _nearness(quarters: NDArray[np.float64]) -> NDArray[np.float64]:
+    """[division of the beat, onset]: from 1 on the division to -1 halfway between."""
+    return np.cos(2 * np.pi * np.array([2 / 3, 1, 2, 3, 4, 6])[:, None] * quarters)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from livestyle.errors import LivestyleError
-from livestyle.files.limits import MAX_BARS, check_limit, read_limited
+from livestyle.files.limits import MAX_BARS, as_text, check_limit, read_limited
 from livestyle.music.meter import Meter
 from livestyle.music.timeline import SECOND_NS, BarLines, TempoMap
 
@@ -23,7 +23,7 @@ class Beats(NamedTuple):
 def read_beats(path: Path) -> Beats:
     """A line a beat: its time, then 1 for a downbeat. Other beats may have 0, or their number in the bar."""
     try:
-        lines = read_limited(path).decode("utf-8-sig", errors="replace").splitlines()
+        lines = as_text(read_limited(path)).splitlines()
         check_limit(len(lines), 4 * MAX_BARS, "lines")
         return _parse(lines)
     except LivestyleError as error:

@@ -30,3 +30,7 @@ def read_limited(path: Path) -> bytes:
     if not data:
         raise LivestyleError("is empty")
     return data
+
+
+def as_text(data: bytes) -> str:
+    return data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").replace("\r", "\n")

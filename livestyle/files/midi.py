@@ -175,6 +175,8 @@ def _track_chunks(data: bytes, at: int) -> Iterator[bytes]:
         kind, size = struct.unpack_from(">4sI", data, at)
         end = at + 8 + size
         if kind == b"MTrk":
+            if (last := data.find(END_OF_TRACK + b"\0MTrk", at + 8, end + 4)) >= 0:
+                end = last + 3  # a size that is too great would swallow the next track
             if end > len(data) and END_OF_TRACK not in data[-3:]:
                 raise LivestyleError(f"is cut short: {end - len(data):,} bytes of a track are missing")
             yield data[at + 8 : end]

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path, PurePath
 
 from livestyle.errors import LivestyleError
-from livestyle.files.scores import find_scores
+from livestyle.files.scores import BOOK_SUFFIXES, find_scores
 
 MIDI_OUTPUTS = (".mid", ".midi", ".kar")
 OUTPUT_SUFFIXES = (*MIDI_OUTPUTS, ".wav", ".svg", ".png")
@@ -21,7 +21,9 @@ class Destination:
     ) -> None:
         """`extras` are the suffixes of files to write beside each output."""
         self._output, self._extras = output, extras
-        self._names = _output_names(inputs, distinct_stems=bool(extras))
+        self.unfound: list[Exception] = []  # for each folder that gave no files
+        found = {given: find_scores([given], self.unfound.append) for given in inputs}
+        self._names = _output_names(found, distinct_stems=bool(extras))
         self.sources = list(self._names)
         self._identities = {_identity(path) for path in self.sources} - {None}
         folded = [_folded(PurePath(style)) for style in styles]
@@ -29,17 +31,17 @@ class Destination:
             f"{n}-{style}" if len(set(folded)) < len(styles) else style for n, style in enumerate(styles, 1)
         ]
 
-        from_folder = any(path.is_dir() for path in inputs)
+        self._is_alone = len(self.sources) == 1 and not any(path.is_dir() for path in inputs)
         self._is_file = output.suffix.lower() in OUTPUT_SUFFIXES and not output.is_dir()
-        if self._is_file and (from_folder or len(self.sources) > 1):
+        if self._is_file and not self._is_alone:
             raise LivestyleError(f"-o {output}: several inputs need a folder; give a name with no suffix")
-        if not self._is_file and output.suffix and not (from_folder or output.is_dir()):
+        if not self._is_file and output.suffix and self._is_alone and not output.is_dir():
             raise LivestyleError(
-                f"-o {output}: give a folder, or a file that ends in {', '.join(OUTPUT_SUFFIXES)}"
+                f"-o {output}: give no suffix for a folder, or one of {', '.join(OUTPUT_SUFFIXES)}"
             )
-        if not self._is_file and output.is_file():
-            raise LivestyleError(f"-o {output}: a folder is needed, and this is a file")
-        self._is_alone = len(self.sources) == 1 and not from_folder
+        for folder in output.parents if self._is_file else [output, *output.parents]:
+            if folder.is_file():
+                raise LivestyleError(f"-o {output}: a folder is needed, and {folder} is a file")
         for source in self.sources:
             for style in range(len(styles)):
                 self.targets(source, style)
@@ -61,11 +63,11 @@ class Destination:
         return targets
 
 
-def _output_names(inputs: Sequence[Path], *, distinct_stems: bool) -> dict[Path, PurePath]:
-    """Each file under `inputs`, and its name in an output folder: the same one, as far as can be."""
+def _output_names(found: dict[Path, list[Path]], *, distinct_stems: bool) -> dict[Path, PurePath]:
+    """Each input's files, and their names in an output folder: the same ones, as far as can be."""
     wanted: dict[Path, PurePath] = {}
-    for given in inputs:
-        for path in find_scores([given]):
+    for given, paths in found.items():
+        for path in paths:
             wanted.setdefault(path, PurePath(path.name) if path == given else path.relative_to(given))
     folders = {_folded(parent) for name in wanted.values() for parent in name.parents}
     taken: set[str] = set()
@@ -73,7 +75,7 @@ def _output_names(inputs: Sequence[Path], *, distinct_stems: bool) -> dict[Path,
     # MIDI files choose first, since they can keep their names whole.
     for path in sorted(wanted, key=lambda path: path.suffix.lower() not in MIDI_OUTPUTS):
         first = wanted[path] if path.suffix.lower() in MIDI_OUTPUTS else wanted[path].with_suffix(".mid")
-        is_book = path.suffix.lower() == ".abc"  # whose tunes may need a folder of that name
+        is_book = path.suffix.lower() in BOOK_SUFFIXES  # whose tunes may need a folder of that name
         for count in itertools.count(1):
             name = first.with_stem(f"{first.stem}-{count}") if count > 1 else first
             whole, stem = _folded(name), _folded(name.with_suffix(""))

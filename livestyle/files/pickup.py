@@ -18,6 +18,8 @@ _FEWEST_NOTES = 12
 _LIKELY, _PLAIN = 3.0, 5.6
 # A few bars in two or four may be a syncopated passage cut from a longer piece.
 _FRAGMENT_TICKS, _FRAGMENT_DOUBT = 33 * BEAT_TICKS, 6.5
+# Over a whole song, a habit of phrasing adds up to as good a fit as a pickup does.
+_LONG_BARS, _LONG_DOUBT = 48, 1.5
 _TRIADS = np.array(
     [np.roll(np.isin(range(12), (0, third, 7)), root) for root in range(12) for third in (3, 4)]
 ).T
@@ -50,7 +52,8 @@ def infer_pickup(line: Part, others: list[Part], quarter_pulses: int, meter: Met
 
     best = int(odds.argmax())
     lead = odds[best] - odds[0] - _FRAGMENT_DOUBT * (ticks[-1] < _FRAGMENT_TICKS and bar_ticks % 24 == 0)
-    return Pickup(float(shifts[best] / meter.quarter_ticks), bool(lead > _PLAIN)) if lead > _LIKELY else None
+    plain = lead > _PLAIN + _LONG_DOUBT * (ticks[-1] > _LONG_BARS * bar_ticks)
+    return Pickup(float(shifts[best] / meter.quarter_ticks), bool(plain)) if lead > _LIKELY else None
 
 
 def _melodic_odds(

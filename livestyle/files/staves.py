@@ -55,8 +55,18 @@ class Staff:
         self._by_end[pitch, round(end * QUARTER_PULSES)] = index
 
 
+def stated_meter(numerator: int, denominator: int) -> Meter | None:
+    """Free time in place of a meter that cannot be played, such as 2/64, so that the rest is still read."""
+    try:
+        return Meter(numerator, denominator)
+    except LivestyleError:
+        return None
+
+
 def written_score(name: str, staves: list[Staff], measures: list[Measure]) -> midi.Score:
     """A track for each staff. The first also has the meters and the tempos."""
+    if not any(staff.notes for staff in staves):
+        raise LivestyleError("has no notes")
     check_limit(sum(measure.quarters for measure in measures) / 4, MAX_BARS, "bars")
     written = [round(q * QUARTER_PULSES) for q in accumulate((m.quarters for m in measures), initial=0.0)]
     placed, meters = _lay_out(measures)
@@ -75,8 +85,7 @@ def written_score(name: str, staves: list[Staff], measures: list[Measure]) -> mi
         track += [(pulse(at) if at or mark[:2] == midi.LYRIC else 0, mark) for at, mark in staff.marks]
         notes = [(pitch, 80, pulse(onset), pulse(end, is_end=True)) for pitch, onset, end in staff.notes]
         tracks.append(sorted(track + midi.note_events(notes, channel), key=lambda event: event[0]))
-    if tracks:
-        tracks[0] = sorted(meters + tracks[0], key=lambda event: event[0])
+    tracks[0] = sorted(meters + tracks[0], key=lambda event: event[0])
     return midi.Score(tracks, QUARTER_PULSES, name, notated=True)
 
 

@@ -21,6 +21,7 @@ from livestyle.music.quantise import RhythmPrior, quantise_line
 from livestyle.music.timeline import SECOND_NS, BarLines, TempoMap, Timeline, quarter_ns_at
 
 _RUSHED_QUARTERS = 1 / 8  # a note this near a bar line may be its downbeat
+_RESTYLED_TRACK = "Restyled"  # of a take
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Reading:
     meter: Meter | None = None
     bpm: float | None = None
     beats: Path | None = None  # a beat file
-    pickup: float | None = None  # beats from the first note to the first bar line
+    pickup: float | None = None  # beats from the first note to the first bar line; 0 keeps the file's
 
 
 AS_WRITTEN = Reading()
@@ -125,9 +126,9 @@ def find_tune(score: midi.Score, reading: Reading = AS_WRITTEN) -> Tune:
     elif not in_time or (score.notated and not score.events(midi.TIME_SIGNATURE)):
         metrical, remedy = False, "--meter" if in_time else "--beats or --bpm"
         remarks.append(f"its bar lines mean nothing, so its rhythm cannot be read; {remedy} places them")
-    elif reading.pickup is not None:
+    elif reading.pickup:
         lines = _after_pickup(lines, start_quarters, reading.pickup)
-    elif meters == [(0, meter)] and not score.notated:
+    elif reading.pickup is None and meters == [(0, meter)] and not score.notated:
         pickup = infer_pickup(line, [p for p in parts if p is not part], score.quarter_pulses, meter)
         if pickup:
             beats = pickup.quarters / meter.beat_quarters
@@ -159,7 +160,9 @@ def _is_in_time(score: midi.Score, parts: list[Part], melody: Part, reading: Rea
             > gathering(quarters) + 0.1
         ):
             return False
-    return any(keeps_time(p.onsets / score.quarter_pulses) for p in parts if 4 * len(p) >= len(melody))
+    # In a take, what came back is on the grid however freely the melody was played.
+    witnesses = [p for p in parts if p is melody or (4 * len(p) >= len(melody) and p.name != _RESTYLED_TRACK)]
+    return any(keeps_time(p.onsets / score.quarter_pulses) for p in witnesses)
 
 
 def _restated(score: midi.Score, meter: Meter | None, bpm: float | None) -> midi.Score:

@@ -12,6 +12,7 @@ RUN_NOTES = 8
 # of it from one tune.
 KNOWN_SHARE = 0.85
 ONE_TUNE_SHARE = 0.5
+MIN_EXCERPT_RUNS = 8  # fewer, as of a plain scale, may lie in a longer tune by chance
 
 
 def find_duplicates(melodies: Sequence[Melody]) -> dict[int, int]:
@@ -30,8 +31,9 @@ def find_duplicates(melodies: Sequence[Melody]) -> dict[int, int]:
         known = owners[owners != index]
         if len(known) >= KNOWN_SHARE * len(owners):
             others, shared = np.unique(known, return_counts=True)
-            if shared.max() >= ONE_TUNE_SHARE * len(owners):
-                original = int(others[shared.argmax()])
+            original = int(others[shared.argmax()])
+            is_telling = len(owners) >= MIN_EXCERPT_RUNS or len(melodies[original]) == len(melodies[index])
+            if is_telling and shared.max() >= ONE_TUNE_SHARE * len(owners):
                 originals[index] = originals.get(original, original)
     return dict(sorted(originals.items()))
 

@@ -116,3 +116,15 @@ def test_a_mistake_gets_one_line_and_no_traceback():
     words = [sys.executable, "-m", "livestyle", "convert", "lost.mid", "--to", "jig", "-o", "b.mid"]
     result = subprocess.run(words, capture_output=True, text=True)
     assert (result.returncode, result.stderr) == (1, "livestyle: lost.mid: No such file or directory\n")
+
+
+def test_an_empty_folder_is_reported_and_the_rest_are_done():
+    Path("empty").mkdir()
+    result = convert("empty in/a.mid --to jig -o take-1.2")
+    assert (result.exit_code, files("take-1.2")) == (1, ["a.mid"])
+    assert "empty: the folder has no MIDI" in result.stderr
+
+
+def test_an_output_under_a_file_is_refused_before_the_work():
+    with pytest.raises(LivestyleError, match=r"a folder is needed, and in.a\.mid is a file"):
+        convert("in/a.mid --to jig -o in/a.mid/b.mid")

@@ -36,10 +36,10 @@ def test_five_tunes_among_other_files_make_a_style_that_every_command_finds(tune
     (tunes / "older" / "copy.MID").write_bytes((tunes / "3.mid").read_bytes())
     (tunes / "\x1b[2Jempty.mid").touch()
     result = train(tunes, "--name", "mine", "--source", "my notebook", "--license", "CC0")
-    assert result.exit_code == 0
+    assert result.exit_code == 1
     assert "\\x1b[2Jempty.mid: is empty" in result.stderr
     assert f"copy.MID: it repeats {tunes / '3.mid'}" in result.stderr
-    for words in ("5 melodies", "1 file skipped; 1 duplicate dropped", "bits a note", "major pentatonic"):
+    for words in ("5 melodies", "1 skipped; 1 duplicate dropped", "bits a note", "major pentatonic"):
         assert words in result.stdout
     info = list_presets()[-1]
     assert (info.name, info.source, info.licence) == ("mine", "my notebook", "CC0")
@@ -85,12 +85,17 @@ def test_nothing_is_written_when_no_file_can_be_read(tmp_path, user_presets):
     assert not contents(user_presets)
 
 
-@pytest.mark.parametrize(
-    ("words", "named"), [(["--components", "many"], "2x3"), (["missing.mid"], "missing.mid")]
-)
-def test_a_mistake_is_named(tunes, words, named):
-    result = train(tunes, "--name", "mine", *words)
-    assert result.exit_code == 2 and named in result.stderr
+def test_a_mistake_is_named(tunes):
+    result = train(tunes, "--name", "mine", "--components", "many")
+    assert result.exit_code == 2 and "2x3" in result.stderr
+
+
+def test_a_missing_file_an_empty_folder_and_a_bad_tune_are_skipped(tunes):
+    (tunes / "book.abc").write_text("X:1\nM:C\nK:C\nCDEF|\n\nX:2\nT:Lost\nK:C\n")
+    result = train(tunes / "book.abc", tunes / "missing.mid", tunes / "older", "--name", "mine")
+    assert result.exit_code == 1 and "3 skipped" in result.stdout
+    assert f"skipped {tunes / 'book.abc'}: tune 2 (Lost) has no notes" in result.stderr
+    assert load_preset("mine")
 
 
 def test_a_terminal_gets_a_progress_bar(tunes):

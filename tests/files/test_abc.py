@@ -2,6 +2,7 @@ import pytest
 from support.midi_files import on_grid, saved
 
 from livestyle.errors import LivestyleError
+from livestyle.files.midi import LYRIC
 from livestyle.files.scores import read_melodies, read_tunes
 from livestyle.music.meter import Meter
 
@@ -28,6 +29,8 @@ def read(tmp_path):
         ("HP", "f c g", [78, 73, 79]),
         ("C", "F [K:G] F\nK:F\nB F", [65, 66, 70, 65]),
         ("C", "C, c' C,, c''", [48, 84, 36, 96]),
+        ("C octave=-1", "c [K:C clef=treble-8 octave=0 transpose=2] c", [60, 62]),
+        ("C", "+f+ +CEG+ !D.C. al fine! A", [67, 69]),
     ],
 )
 def test_pitches(read, key, body, pitches):
@@ -40,6 +43,8 @@ def test_pitches(read, key, body, pitches):
         ('"Am"HA !trill!B {gfe}Tc "^a|b"u.d | % e\nw: la la\n', [0, 12, 24, 36]),
         ("(A>.B) (c<d) | A->A B2 |", [0, 18, 24, 30, 48, 72]),
         ("(3A/B/c/ d [L:1/8] ef g2 |", [0, 4, 8, 12, 24, 30, 36]),
+        ("(3::2AB/ c (3:2:4A/B/c/4d/4 e |", [0, 8, 12, 24, 28, 32, 34, 36]),
+        ("[CE]2 [D/F/]>G/ [E-c][Ed] A>>B", [0, 24, 33, 36, 48, 60, 81]),
         ("A x B y z | Z2 | c4 |", [0, 24, 144]),
         ("A4 & c4 | B4 |", [0, 48]),
         ("A | B4 | c3 :: d | e4 | f3 :|", [36, 48, 96, 132, 144, 192]),
@@ -89,6 +94,20 @@ def test_every_tune_of_a_book_is_read_and_a_bad_one_reported(tmp_path, data):
     assert [(m.meter, m.pitches[0], len(m)) for m in melodies] == [(Meter(6, 8), 67, 5), (Meter(6, 8), 62, 5)]
     assert book.tunes[0].clock.time_ns(1.5) == 600_000_000
     assert book.skipped == ["tune 2 (Lost) has no K: line, which must come before the notes"]
+
+
+def test_a_meter_below_the_key_is_for_every_voice(read):
+    assert read("M:3/4\nV:1\nc d e |\nV:2\nC,3 |")[0].meter == Meter(3, 4)
+
+
+def test_a_first_tune_without_its_number_is_read(tmp_path):
+    assert len(read_tunes(saved(tmp_path / "a.abc", "T:One\nK:C\nAB|\n\nX:2\nK:C\ncd|\n")).tunes) == 2
+
+
+def test_the_first_verse_is_kept(tmp_path):
+    text = "X:1\nM:C\nL:1/4\nK:C\nC D z E | F G A B | c4 |\nw: A-ve_ of~the | end\nw: no no\n"
+    words = read_tunes(saved(tmp_path / "a.abc", text)).tunes[0].score.events(LYRIC)
+    assert words == [(0, b"A"), (960, b"ve "), (4 * 960, b"of the "), (8 * 960, b"end ")]
 
 
 def test_an_additive_meter(read):

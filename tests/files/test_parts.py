@@ -21,9 +21,8 @@ def band(tmp_path):
 
 
 def test_the_melody_is_found_among_tracks_and_named(band):
-    remarks = []
-    assert on_grid(read_melodies(band, tell=remarks.append)[0]) == on_grid(HYMN.melody)
-    assert remarks == [f"{band}: the melody is taken from track 4, channel 4"]
+    assert on_grid(read_melodies(band)[0]) == on_grid(HYMN.melody)
+    assert read_tunes(band).remarks() == ["the melody is taken from track 4, channel 4"]
 
 
 def test_the_melody_is_found_among_the_channels_of_one_track(tmp_path):

@@ -1,4 +1,5 @@
 import contextlib
+import os
 
 import pytest
 from hypothesis import given, settings
@@ -13,6 +14,7 @@ GOOD = midi_file(
     signature(3, 4) + meta("set_tempo", 2, tempo=400_000), notes(line(SCALE * 2)), notes(line([40, 45], 4), 1)
 )
 ABC = b'X:1\nM:6/8\nL:1/8\nQ:3/8=90\nK:Dmix\n|:A|"D"d>ef (3gab [ce]-|1 c3 z2:|2 Z2|]\n'
+KERN = b"**kern\n*M3/4\n*MM90\n4c\n=1\n*^\n[2.d\t4.e 4.g\n.\t4.f#\n*v\t*v\n=2\n2.d]\n*-\n"
 
 
 def test_folders_are_searched_at_any_depth_in_order(tmp_path):
@@ -20,6 +22,26 @@ def test_folders_are_searched_at_any_depth_in_order(tmp_path):
     for name in ("notes.txt", "._a.mid", ".git/e.mid"):
         saved(tmp_path / name, GOOD)
     assert find_scores([tmp_path, wanted[0]]) == wanted
+
+
+def test_linked_folders_are_searched_once_and_pipes_never(tmp_path):
+    saved(tmp_path / "elsewhere" / "a.mid", GOOD)
+    (top := tmp_path / "top").mkdir()
+    (top / "linked").symlink_to(tmp_path / "elsewhere")
+    (top / "loop").symlink_to(top)
+    os.mkfifo(top / "pipe.mid")
+    assert find_scores([top]) == [top / "linked" / "a.mid"]
+
+
+def test_an_unknown_suffix_is_named_unless_the_file_is_midi(tmp_path):
+    assert read_melodies(saved(tmp_path / "a.bak", GOOD))
+    with pytest.raises(LivestyleError, match=r"must end like .*\.abc"):
+        read_melodies(saved(tmp_path / "a.txt", ABC))
+
+
+def test_a_track_whose_size_is_too_great_hides_no_other():
+    swollen = GOOD[:21] + bytes([GOOD[21] + 9]) + GOOD[22:]
+    assert midi.parse_midi(swollen) == midi.parse_midi(GOOD)
 
 
 def test_a_folder_with_no_music_is_an_error(tmp_path):
@@ -56,7 +78,9 @@ def test_limits(tmp_path, monkeypatch, module, limit, things):
         read_melodies(saved(tmp_path / "a.mid", GOOD))
 
 
-@pytest.mark.parametrize(("name", "good"), [("a.mid", GOOD), ("a.abc", ABC)], ids=["MIDI", "ABC"])
+@pytest.mark.parametrize(
+    ("name", "good"), [("a.mid", GOOD), ("a.abc", ABC), ("a.krn", KERN)], ids=["MIDI", "ABC", "kern"]
+)
 @settings(max_examples=150)
 @given(changes=st.lists(st.tuples(st.integers(0, 500), st.integers(0, 255)), min_size=1, max_size=5))
 def test_a_damaged_file_gives_sound_melodies_or_a_message(tmp_path_factory, name, good, changes):

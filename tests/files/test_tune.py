@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
-from support.midi_files import SCALE, line, melody_rows, midi_file, notes, on_grid, saved, signature
+from support.midi_files import SCALE, line, melody_rows, meta, midi_file, notes, on_grid, saved, signature
 
 from livestyle.errors import LivestyleError
-from livestyle.files.scores import read_melodies
+from livestyle.files import pickup
+from livestyle.files.scores import read_tunes
 from livestyle.files.tune import Reading
 from livestyle.music.meter import Meter
 from livestyle.music.tunes import HYMN, JIG, REEL, TUNES
@@ -20,11 +21,8 @@ GRACE = line(
 @pytest.fixture
 def read(tmp_path):
     def read(*tracks, **reading):
-        remarks = []
-        melodies = read_melodies(
-            saved(tmp_path / "a.mid", midi_file(*tracks)), Reading(**reading), remarks.append
-        )
-        return melodies, " ".join(remarks).replace(str(tmp_path), "")
+        book = read_tunes(saved(tmp_path / "a.mid", midi_file(*tracks)), Reading(**reading))
+        return book.tunes[0].melodies(), " ".join(book.remarks())
 
     return read
 
@@ -65,10 +63,24 @@ def test_stressed_downbeats_show_a_pickup(read):
     assert read(notes(rows))[0][0].onset_ticks[0] == 36
 
 
-@pytest.mark.parametrize(("pickup", "first_tick"), [(0, 0), (0.5, 30), (0.333, 32)])
-def test_the_user_has_the_last_word_on_a_pickup(read, pickup, first_tick):
-    (melody,), remarks = read(signature(3, 4) + notes(GRACE), pickup=pickup)
+@pytest.mark.parametrize(("beats", "first_tick"), [(0, 0), (0.5, 30), (0.333, 32)])
+def test_the_user_has_the_last_word_on_a_pickup(read, beats, first_tick):
+    (melody,), remarks = read(signature(3, 4) + notes(GRACE), pickup=beats)
     assert (melody.onset_ticks[0], remarks) == (first_tick, "")
+
+
+def test_a_pickup_of_0_keeps_the_bar_lines_of_a_file_that_opens_with_a_rest(read):
+    (melody,), _ = read(notes(line(SCALE, start=3)), pickup=0)
+    assert melody.onset_ticks[0] == 36
+
+
+def test_a_long_song_needs_plainer_signs_of_a_pickup(read, monkeypatch):
+    monkeypatch.setattr(pickup, "_melodic_odds", lambda p, t, g, shifts, *_: 6.5 * (shifts == 12))
+    short, long = (
+        read(notes([(*row, 60 + n % 60) for n, row in enumerate(line(SCALE * k))])) for k in (8, 28)
+    )
+    assert (short[0][0].onset_ticks[0], long[0][0].onset_ticks[0]) == (36, 0)
+    assert "may start with a pickup" in long[1]
 
 
 @pytest.mark.parametrize("name", TUNES)
@@ -102,6 +114,17 @@ def test_a_take_with_no_click_has_no_bar_lines_until_its_tempo_is_given(read):
     assert "mean nothing" in remarks
     (melody,), remarks = read(take, bpm=97)
     assert (melody.metrical, on_grid(melody), remarks) == (True, on_grid(REEL.melody), "")
+
+
+def test_the_restyled_track_of_a_take_does_not_vouch_for_its_bar_lines(read):
+    free = meta("track_name", name="Played") + notes(at_tempo(melody_rows(REEL.melody), 93))
+    (melody,), _ = read(free, meta("track_name", name="Restyled") + notes(melody_rows(REEL.melody)))
+    assert not melody.metrical
+
+
+def test_fast_runs_played_in_time_keep_their_bar_lines(read):
+    (melody,), _ = read(notes(played(line(SCALE * 100, 0.25), 0.075)))
+    assert melody.metrical
 
 
 def test_the_tempo_of_a_take_too_short_to_judge_can_be_given(read):

@@ -30,3 +30,8 @@ def test_the_same_pitches_in_another_rhythm_are_another_tune():
 def test_fragments_are_too_short_to_tell():
     fragment = first_notes(folk.tune(1), 3)
     assert find_duplicates([fragment, fragment]) == {}
+
+
+def test_a_few_notes_that_a_longer_tune_also_has_are_no_copy_of_it():
+    whole = folk.tune(1)
+    assert find_duplicates([whole, first_notes(whole, 10)]) == {}

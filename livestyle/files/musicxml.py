@@ -1,53 +1,62 @@
-"""MusicXML and kern, parsed by music21."""
+"""MusicXML, parsed by music21."""
 
 import io
 import re
+import warnings
 import zipfile
+from contextlib import redirect_stderr
+from fractions import Fraction
 from typing import Any, cast
 from xml.etree import ElementTree
 
-from music21 import bar, converter, harmony, key, note, spanner, stream, tempo
+from music21 import bar, harmony, key, note, spanner, stream, tempo
 from music21.musicxml import xmlToM21
 
 from livestyle.errors import LivestyleError
 from livestyle.files import midi
 from livestyle.files.limits import MAX_UNPACKED_BYTES, MAX_WRITTEN_NOTES, MAX_XML_TAGS, check_limit
-from livestyle.files.staves import Measure, Staff, written_score
-from livestyle.music.meter import Meter
+from livestyle.files.staves import Measure, Staff, stated_meter, written_score
 
 
 def parse_musicxml(data: bytes, name: str) -> midi.Score:
-    root = _xml(_unpack(data) if data.startswith(b"PK") else data)
-    if root.tag != "score-partwise":
-        raise LivestyleError(f"is not a partwise MusicXML score: it starts with <{root.tag[:40]}>")
+    """On a damaged file music21 raises errors of every class, and on a sound one it chatters."""
+    try:
+        with warnings.catch_warnings(action="ignore"), redirect_stderr(io.StringIO()):
+            return _score(_imported(_xml(_unpack(data) if data.startswith(b"PK") else data)), name)
+    except LivestyleError:
+        raise
+    except Exception as error:
+        cause = " ".join(str(error).split())[:200] or type(error).__name__
+        raise LivestyleError(f"cannot be read: {cause}") from error
+
+
+def _imported(root: ElementTree.Element) -> Any:
+    if root.tag == "score-timewise":
+        _make_partwise(root)
+    elif root.tag != "score-partwise":
+        raise LivestyleError(f"is not a MusicXML score: it starts with <{root.tag[:40]}>")
     check_limit(len(root.findall("part/measure/note")), MAX_WRITTEN_NOTES, "notes and rests")
     check_limit(len(root.findall("part/measure")), MAX_WRITTEN_NOTES, "measures")
-    _check_meters(" ".join(beats.text or "" for beats in root.iter("beats")))
+    numerators = re.findall(r"\d+", " ".join(beats.text or "" for beats in root.iter("beats")))
+    check_limit(max(map(int, numerators), default=0), 128, "beats in a bar")  # music21 would build them all
     importer = cast(Any, xmlToM21).MusicXMLImporter()
     importer.xmlRootToScore(root, importer.stream)  # the only stream to which it adds a piano's staves
-    return _score(importer.stream.toSoundingPitch(), name)
+    return importer.stream.toSoundingPitch()
 
 
-def parse_kern(data: bytes, name: str) -> midi.Score:
-    text = "\n".join(data.decode("utf-8-sig", errors="replace").splitlines())
-    if "**kern" not in text:
-        raise LivestyleError("has no **kern spine")
-    check_limit(sum(word[0].isdigit() for word in text.split()), MAX_WRITTEN_NOTES, "notes and rests")
-    _check_meters(" ".join(re.findall(r"\*M(\d+)/", text)))
-    parsed = converter.parseData(text, format="humdrum")
-    if isinstance(parsed, stream.Opus):
-        raise LivestyleError("holds several kern pieces; save each in a file of its own")
-    return _score(parsed, name)
+def _make_partwise(root: ElementTree.Element) -> None:
+    """A timewise score has its parts inside each measure."""
+    parts: dict[str, ElementTree.Element] = {}
+    for measure in root.findall("measure"):
+        for music in measure.findall("part"):
+            part = parts.setdefault(music.get("id", ""), ElementTree.Element("part", music.attrib))
+            ElementTree.SubElement(part, "measure", measure.attrib).extend(music)
+    root[:] = [*(child for child in root if child.tag != "measure"), *parts.values()]
 
 
 def _xml(data: bytes) -> ElementTree.Element:
     check_limit(data.count(b"<"), MAX_XML_TAGS, "XML tags")
     return ElementTree.fromstring(data)
-
-
-def _check_meters(numerators: str) -> None:
-    """music21 would build a bar of a million beats."""
-    check_limit(max(map(int, re.findall(r"\d+", numerators)), default=0), 128, "beats in a bar")
 
 
 def _unpack(data: bytes) -> bytes:
@@ -69,10 +78,29 @@ def _score(parsed: Any, name: str) -> midi.Score:
     parts = list(parsed.parts)
     if not parts:
         raise LivestyleError("has no notes")
+    _align(parts)
     staves = [_staff(part) for part in parts]
     tempos = {mark.offset: mark.getQuarterBPM() for mark in parsed.flatten()[tempo.MetronomeMark]}
     staves[0].marks += [(float(at), midi.tempo_message(60 / bpm)) for at, bpm in tempos.items() if bpm]
     return written_score(name, staves, _measures(parts[0], parsed.spannerBundle))
+
+
+def _align(parts: list[Any]) -> None:
+    """music21 lays each part's measures end to end, so one of the wrong length would shift all after it."""
+    rows = [list(part.getElementsByClass(stream.Measure)) for part in parts]
+    if len(set(map(len, rows))) > 1:
+        return
+    start, bar_quarters = Fraction(0), Fraction(0)
+    for measures in zip(*rows, strict=True):
+        for part, measure in zip(parts, measures, strict=True):
+            part.setElementOffset(measure, start)
+        if signature := measures[0].timeSignature:
+            bar_quarters = Fraction(signature.barDuration.quarterLength)
+        # A whole-bar rest says nothing of a pickup's length.
+        played = [measure for measure in measures if measure.recurse().notes] or measures
+        lengths = {Fraction(measure.duration.quarterLength) for measure in played}
+        is_plain = bar_quarters in lengths and max(lengths) < 1.5 * bar_quarters  # and holds no cadenza
+        start += bar_quarters if is_plain else max(lengths) or bar_quarters
 
 
 def _staff(part: Any) -> Staff:
@@ -104,15 +132,14 @@ def _measures(part: Any, spanners: Any) -> list[Measure]:
     written = list(part.getElementsByClass(stream.Measure))
     endings = {id(bracket.getFirst()) for bracket in spanners.getByClass(spanner.RepeatBracket)}
     signatures = {float(sign.offset): sign for sign in part.flatten().getElementsByClass("TimeSignature")}
-    # In kern, a pickup stands before the first measure.
-    starts: dict[float, Any] = {0.0: None} | {float(measure.offset): measure for measure in written}
+    starts = {float(measure.offset): measure for measure in written}
     ends = [*list(starts)[1:], float(part.highestTime)]
     measures, meter, closed = [], None, False
     for (start, measure), end in zip(starts.items(), ends, strict=True):
         if start in signatures:
-            meter = Meter(signatures[start].numerator, signatures[start].denominator)
-        opens = closed or _is_heavy(measure and measure.leftBarline)
-        closed = _is_heavy(measure and measure.rightBarline)
+            meter = stated_meter(signatures[start].numerator, signatures[start].denominator)
+        opens = closed or _is_heavy(measure.leftBarline)
+        closed = _is_heavy(measure.rightBarline)
         if end > start:
             measures.append(Measure(end - start, meter, opens, id(measure) in endings))
     return measures

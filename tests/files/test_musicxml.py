@@ -1,11 +1,12 @@
 import io
 import zipfile
+from xml.etree import ElementTree
 
 import pytest
 from support.midi_files import on_grid, read_events, read_onsets, saved
 
 from livestyle.errors import LivestyleError
-from livestyle.files import notation, scores
+from livestyle.files import musicxml, scores
 from livestyle.files.midi import midi_bytes
 from livestyle.files.scores import read_melodies, read_tunes
 from livestyle.music.meter import Meter
@@ -35,8 +36,17 @@ XML = f"""<?xml version="1.0"?><score-partwise><part-list>
 <measure number="2">{note("G", 1, '<tie type="stop"/>')}{note("B", 0, before="<grace/>")}
 {note("F", 1, alter=1)}{note("A", 1)}</measure>
 </part></score-partwise>"""
-KERN = "**kern **kern|*M3/4 *M3/4|4r 4d|=1 =1|2.GG [2.g|=2 =2|2.DD 4g]|. 4f#|. 4a|== ==|*- *-|"
-KERN = KERN.replace(" ", "\t").replace("|", "\n")
+
+
+def timewise(text):
+    root = ElementTree.fromstring(text)
+    turned = ElementTree.Element("score-timewise")
+    turned.append(root.find("part-list"))
+    for number in range(3):
+        measure = ElementTree.SubElement(turned, "measure", number=str(number))
+        for part in root.findall("part"):
+            ElementTree.SubElement(measure, "part", part.attrib).extend(part[number])
+    return ElementTree.tostring(turned)
 
 
 def packed(score):
@@ -53,10 +63,9 @@ def packed(score):
         ("a.musicxml", XML),
         ("a.xml", XML.encode("utf-16")),
         ("a.mxl", packed(XML)),
-        ("a.krn", KERN),
-        ("b.krn", KERN.replace("\n", "\r\n").encode("utf-8-sig")),
+        ("a.xml", timewise(XML)),
     ],
-    ids=["xml", "utf-16", "mxl", "kern", "windows kern"],
+    ids=["xml", "utf-16", "mxl", "timewise"],
 )
 def test_the_melody_is_read_as_written(tmp_path, name, content):
     (melody,) = read_melodies(saved(tmp_path / name, content))
@@ -83,8 +92,28 @@ def test_both_staves_of_a_piano_are_read(tmp_path):
     assert [read_onsets(data, track) for track in (0, 1)] == [[(64, 0)], [(48, 0)]]
 
 
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [
+        ("<rest/><duration>1", '<rest measure="yes"/><duration>3'),
+        (note("G", 3, octave=2), note("G", 2, octave=2)),
+        (note("G", 3, octave=2), note("G", 4, octave=2)),
+    ],
+    ids=["whole rest in a pickup", "short", "long"],
+)
+def test_a_wrong_measure_in_one_part_moves_no_other(tmp_path, right, wrong):
+    (tune,) = read_tunes(saved(tmp_path / "a.xml", XML.replace(right, wrong))).tunes
+    assert on_grid(tune.melodies()[0]) == EXPECTED
+    assert read_onsets(midi_bytes(tune.score)) == [(43, 3), (38, 6)]
+
+
+def test_a_meter_that_cannot_be_played_is_free_time(tmp_path):
+    (melody,) = read_melodies(saved(tmp_path / "a.xml", XML.replace("<beat-type>4", "<beat-type>64")))
+    assert (len(melody), melody.metrical) == (4, False)
+
+
 def test_an_archive_that_swells_is_refused_unopened(tmp_path, monkeypatch):
-    monkeypatch.setattr(notation, "MAX_UNPACKED_BYTES", 1000)
+    monkeypatch.setattr(musicxml, "MAX_UNPACKED_BYTES", 1000)
     with pytest.raises(LivestyleError, match="1,000 bytes when unpacked"):
         read_tunes(saved(tmp_path / "a.mxl", packed(XML)))
 
@@ -92,14 +121,12 @@ def test_an_archive_that_swells_is_refused_unopened(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("a.xml", "<html/>", "not a partwise MusicXML"),
+        ("a.xml", "<html/>", "not a MusicXML"),
         ("a.xml", XML[:300], "cannot be read: .*line 5"),
         ("a.mxl", packed(XML)[:200], "cannot be read"),
-        ("a.krn", "hello", r"no \*\*kern"),
-        ("a.krn", KERN.replace("M3", "M99999999"), "beats in a bar"),
         ("a.xml", XML.replace("<beats>3", "<beats>99999999"), "beats in a bar"),
     ],
-    ids=["other XML", "cut XML", "cut archive", "not kern", "endless kern bar", "endless XML bar"],
+    ids=["other XML", "cut XML", "cut archive", "endless XML bar"],
 )
 def test_a_bad_file_is_named_with_its_cause(tmp_path, name, content, cause):
     with pytest.raises(LivestyleError, match=f"{name}: .*{cause}"):
@@ -109,4 +136,4 @@ def test_a_bad_file_is_named_with_its_cause(tmp_path, name, content, cause):
 def test_without_music21_the_message_says_what_to_install(tmp_path, monkeypatch):
     monkeypatch.setattr(scores, "find_spec", lambda name: None)
     with pytest.raises(LivestyleError, match="pip install music21"):
-        read_tunes(saved(tmp_path / "a.krn", KERN))
+        read_tunes(saved(tmp_path / "a.xml", XML))
