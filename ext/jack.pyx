@@ -12,6 +12,9 @@ from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t, uintptr_t
 from libc.string cimport memcpy, memset
 
+include "jack_ring.pxi"
+include "jack_types.pxi"
+
 
 cdef extern from "pythread.h" nogil:
     ctypedef void *PyThread_type_lock
@@ -21,89 +24,21 @@ cdef extern from "pythread.h" nogil:
     void PyThread_release_lock(PyThread_type_lock)
 
 
-cdef extern from * nogil:
-    """
-    #if defined(_MSC_VER) && !defined(__clang__)
-    #include <intrin.h>
-    static int64_t shared_load(int64_t *place) { return _InterlockedCompareExchange64(place, 0, 0); }
-    static int64_t shared_swap(int64_t *place, int64_t value) {
-        int64_t old;
-        do old = shared_load(place); while (_InterlockedCompareExchange64(place, value, old) != old);
-        return old;
-    }
-    #else
-    #define shared_load(place) __atomic_load_n(place, __ATOMIC_SEQ_CST)
-    #define shared_swap(place, value) __atomic_exchange_n(place, value, __ATOMIC_SEQ_CST)
-    #endif
-    """
-    int64_t shared_load(int64_t *place)
-    int64_t shared_swap(int64_t *place, int64_t value)
-
-
 cdef enum:
-    RING_BYTES = 1 << 18
     MAX_MESSAGE_BYTES = 1 << 15  # no JACK port holds more
     MAX_DUE = 4096  # messages written in one cycle; the rest go in the next
     MAX_SKIP_FRAMES = 1 << 18  # a longer step of the frame clock is a change of driver, not an xrun
     REPORT_FRAMES = 4096  # between reports of a rolling transport
-    STOPPED = 0
-    ROLLING = 1
-    HAS_BARS = 0x10
     NAP_MICROSECONDS = 50
     MAX_NAPS = 100000
-
-cdef enum Kind:
-    MIDI, TRANSPORT, SENT
-
-cdef struct Header:
-    int64_t frame
-    int32_t size
-    int32_t kind
-
-cdef struct Ring:
-    int64_t written
-    int64_t read
-    uint8_t data[RING_BYTES]
 
 cdef struct Due:
     Header header
     int64_t place
 
-cdef struct Event:  # jack_midi_event_t
-    uint32_t time
-    size_t size
-    uint8_t *data
-
-# jack_position_t. These fields lie alike whether the platform packs it or not; `rest` covers the others.
-cdef struct Position:
-    uint64_t unique
-    uint64_t microseconds
-    uint32_t frame_rate
-    uint32_t frame
-    int32_t valid
-    int32_t bar
-    int32_t beat
-    int32_t tick
-    double bar_start_tick
-    float beats_per_bar
-    float beat_type
-    double ticks_per_beat
-    double beats_per_minute
-    double frame_time
-    double next_time
-    uint32_t bbt_offset
-    uint8_t rest[100]
-
 cdef struct Transport:
     bint rolling
     Position position
-
-ctypedef void *(*GetBuffer)(void *, uint32_t) noexcept nogil
-ctypedef uint32_t (*GetCount)(void *) noexcept nogil
-ctypedef int (*GetEvent)(Event *, void *, uint32_t) noexcept nogil
-ctypedef void (*ClearBuffer)(void *) noexcept nogil
-ctypedef uint8_t *(*ReserveEvent)(void *, uint32_t, size_t) noexcept nogil
-ctypedef int (*QueryTransport)(void *, Position *) noexcept nogil
 
 cdef struct State:
     void *client
@@ -137,29 +72,6 @@ cdef struct State:
     int64_t reported_frame
     Transport transport
     Due due[MAX_DUE]
-
-
-cdef void copy_in(Ring *ring, int64_t place, const void *source, size_t size) noexcept nogil:
-    cdef size_t start = place % RING_BYTES, first = min(size, RING_BYTES - start)
-    memcpy(ring.data + start, source, first)
-    memcpy(ring.data, <const uint8_t *>source + first, size - first)
-
-
-cdef void copy_out(Ring *ring, int64_t place, void *target, size_t size) noexcept nogil:
-    cdef size_t start = place % RING_BYTES, first = min(size, RING_BYTES - start)
-    memcpy(target, ring.data + start, first)
-    memcpy(<uint8_t *>target + first, ring.data, size - first)
-
-
-cdef bint push(Ring *ring, Kind kind, int64_t frame, const void *data, size_t size) noexcept nogil:
-    cdef Header header = Header(frame, <int32_t>size, kind)
-    cdef int64_t place = ring.written, end = place + <int64_t>(sizeof(Header) + size)
-    if end - shared_load(&ring.read) > RING_BYTES:
-        return False
-    copy_in(ring, place, &header, sizeof(Header))
-    copy_in(ring, place + sizeof(Header), data, size)
-    shared_swap(&ring.written, end)
-    return True
 
 
 cdef bint has_work(State *state) noexcept nogil:
@@ -277,6 +189,7 @@ cdef int on_process(uint32_t frames, void *argument) noexcept nogil:
     if state.input_port != NULL:
         read_transport(state)
         read_input(state, frames)
+    if state.output_port != NULL:
         write_output(state, frames)
     shared_swap(&state.heard_frame, state.frame + frames)
     if has_work(state):

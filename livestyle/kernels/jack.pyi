@@ -17,7 +17,7 @@ class Rings:
     def __init__(
         self, address_of: Callable[[str], int], client: int, input_port: int, output_port: int
     ) -> None:
-        """`address_of` finds a function of libjack by name. With both ports 0, it only counts frames."""
+        """`address_of` finds a function of libjack by name. A port that the client lacks is 0."""
     @property
     def address(self) -> int: ...
     @property

@@ -31,7 +31,7 @@ class JackPorts(Ports):
     backend = "jack"
 
     def __init__(self) -> None:
-        self._client = Client(CLIENT_NAME, with_ports=True)
+        self._client = Client(CLIENT_NAME, {"input": "in", "output": "out"})
         self._rings = self._client.rings
         self.input_name = self._client.port_name("input")
         self.output_name = self._client.port_name("output")
@@ -97,7 +97,7 @@ class JackPorts(Ports):
         return [port for port in self._client.midi_ports(direction) if port.address not in ours]
 
     def connected(self, direction: Direction) -> set[str]:
-        return self._client.connections(direction)
+        return self._client.connections(self._client.port_name(direction))
 
     def rewired(self) -> bool:
         return self._rings.take_rewired()

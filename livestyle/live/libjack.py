@@ -1,17 +1,22 @@
 """A JACK client. The library is loaded when it is needed, so that building takes no JACK."""
 
 import ctypes
+import mmap
+import re
 import sys
-from ctypes import POINTER, c_char_p, c_int, c_uint32, c_ulong, c_void_p
+from contextlib import suppress
+from ctypes import POINTER, c_char_p, c_int, c_size_t, c_uint32, c_ulong, c_void_p
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from livestyle.kernels import jack as kernel
-from livestyle.live.ports import Direction, NoMidiSystem, Port
+from livestyle.live.ports import DIRECTIONS, Direction, NoMidiSystem, Port
 
 _MIDI_TYPE = b"8 bit raw midi"
 _NO_START_SERVER = 0x01
 _IS_INPUT, _IS_OUTPUT = 0x1, 0x2
+_GRAPH_BYTES = 2**22  # the server's other shared segments are far smaller
 
 # By plain name first, so that pw-jack can put PipeWire's library in its place.
 _LIBRARIES = {
@@ -56,6 +61,21 @@ def _library() -> ctypes.CDLL:
     raise NoMidiSystem("JACK is not installed")
 
 
+def _shed_server_memory() -> None:
+    """libjack pins the buffers of all 2,048 possible ports, 100 MB, of which a client touches a few pages.
+
+    The server keeps them in memory, so letting go loses nothing and the pages in use come straight back.
+    """
+    if sys.platform == "linux":
+        libc = ctypes.CDLL(None)
+        with suppress(OSError):
+            maps = Path("/proc/self/maps").read_bytes()
+            for first, last in re.findall(rb"^(\w+)-(\w+) rw-s .* /dev/shm/jack-", maps, re.MULTILINE):
+                if (size := int(last, 16) - int(first, 16)) > _GRAPH_BYTES:
+                    libc.munlock(c_void_p(int(first, 16)), c_size_t(size))
+                    libc.madvise(c_void_p(int(first, 16)), c_size_t(size), mmap.MADV_DONTNEED)
+
+
 def _decoded(name: bytes) -> str:
     return name.decode(errors="surrogateescape")
 
@@ -65,22 +85,25 @@ def _encoded(name: str) -> bytes:
 
 
 class Client:
-    def __init__(self, name: str, *, with_ports: bool) -> None:
+    def __init__(self, name: str, port_names: dict[Direction, str]) -> None:
         self._jack = jack = _library()
         self._client = jack.jack_client_open(name.encode(), _NO_START_SERVER, None)
         if not self._client:
             raise NoMidiSystem("no JACK server is running (with PipeWire, start livestyle through pw-jack)")
-        self._ports: dict[Direction, int] = {"input": 0, "output": 0}
-        if with_ports:
-            self._ports["input"] = jack.jack_port_register(self._client, b"in", _MIDI_TYPE, _IS_INPUT, 0)
-            self._ports["output"] = jack.jack_port_register(self._client, b"out", _MIDI_TYPE, _IS_OUTPUT, 0)
-            if not all(self._ports.values()):
-                self._give_up("the JACK server has no room for two more ports; raise its --port-max")
+        _shed_server_memory()
+        self._ports = dict.fromkeys(DIRECTIONS, 0)
+        for direction, port_name in port_names.items():
+            flags = _IS_INPUT if direction == "input" else _IS_OUTPUT
+            self._ports[direction] = jack.jack_port_register(
+                self._client, port_name.encode(), _MIDI_TYPE, flags, 0
+            )
+            if not self._ports[direction]:
+                self._give_up("the JACK server has no room for more ports; raise its --port-max")
         self.rings = kernel.Rings(self._address_of, self._client, *self._ports.values())
         jack.jack_set_process_callback(self._client, kernel.PROCESS_CALLBACK, self.rings.address)
         jack.jack_on_shutdown(self._client, kernel.SHUTDOWN_CALLBACK, self.rings.address)
-        if with_ports:
-            jack.jack_set_port_connect_callback(self._client, kernel.CONNECT_CALLBACK, self.rings.address)
+        jack.jack_set_port_connect_callback(self._client, kernel.CONNECT_CALLBACK, self.rings.address)
+        if "input" in port_names:  # only a client that listens has reason to hold an export back
             jack.jack_set_freewheel_callback(self._client, kernel.FREEWHEEL_CALLBACK, self.rings.address)
         if jack.jack_activate(self._client):
             self._give_up("the JACK server would not start our client; restart the server")
@@ -122,8 +145,9 @@ class Client:
             return b" (" + b", ".join(buffer.value for buffer in buffers if buffer.value) + b")"
         return b""
 
-    def connections(self, direction: Direction) -> set[str]:
-        names = self._jack.jack_port_get_all_connections(self._client, self._ports[direction])
+    def connections(self, address: str) -> set[str]:
+        port = self._jack.jack_port_by_name(self._client, _encoded(address))
+        names = port and self._jack.jack_port_get_all_connections(self._client, port)
         return set(map(_decoded, self._taken(names)))
 
     def patch(self, direction: Direction, address: str, *, connect: bool) -> bool:

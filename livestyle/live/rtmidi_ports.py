@@ -19,7 +19,7 @@ import mido
 from livestyle.engine.midi import SYSEX
 from livestyle.errors import LivestyleError
 from livestyle.live.jack_ports import SERVER_GONE
-from livestyle.live.libjack import Client
+from livestyle.live.jack_watch import SYSEX_END, WATCH_NAME, JackWatch
 from livestyle.live.ports import (
     CLIENT_NAME,
     DIRECTIONS,
@@ -74,7 +74,8 @@ class _Input:
             guess_ns = now_ns if self._time_ns is None else self._time_ns + round(found[1] * SECOND_NS)
             self._time_ns = min(max(guess_ns, since_ns), now_ns)
             if found[0][0] == SYSEX:  # one that was never ended comes with the next messages joined to it
-                arrivals += [(self._time_ns, bytes(message.bin())) for message in mido.parse_all(found[0])]
+                parts = (bytes(message.bin()) for message in mido.parse_all(found[0]))
+                arrivals += [(self._time_ns, data) for data in parts if data != SYSEX_END]
             else:
                 arrivals.append((self._time_ns, bytes(found[0])))
         return arrivals
@@ -93,7 +94,7 @@ class RtMidiPorts(Ports):
                 f"python-rtmidi has no API {api!r} here; choose from {', '.join(self._apis)}"
             )
         self.backend = f"rtmidi ({api})"
-        self._watch: Client | None = None
+        self._watch: JackWatch | None = None
         self._objects: list[Any] = []
         self._links: dict[Direction, dict[str, Any]] = {"input": {}, "output": {}}
         self._inputs: dict[Any, _Input] = {}
@@ -112,8 +113,8 @@ class RtMidiPorts(Ports):
         except rtmidi.RtMidiError as error:
             self._delete()
             raise NoMidiSystem(_REMEDIES.get(api, f"cannot open MIDI ports: {error}")) from None
-        if api == "jack":  # RtMidi does not notice the server's death, and in the end spins for ever
-            self._watch = Client(f"{CLIENT_NAME}-watch", with_ports=False)
+        if api == "jack" and self.input_name:
+            self._watch = JackWatch(self.input_name)
 
     def _create(self, direction: Direction, client_name: str) -> Any:
         if direction == "input":
@@ -152,10 +153,12 @@ class RtMidiPorts(Ports):
         return re.sub(r" \d+:\d+$", "", address) if self._api == "alsa" else address
 
     def _server_gone(self) -> bool:
-        return self._watch is not None and self._watch.rings.server_gone
+        return self._watch is not None and self._watch.server_gone
 
     def _poll(self) -> None:
         since_ns, self._polled_ns = self._polled_ns, time.perf_counter_ns()
+        if self._watch:
+            self._watch.end_sysex(self._polled_ns)
         for source in self._inputs.values():
             self._arrivals += source.poll(since_ns)
 
@@ -204,7 +207,7 @@ class RtMidiPorts(Ports):
         return [
             Port(address, self._name(address))
             for address in self._addresses(direction)
-            if address and address not in self._ours and not address.startswith(_LINK_NAME)
+            if address and address not in self._ours and not address.startswith((_LINK_NAME, WATCH_NAME))
         ]
 
     def connected(self, direction: Direction) -> set[str]:
@@ -214,10 +217,15 @@ class RtMidiPorts(Ports):
         return set(self._links[direction])
 
     def heard(self) -> set[str]:
+        if self._watch:
+            return self._watch.players() | self.connected("input")
         # RtMidi cannot tell who plays into a virtual port, so unless inputs were named it may be anyone.
         if self._has_named_input:
             return self.connected("input")
         return {port.address for port in self.others("input")}
+
+    def rewired(self) -> bool:
+        return self._watch is not None and self._watch.rewired()
 
     def connect(self, direction: Direction, address: str) -> bool:
         port = None
@@ -233,6 +241,9 @@ class RtMidiPorts(Ports):
             self._outputs.append(port)
         else:
             self._has_named_input = True
+            for link in self._addresses("output"):
+                if self._watch and link.startswith(_LINK_NAME):
+                    self._watch.guard(link)
         return True
 
     def disconnect(self, direction: Direction, address: str) -> None:

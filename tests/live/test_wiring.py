@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 
+import pytest
 from support.jack import RATE, Livestyle, Player, attacks, hanging, note, tune_messages
 
 from livestyle.music.tunes import REEL
@@ -78,3 +79,31 @@ def test_our_own_output_coming_back_is_named_and_dies_out(jack):
             heard = player.finish()
         daemon.notice("coming back")
     assert heard[-1].frame < 20 * RATE and not hanging(heard)
+
+
+@pytest.mark.parametrize("named", [[], ["--in", "keyboard"]])
+def test_an_unended_sysex_holds_back_no_release(jack, backend, named):
+    broken = [(0, b"\x90\x3c\x50"), (0.1, b"\xf0\x01\x02"), (0.2, b"\x80\x3c\x00")]
+    with (
+        Player(jack, name="keyboard"),
+        Livestyle(jack, *backend, *named, "--mode", "instant", "--amount", 0) as daemon,
+    ):
+        target = "livestyle-link:input" if named and "rtmidi" in backend else daemon.ready["in"]
+        with Player(jack, broken, [target], [daemon.ready["out"]]) as player:
+            player.until(lambda: len(player.heard()) == 2 and not hanging(player.heard()), 10)
+
+
+def test_only_a_source_that_plays_into_us_counts_as_gone(jack, backend):
+    with Livestyle(jack, *backend) as daemon:
+        with Player(jack, name="bystander"), Player(jack, note(0, 60, 0.1), [daemon.ready["in"]]):
+            daemon.event("beat", lambda beat: beat["beat"] == 2)
+        daemon.notice("player:out has gone")
+        daemon.stop()
+    assert not [notice for notice in daemon.events("notice") if "bystander" in notice["text"]]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_the_servers_shared_memory_is_not_held(jack, backend):
+    with Livestyle(jack, *backend) as daemon:
+        shared = [area.rss for area in daemon.worker.memory_maps() if area.path.startswith("/dev/shm/jack")]
+    assert 0 < sum(shared) < 20e6

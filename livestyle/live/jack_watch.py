@@ -1,0 +1,45 @@
+"""A JACK client beside RtMidi's, which makes up for three things that RtMidi lacks there.
+
+RtMidi does not notice the server's death, and in the end spins for ever. It cannot tell who plays
+into its virtual port. And after a SysEx message that never ends it holds back all that follows,
+releases included, until an end arrives; so this client sends it one now and then.
+"""
+
+from livestyle.live.libjack import Client
+from livestyle.live.ports import CLIENT_NAME
+from livestyle.music.timeline import MS_NS
+
+WATCH_NAME = f"{CLIENT_NAME}-watch"
+# A whole message, since a bare end byte would pass the broken one off as whole. No maker owns 7D.
+SYSEX_END = b"\xf0\x7dend\xf7"
+_SYSEX_END_NS = 40 * MS_NS
+
+
+class JackWatch:
+    def __init__(self, input_name: str) -> None:
+        self._client = Client(WATCH_NAME, {"output": "sysex-end"})
+        self._input_name = input_name
+        self._end_ns = 0
+        self.guard(input_name)
+
+    @property
+    def server_gone(self) -> bool:
+        return self._client.rings.server_gone
+
+    def rewired(self) -> bool:
+        return self._client.rings.take_rewired()
+
+    def players(self) -> set[str]:
+        return self._client.connections(self._input_name) - {self._client.port_name("output")}
+
+    def guard(self, address: str) -> None:
+        """End the SysEx messages that this input of RtMidi's is left waiting on."""
+        self._client.patch("output", address, connect=True)
+
+    def end_sysex(self, now_ns: int) -> None:
+        if now_ns >= self._end_ns:
+            self._end_ns = now_ns + _SYSEX_END_NS
+            self._client.rings.write(0, SYSEX_END)
+
+    def close(self) -> None:
+        self._client.close()
