@@ -26,6 +26,7 @@ MAX_MELODY_NOTES = 128  # a bar; more is a glissando or a flood, and could not b
 # divides a MIDI file's ticks, so that a tune gives the same notes live and from a file.
 _TICK_STEPS = 240
 _SHORTEST_QUARTERS = 1 / 48
+_SAME_QUARTERS = 1e-6
 _MOVED_QUARTERS = 0.15  # more than quantising would
 _BAR_IDS = 1024  # a note's id is its bar's number times this, plus its index there
 
@@ -218,6 +219,12 @@ class Arranger:
             voice = Voice(self._channel(played), note.pitch, velocity, start, None, rendering.delay)
             voice.in_line = True
             voice.changed = note.pitch != played.pitch or abs(start - played.onset - shift) > _MOVED_QUARTERS
+            if (
+                played.expression
+                and voice.channel == played.channel
+                and start < played.onset + shift - _SAME_QUARTERS
+            ):
+                voice.expression = played.expression
             voices.append(voice)
         for note, started in zip(notes, voices, strict=True):
             if started:

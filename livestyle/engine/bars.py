@@ -21,6 +21,7 @@ class Played:
     end: float | None = None
     release: tuple[int, int] = (midi.NOTE_OFF, 0)
     passed: bool = False  # its output is already settled, so the close of its bar leaves it alone
+    expression: tuple[bytes, ...] = ()  # with MPE, what set its channel up just before it
     voices: list[Voice] = field(default_factory=list)  # what it became
 
 

@@ -5,6 +5,7 @@ SONG_POSITION, END_OF_SYSEX, PULSE, START, CONTINUE, STOP = 0xF2, 0xF7, 0xF8, 0x
 QUARTER_PULSES = 24
 DRUM_CHANNEL = 9
 PEDALS = (64, 66, 67, 69)
+TIMBRE = 74  # with bend and pressure, the expression of an MPE note
 ENDS_NOTES = (120, 123, 124, 125, 126, 127)  # all sound off, all notes off, and the modes that imply it
 
 _LENGTHS = {
@@ -33,6 +34,12 @@ def note_address(channel: int, pitch: int) -> int:
 
 def note_off(channel: int, pitch: int) -> bytes:
     return bytes((NOTE_OFF | channel, pitch, 0))
+
+
+def is_expression(data: bytes, channel: int) -> bool:
+    return data[0] in (BEND | channel, PRESSURE | channel) or (
+        data[0] == CONTROL | channel and data[1] == TIMBRE
+    )
 
 
 def at_rest(data: bytes) -> bytes | None:

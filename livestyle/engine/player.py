@@ -32,6 +32,7 @@ class Voice:
     release: tuple[int, int] = (midi.NOTE_OFF, 0)  # status and velocity
     in_line: bool = False  # of the restyled melody, which sounds one note at a time
     changed: bool = False  # the player did not play this pitch at this place
+    expression: tuple[bytes, ...] = ()  # to send first, because it has moved ahead of these
     state: Literal["waiting", "sounding", "done"] = "waiting"
 
 
@@ -111,6 +112,8 @@ class Player:
             if self._line:
                 self.release(time_ns, voice.start, self._line)
             self._line = voice
+        for data in voice.expression:
+            self.pass_on(time_ns, voice.start, Passing(data, voice.delay))
         address = midi.note_address(voice.channel, voice.pitch)
         sharing = self._sounding.setdefault(address, [])
         if sharing:

@@ -10,6 +10,7 @@ from livestyle.engine.player import Passing, Player, Voice
 from livestyle.engine.topline import is_melody_at_once
 
 _OVERLAP = 0.1  # quarters; a restruck note that seems this short was ended by the release of the last
+_SET_UP_QUARTERS = 0.05  # an MPE instrument sets a channel's expression within this long before its note
 
 
 class Recorder:
@@ -21,6 +22,7 @@ class Recorder:
         self._held: dict[int, Played] = {}  # by address
         self._thru: dict[int, Voice] = {}
         self._restruck: dict[int, Played] = {}  # struck while the key was down, so a second release may come
+        self._last_channel: int | None = None
 
     def _in_melody_channel(self, channel: int) -> bool:
         channels = self._panel.setup.in_channels
@@ -33,6 +35,8 @@ class Recorder:
         channel, pitch, velocity = data[0] & 0x0F, data[1], data[2]
         cycle, address = self._cycle, midi.note_address(channel, pitch)
         note = Played(channel, pitch, velocity, quarters, self._could_be_melody(channel, pitch))
+        if channel != self._last_channel:
+            self._last_channel, note.expression = channel, _expression(bar, note)
         last = self._restruck.get(address)
         if address in self._held or (last and last.end is not None and last.end - last.onset < _OVERLAP):
             self.lift(time_ns, quarters, midi.note_off(channel, pitch))
@@ -139,3 +143,13 @@ class Recorder:
                 self._player.put_in_order(quarters + delay, passing)
             else:
                 self._player.pass_on(time_ns, quarters, passing)
+
+
+def _expression(bar: InputBar, note: Played) -> tuple[bytes, ...]:
+    latest: dict[int, bytes] = {}
+    for quarters, data in reversed(bar.controllers):
+        if quarters < note.onset - _SET_UP_QUARTERS:
+            break
+        if midi.is_expression(data, note.channel):
+            latest.setdefault(midi.address(data), data)
+    return tuple(latest.values())

@@ -2,7 +2,8 @@
 
 A note is accompaniment when a higher one covers it: struck with it, rolled on top of it, or held
 above it. The brief overlaps of legato and of grace notes cover nothing, so a single line is always
-melody throughout. While the right hand rests, the left is known by staying where it was.
+melody throughout. While the right hand rests, the left is known by staying where it was, and in
+the bar where the right comes in, by going on where it began.
 """
 
 import math
@@ -49,8 +50,9 @@ def top_line(
             held = [*(other for other in held if other not in covered), note]
 
     _, melody_pitch, left_pitch, left_quarters, evidence = hands
+    alone = _left_hand_alone(notes, covered, melody_pitch, quarter_seconds) if covered else 0
     melody = []
-    for index, note in enumerate(notes):
+    for index, note in enumerate(notes[alone:], alone):
         if note in covered:
             recent = (note.onset - left_quarters) * quarter_seconds < _LEFT_HAND_SECONDS / 2
             left_pitch, left_quarters = max(note.pitch, left_pitch if recent else -1), note.onset
@@ -63,6 +65,28 @@ def top_line(
             melody.append(index)
             melody_pitch, evidence = note.pitch, max(evidence + _MELODY_EVIDENCE, 0)
     return melody, Hands(tuple(held), melody_pitch, left_pitch, left_quarters, evidence)
+
+
+def _left_hand_alone(
+    notes: Sequence[Played], covered: set[Played], melody_pitch: int, quarter_seconds: float
+) -> int:
+    """How many of the first notes the left hand played before the right came in, told by hindsight."""
+    highest = -1
+    for entry, note in enumerate(notes):
+        if (note.onset - notes[0].onset) * quarter_seconds >= _LEFT_HAND_SECONDS:
+            break
+        if not note.eligible:
+            continue
+        if (
+            note not in covered
+            and highest >= 0
+            and note.pitch >= max(highest, melody_pitch) + _HAND_SEMITONES + 2
+        ):
+            left = [other.pitch for other in notes[entry:] if other in covered]
+            if len(left) >= _ENOUGH_EVIDENCE and abs(highest - max(left)) <= _HAND_SEMITONES:
+                return entry
+        highest = max(highest, note.pitch)
+    return 0
 
 
 def _covered(first: Played, second: Played, now: float, quarter_seconds: float) -> Played | None:
@@ -81,7 +105,8 @@ def _covered(first: Played, second: Played, now: float, quarter_seconds: float) 
         return None
     if first.pitch < second.pitch:
         rolled = gap <= _ROLL_SECONDS and second.pitch - first.pitch > 2
-        bass = second.pitch - first.pitch > _HAND_SEMITONES + 2 and overlap >= _HELD_SECONDS
+        outlasts = overlap >= _HELD_SECONDS or first_end > second_end
+        bass = second.pitch - first.pitch > _HAND_SEMITONES + 2 and outlasts
         return first if rolled or bass else None
     # A melody may step down under a finger that lingers, but does not leap under a held note.
     return second if first.pitch - second.pitch >= (3 if gap <= _ROLL_SECONDS else _HAND_SEMITONES) else None

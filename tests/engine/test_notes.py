@@ -113,6 +113,18 @@ def test_a_bass_note_that_comes_first_is_held_under_the_melody():
     assert stage.notes == [Heard(2, 3.9, 48), Heard(2.5, 2.9, 73), Heard(3, 3.4, 75)]
 
 
+def test_a_bass_note_is_held_under_quick_notes_too():
+    stage = Stage().run(note(0, 0.2, 62) + note(0.1, 1.8, 40) + tune([66, 69, 66], 0.25, 0.25, 0.2))
+    assert Heard(2.1, 3.9, 40) in stage.notes and [p for _, p in stage.onsets] == [63, 40, 67, 70, 67]
+
+
+def test_a_left_hand_that_leads_in_is_known_once_the_right_joins_it():
+    left = tune([48, 55, 52, 55] * 2, step=0.25, length=0.24)
+    heard = Stage().run(left + tune([72, 74], 1, length=0.49)).onsets
+    assert [p for _, p in heard if p < 60] == [48, 55, 52, 55] * 2
+    assert [p for _, p in heard if p > 60] == [73, 75]
+
+
 def test_a_double_stop_is_no_left_hand():
     script = note(0, 0.4, 74) + note(0, 0.4, 67) + tune([62, 62, 62], 0.5)
     assert [pitch for _, pitch in Stage().run(script).onsets] == [67, 75, 63, 63, 63]
@@ -162,6 +174,18 @@ def test_mpe_notes_keep_their_channel_and_bend():
     assert stage.notes == [Heard(2, 2.4, 61, 1), Heard(2.5, 2.9, 61, 2)]
     assert stage.others == [(at + 2, data) for at, data in bends]
     assert stage.out[0].data[0] == 0xE1
+
+
+def test_an_mpe_note_that_is_moved_earlier_takes_its_expression_with_it():
+    def early(bar, ahead):
+        return [n._replace(onset_ticks=max(n.onset_ticks - 4, 0)) for n in bar.notes]
+
+    slide = [*note(0, 0.4, 60, 1), (0.3, (0xE1, 0, 127))]
+    again = [(0.999, (0xE1, 0, 64)), *note(1, 0.4, 64, 1)]
+    stage = Stage([preset("early", early)]).run(slide + note(0.5, 0.2, 62, 2) + again)
+    sent = [message.data for message in stage.out]
+    assert stage.onsets[-1] == (2.8333, 64)
+    assert [data for data in sent[: sent.index(b"\x91\x40\x50")] if data[0] == 0xE1][-1] == b"\xe1\x00\x40"
 
 
 def test_a_flood_passes_through_and_no_model_sees_it():
