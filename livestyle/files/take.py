@@ -26,6 +26,17 @@ def _pulse(quarters: float) -> int:
     return round(quarters * QUARTER_PULSES)
 
 
+def _claim(path: Path) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    free, numbers = path, count(2)
+    while True:
+        try:
+            free.touch(exist_ok=False)
+            return free
+        except FileExistsError:
+            free = path.with_stem(f"{path.stem}-{next(numbers)}")
+
+
 class _Track:
     """Encoded as it comes, so that saving after each bar stays cheap for hours."""
 
@@ -52,16 +63,12 @@ class _Track:
 class Take:
     def __init__(self, path: Path) -> None:
         """Claims `path`, or if that exists the first free one of NAME-2, NAME-3 and so on."""
-        if path.is_dir():
-            path /= "take.mid"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        for number in count(1):
-            self.path = path if number == 1 else path.with_stem(f"{path.stem}-{number}")
-            try:
-                self.path.touch(exist_ok=False)
-                break
-            except FileExistsError:
-                continue
+        try:
+            self.path = _claim(path / "take.mid" if path.is_dir() else path)
+        except OSError as error:
+            raise LivestyleError(
+                f"cannot record to {path} ({error.filename}: {error.strerror}); choose another folder"
+            ) from None
         self._tracks = _Track("livestyle"), _Track("Played"), _Track("Restyled")
         self._marks = b"", b""  # the meter and tempo in force
         self._end_pulse = 0

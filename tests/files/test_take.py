@@ -61,6 +61,12 @@ def test_an_earlier_take_is_never_overwritten_and_an_empty_one_is_not_kept(tmp_p
     assert (tmp_path / "take.mid").read_bytes() == b"earlier"
 
 
+def test_a_place_that_cannot_be_written_is_named(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(LivestyleError, match=r"cannot record to .*take\.mid"):
+        Take(tmp_path / "file" / "take.mid")
+
+
 def test_a_full_disk_is_reported_once_and_the_take_goes_elsewhere(tmp_path, monkeypatch):
     write_whole = module.write_whole
 
