@@ -25,12 +25,22 @@ cdef void trace_source(Search* s) noexcept nogil:
             row[tick + 1] = row[tick] + cost
 
 
+cdef inline bint stands_for(const Search* s, int pitch, int j) noexcept nogil:
+    """A passing note is also heard in the played neighbour that it leans on."""
+    cdef const Source* source = s.sources + j
+    if abs(pitch - source.pitch) <= source.give_semitones:
+        return True
+    if j + 1 == s.notes or s.sources[j + 1].tick - source.tick > PASSING_TICKS or abs(pitch - source.pitch) > 1:
+        return False
+    return pitch == s.sources[j + 1].pitch or j > 0 and pitch == s.sources[j - 1].pitch
+
+
 cdef inline uint32_t mergeable(const Search* s, int tick, int pitch, int first, int stop) noexcept nogil:
     """A bit for each source note from `first` that is near enough to be heard in this note."""
     cdef uint32_t bits = 0
     cdef int j
     for j in range(first, min(stop, first + 32)):
-        if abs(tick - s.sources[j].tick) <= REACH_TICKS and abs(pitch - s.sources[j].pitch) <= s.sources[j].give_semitones:
+        if abs(tick - s.sources[j].tick) <= REACH_TICKS and stands_for(s, pitch, j):
             bits |= 1U << (j - first)
     return bits
 

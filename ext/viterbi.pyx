@@ -17,6 +17,7 @@ cdef struct Lattice:
     const float* log_transition
     const float* log_initial
     const float* log_gaps
+    const float* log_waits
     const float* pitch_scores
     const int* places
     const int* source_ticks
@@ -40,6 +41,11 @@ cdef inline float shift_score(const Lattice* lattice, int note, int tick) noexce
     return -lattice.onset_weight * ticks * ticks
 
 
+cdef inline float closing_score(const Lattice* lattice, int tick) noexcept nogil:
+    """For no note following the one at `tick` within the bar."""
+    return lattice.log_waits[PLACES * lattice.places[tick] + min(lattice.ticks - tick, PLACES) - 1]
+
+
 cdef void survey(Lattice* lattice, float* scratch) noexcept nogil:
     """Viterbi over onsets alone, backwards for the outlook and then forwards for the bounds."""
     cdef int ticks = lattice.ticks, notes = lattice.notes, n, tick, later, first, stop
@@ -57,7 +63,7 @@ cdef void survey(Lattice* lattice, float* scratch) noexcept nogil:
     for n in range(notes - 1, -1, -1):
         outlook = lattice.outlook + n * ticks
         for tick in range(ticks):
-            outlook[tick] = 0 if n == notes - 1 else -INFINITY
+            outlook[tick] = closing_score(lattice, tick) if n == notes - 1 else -INFINITY
         for later in range(n + 1, ticks - (notes - 2 - n) if n < notes - 1 else 0):
             relax(outlook, arrivals + later * ticks, outlook[ticks + later] + shift_score(lattice, n + 1, later), later)
     for tick in range(ticks):
@@ -142,7 +148,9 @@ cdef float backtrack(const Lattice* lattice, int* path) noexcept nogil:
         best, path[n] = -INFINITY, DEGREES * n
         for cell in range(DEGREES * lattice.bounds[2 * n], DEGREES * min(lattice.bounds[2 * n + 1], tick)):
             score = layer[cell]
-            if score > best and tick < lattice.ticks:  # no step adds to a score, so a lower one cannot win
+            if n == lattice.notes - 1:
+                score += closing_score(lattice, cell // DEGREES)
+            elif score > best and tick < lattice.ticks:  # no step adds to a score, so a lower one cannot win
                 score += step_scores(
                     lattice.log_transition, lattice.log_initial,
                     state_at(lattice, cell), tick - cell // DEGREES, lattice.places[tick],
@@ -159,6 +167,7 @@ def decode_bar(
     const float[:, ::1] log_transition,
     const float[::1] log_initial,
     const float[:, ::1] log_gaps,
+    const float[:, ::1] log_waits,
     const int[::1] places,
     const float[:, ::1] pitch_scores,
     const int[::1] source_ticks,
@@ -170,7 +179,7 @@ def decode_bar(
     cdef int notes = source_ticks.shape[0], ticks = places.shape[0], i
     if not (
         log_transition.shape[0] == log_transition.shape[1] == log_initial.shape[0] == STATES
-        and log_gaps.shape[0] == log_gaps.shape[1] == PLACES
+        and log_gaps.shape[0] == log_gaps.shape[1] == log_waits.shape[0] == log_waits.shape[1] == PLACES
     ):
         raise ValueError(f"a torus has {STATES} states and {PLACES} places")
     if notes == 0 or pitch_scores.shape[0] != notes or pitch_scores.shape[1] != DEGREES or ticks > 1024:
@@ -192,8 +201,9 @@ def decode_bar(
         if floats == NULL or path == NULL:
             raise MemoryError
         lattice = Lattice(
-            &log_transition[0, 0], &log_initial[0], &log_gaps[0, 0], &pitch_scores[0, 0], &places[0],
-            &source_ticks[0], floats, floats + notes * ticks * DEGREES, path + notes, onset_weight, beam, notes, ticks,
+            &log_transition[0, 0], &log_initial[0], &log_gaps[0, 0], &log_waits[0, 0], &pitch_scores[0, 0],
+            &places[0], &source_ticks[0], floats, floats + notes * ticks * DEGREES, path + notes,
+            onset_weight, beam, notes, ticks,
         )
         with nogil:
             survey(&lattice, lattice.outlook + notes * ticks)

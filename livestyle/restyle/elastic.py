@@ -19,12 +19,11 @@ from livestyle.restyle.prices import FUNCTION_WEIGHT, HABITS_WEIGHT, TORUS_WEIGH
 from livestyle.restyle.tables import KEPT_TABLES, log_transition
 from livestyle.restyle.transfer import Transfer
 
-SHORTEST_ORNAMENT_SECONDS = 0.07
-BEAM_NATS = 12.0
+SHORTEST_ORNAMENT_SECONDS = 0.09
+BEAM_NATS = 16.0
 PATHS_A_BEAT = 100  # bounds the work: a style that uses more of the beat's ticks tries fewer paths at each
 RARE_PLACE_SHARE = 0.015  # no note is moved to a part of the beat that the style uses less than this
 FOLLOW_DENSITY = 0.45  # twice as many played notes ask for 2 ** this as many restyled ones
-SHORT_TICKS = 8  # such a note is heard in the neighbour that it leads to
 SHUNNED_SHARE = 0.04
 _HISTORY_STEPS = 8
 
@@ -149,9 +148,9 @@ def _sources(
         if gap_ticks >= PAUSE_TICKS:
             fill_ticks, breath_ticks = min(gap_ticks // 2, PAUSE_TICKS), BEAT_TICKS
         if next_tick - note.sounds_until >= REST_TICKS:
-            fill_ticks = min(fill_ticks, max(3, int(note.sounds_until - note.tick - 0.5)))
+            fill_ticks = min(fill_ticks, max(3, int((note.sounds_until - note.tick) / 2 + 0.75)))
         weight = 0.3 + min(gap_ticks, PAUSE_TICKS) / BEAT_TICKS
-        give_semitones = int(gap_ticks <= SHORT_TICKS or note.pitch % 12 in shunned)
+        give_semitones = int(note.pitch % 12 in shunned)
         tick = max(note.tick - start_tick, -LONG_AGO_TICKS)
         rows.append(
             (

@@ -8,7 +8,7 @@ from livestyle.kernels.viterbi import decode_bar
 from livestyle.models.habits import Table
 from livestyle.restyle.keys import Hearing
 from livestyle.restyle.line import LONG_AGO_TICKS, Played, Step
-from livestyle.restyle.tables import log_gaps, log_transition
+from livestyle.restyle.tables import log_gaps_and_waits, log_transition
 from livestyle.restyle.target import Target, reluctance
 from livestyle.restyle.transfer import SEMITONES_APART, Transfer
 
@@ -36,7 +36,7 @@ def decode(
     score, path = decode_bar(
         log_transition(found.torus),
         found.torus.log_initial,
-        log_gaps(found.torus),
+        *log_gaps_and_waits(found.torus),
         np.array(places, np.int32),
         _pitch_scores(played, tonic, hearing, found, target),
         np.array([note.tick - origin_tick for note in played], np.int32),

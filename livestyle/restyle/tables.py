@@ -16,5 +16,7 @@ def log_transition(torus: Torus) -> Table:
 
 
 @lru_cache(maxsize=KEPT_TABLES)
-def log_gaps(torus: Torus) -> Table:
-    return np.log(torus.gap_transition).astype(np.float32)
+def log_gaps_and_waits(torus: Torus) -> tuple[Table, Table]:
+    """[place, gap - 1]: the chance of that gap, and of that gap or a longer one."""
+    waits = np.cumsum(torus.gap_transition[:, ::-1], axis=1)[:, ::-1]
+    return np.log(torus.gap_transition).astype(np.float32), np.log(waits).astype(np.float32, order="C")

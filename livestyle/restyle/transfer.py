@@ -2,13 +2,11 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from livestyle.errors import LivestyleError
-from livestyle.models.backoff import Floats
 from livestyle.models.choices import Choices, Method
 from livestyle.models.edit import Edits, FunctionModel, fit_edits
 from livestyle.models.preset import Preset
@@ -16,7 +14,8 @@ from livestyle.models.torus import MAX_COMPONENTS, Mixture, Torus
 from livestyle.music.key import SCALES, Key
 from livestyle.restyle.keys import scale_of
 
-_OTHER_MODE_NATS = 0.5  # a note: the relative key has the right notes, but rests on the wrong one
+_DIVERGENCE_POWER = 3
+_SCALE_POWER = 16
 SEMITONES_APART = (np.arange(12) - np.arange(12)[:, None] + 6) % 12 - 6  # [from, to], from -6 to 5
 
 
@@ -53,8 +52,7 @@ def transfer(source: Mixture, component: int, target: Mixture, edits: Edits, cho
     minor = played.minor if choices.mode is None else choices.mode == "minor"
     scale = choices.scale or (None if minor == played.minor else SCALES["minor" if minor else "major"])
     if choices.substyle is None:
-        wanted = np.where(np.isin(np.arange(12), scale), 1 / len(scale), 0.01) if scale else played.degrees
-        chosen, rise = _best_fit(target, wanted, minor, choices.tonic_shift)
+        chosen, rise = _most_telling(target, played, minor, choices.scale, choices.tonic_shift)
     elif choices.substyle < len(target.components):
         chosen, rise = choices.substyle, 0
         scale = (
@@ -75,15 +73,27 @@ def transfer(source: Mixture, component: int, target: Mixture, edits: Edits, cho
     return Transfer(target.components[chosen], rise, signature_rise, functions, scale)
 
 
-def _best_fit(target: Mixture, wanted: Floats, minor: bool, tonic_shift: int) -> tuple[int, int]:
-    """A common sub-style that keeps to the wanted degrees. A style without the mode lends its relative."""
+def _most_telling(
+    target: Mixture, played: Torus, minor: bool, scale: tuple[int, ...] | None, tonic_shift: int
+) -> tuple[int, int]:
+    """A sub-style of the mode that is both common and unlike the source, and how far its tonic rises.
 
-    def fit(option: tuple[int, int]) -> float:
-        torus, rise = target.components[option[0]], option[1]
-        price = 0 if torus.minor == minor and not rise else _OTHER_MODE_NATS
-        return np.roll(torus.degrees, rise - tonic_shift) @ np.log(wanted) + np.log(torus.weight) / 8 - price
+    The commonest alone is often the plainest, and would change nothing. A style without the mode lends
+    its relative key, which has the right notes but rests on the wrong one.
+    """
 
-    return max(product(range(len(target.components)), (0, 3 if minor else 9)), key=fit)
+    def merit(index: int) -> float:
+        torus = target.components[index]
+        rhythm = torus.places @ (torus.gap_transition * np.log(torus.gap_transition / played.gap_transition))
+        divergence = rhythm.sum() + torus.degrees @ np.log(torus.degrees / played.degrees)
+        in_scale = np.roll(torus.degrees, -tonic_shift)[list(scale)].sum() if scale else 1.0
+        return torus.weight * divergence**_DIVERGENCE_POWER * in_scale**_SCALE_POWER
+
+    weights = {index: torus.weight for index, torus in enumerate(target.components)}
+    weights = {i: weight for i, weight in weights.items() if target.components[i].minor == minor} or weights
+    # A light one differs mostly for want of notes.
+    chosen = max((i for i, weight in weights.items() if 3 * weight >= max(weights.values())), key=merit)
+    return chosen, 0 if tonic_shift or target.components[chosen].minor == minor else 3 if minor else 9
 
 
 def _nearest_rise(played: Torus, target: Torus, sigma_semitones: float) -> int:

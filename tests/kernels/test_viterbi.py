@@ -11,11 +11,11 @@ from livestyle.music.meter import Meter
 @pytest.fixture(scope="module")
 def torus():
     rng = np.random.default_rng(0)
-    return [-rng.uniform(0.1, 9, shape).astype(np.float32) for shape in ((576, 576), 576, (48, 48))]
+    return [-rng.uniform(0.1, 9, shape).astype(np.float32) for shape in ((576, 576), 576, (48, 48), (48, 48))]
 
 
 def path_score(torus, places, pitch_scores, source_ticks, weight, state, last_tick, path):
-    log_transition, log_initial, _ = torus
+    log_transition, log_initial, _, log_waits = torus
     total = 0.0
     for note, (tick, degree) in enumerate(path):
         gap = tick - last_tick
@@ -25,7 +25,7 @@ def path_score(torus, places, pitch_scores, source_ticks, weight, state, last_ti
             total += log_transition[state, 12 * ((state // 12 + gap) % 48) + degree]
         total += pitch_scores[note, degree] - weight * (tick - source_ticks[note]) ** 2
         state, last_tick = 12 * places[tick] + degree, tick
-    return total
+    return total + log_waits[places[last_tick], min(len(places) - last_tick, 48) - 1]
 
 
 @pytest.mark.parametrize("seed", range(8))
