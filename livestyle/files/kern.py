@@ -21,7 +21,7 @@ def split_pieces(text: str) -> list[tuple[str, str]]:
     """The title and text of each piece."""
     found = []
     for piece in _PIECE.findall(text):
-        if "**kern" in piece:
+        if re.search(r"^(\*\S*\t+)*\*\*kern", piece, re.MULTILINE):  # comments may name **kern too
             title = re.search(r"^!!!OTL[^:\n]*:(.*)", piece, re.MULTILINE)
             found.append((title[1].strip() if title else "", piece))
     if not found:

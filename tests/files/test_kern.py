@@ -41,7 +41,7 @@ def test_words_and_tempo_are_kept(read):
 
 
 def test_every_piece_of_a_file_is_read(read):
-    book = read(f"!!!OTL: Kyrie\n{DUET}!!!OTL: Gloria\n{DUET}!!!END: 2\n")
+    book = read(f"!!!OTL: Kyrie\n{DUET}!!!OTL: Gloria\n{DUET}!!!RDF**kern: > = above\n")
     assert [tune.label for tune in book.tunes] == ["tune 1 (Kyrie)", "tune 2 (Gloria)"]
 
 
