@@ -122,10 +122,11 @@ class Arranger:
         """Schedule a bar to be heard from `line`, and to be revised `early` before its middle."""
         shift = line - bar.start
         number, self._bars_heard = self._bars_heard, self._bars_heard + 1
+        long_ago = line - 3 * bar.meter.bar_quarters
         self._sources = {
             source: (note, late)
             for source, (note, late) in self._sources.items()
-            if note.end is None or note.end + late > line - 3 * bar.meter.bar_quarters
+            if note.end is None or note.end + late > long_ago
         }
         restyled = False
         if bar.reading:
@@ -171,13 +172,14 @@ class Arranger:
             self._failed(error)
             return
         kept = (note for note in notes if note.onset_ticks < from_tick)
+        middle = rendering.quarters(from_tick)
         for old, voice in zip(rendering.notes, rendering.voices, strict=True):
             new = next(kept, old) if old.onset_ticks < from_tick else None
             if voice and new is None:
                 self._player.cancel(voice)
             # How much of the first half has been sent depends on the driver, so none of it changes.
             elif voice and new and new != old and (old.end_ticks is None or old.end_ticks >= from_tick):
-                self._set_end(voice, rendering, new, rendering.quarters(from_tick))
+                self._set_end(voice, rendering, new, middle)
 
     def _ahead(self, rendering: _Rendering, upcoming: InputBar | None, now: float) -> Bar:
         reading, bar = rendering.reading, rendering.bar

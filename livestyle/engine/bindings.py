@@ -47,12 +47,10 @@ class Bindings:
         found = self._table.get((kind, data[1]), [])
         if kind == "program":
             found = sorted(found + self._table.get((kind, None), []))
-        channel = (data[0] & 0x0F) + 1
-        return (
-            next((binding for _, binding in found if binding.channel in (None, channel)), None)
-            if found
-            else None
-        )
+        for _, binding in found:
+            if binding.channel in (None, (data[0] & 0x0F) + 1):
+                return binding
+        return None
 
     def learn(self, data: bytes) -> Binding | None:
         """Bind the action that is being learned to this message, if it can be bound."""

@@ -52,11 +52,13 @@ class EchoGuard:
                 self._run = self._telling = 0
                 self._missed += 1
                 self.echoing &= self._missed < _MISSED_NOTES
-        if not waiting:
+        if not waiting or (data[0] & 0xF0 != midi.NOTE_ON and not self.echoing):
             return False
         gist = _gist(data)
-        sent = next((s for s in waiting if s.gist == gist and s.time_ns <= time_ns + _EARLY_NS), None)
-        if sent is None:
+        for sent in waiting:
+            if sent.gist == gist and sent.time_ns <= time_ns + _EARLY_NS:
+                break
+        else:
             return False
         waiting.remove(sent)
         if gist[0] == midi.NOTE_ON:

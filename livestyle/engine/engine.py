@@ -7,6 +7,7 @@ and has the `arranger` restyle it into the `player`'s queue, where it waits in m
 
 import math
 from collections.abc import Callable, Sequence
+from operator import attrgetter
 
 from livestyle.engine import midi
 from livestyle.engine.arranger import Arranger
@@ -27,6 +28,7 @@ from livestyle.models.preset import Preset
 from livestyle.models.style import General
 from livestyle.music.timeline import MS_NS, BarLines
 
+_TIME = attrgetter("time_ns")
 _ECHO = Notice(
     "livestyle's output is coming back to its input, so those notes are ignored; "
     "turn off MIDI thru or monitoring on the track that sends to livestyle"
@@ -152,7 +154,8 @@ class Engine:
         """
         self._schedule.run(now_ns)
         out, self._player.out = self._player.out, []
-        out.sort(key=lambda message: message.time_ns)
+        if len(out) > 1:
+            out.sort(key=_TIME)
         return out
 
     def deadline(self) -> int | None:
@@ -183,7 +186,7 @@ class Engine:
         rest = self.advance(self._schedule.now_ns)
         if self._live:
             rest += self._player.silencing(max(self._schedule.now_ns, self._schedule.stamp_ns))
-        return rest if heard is None else sorted(heard, key=lambda message: message.time_ns)
+        return rest if heard is None else sorted(heard, key=_TIME)
 
     def events(self) -> list[Event]:
         events, self._journal.events = self._journal.events, []
@@ -228,9 +231,8 @@ class Engine:
                 self._conductor.onset(time_ns, cycle.bar.start, cycle.bar.meter)
                 self._schedule.plan()
                 self._schedule.run(time_ns)  # the note may show that the bar is over
-            waiting = cycle.bar is None
-            bar = cycle.bar or cycle.begin(self._quarters_at(time_ns))
-            recorder.press(time_ns, self._quarters_at(time_ns), data, bar)
+            waiting, quarters = cycle.bar is None, self._quarters_at(time_ns)
+            recorder.press(time_ns, quarters, data, cycle.bar or cycle.begin(quarters))
             if waiting:
                 self._report()
         elif kind <= midi.NOTE_ON:

@@ -98,7 +98,8 @@ class Player:
         heappush(self._queue, (round(quarters * _SORT_STEPS), attack, next(self._order), quarters, item))
 
     def send_next(self, time_ns: int) -> None:
-        _, attack, _, quarters, item = heappop(self._queue)
+        queue = self._queue
+        _, attack, _, quarters, item = heappop(queue)
         if isinstance(item, Passing):
             self.pass_on(time_ns, quarters, item)
         elif attack:
@@ -106,6 +107,9 @@ class Player:
                 self.strike(time_ns, item)
         elif item.end == quarters:
             self.release(time_ns, quarters, item)
+        # Nobody need wake for a voice that a revision has dropped.
+        while queue and isinstance(item := queue[0][4], Voice) and item.state == "done":
+            heappop(queue)
 
     def strike(self, time_ns: int, voice: Voice) -> None:
         if voice.in_line:
@@ -160,7 +164,9 @@ class Player:
 
     def _send(self, time_ns: int, address: int, data: bytes) -> int:
         # An answer given at once must not overtake what was handed over ahead of time for the same note.
-        self._stamps_ns[address] = time_ns = max(time_ns, self._stamps_ns.get(address, time_ns))
+        if (last_ns := self._stamps_ns.get(address, time_ns)) > time_ns:
+            time_ns = last_ns
+        self._stamps_ns[address] = time_ns
         self.out.append(Message(time_ns, data))
         return time_ns
 

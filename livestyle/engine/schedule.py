@@ -31,6 +31,7 @@ class Schedule:
         self.trim_ns = 0
         self.due_ns: int | None = None
         self._due: Callable[[], None] = self._decide
+        self._output_ns = start_ns  # when the next beat or message is to be heard
 
     def run(self, until_ns: int) -> None:
         while self.due_ns is not None and self.due_ns <= until_ns:
@@ -53,7 +54,8 @@ class Schedule:
         if (message := self._player.next_quarters) < output:
             output, self._due = message, self._send
         if output < math.inf:
-            due_ns = time_ns(output) - cycle.ahead_ns
+            self._output_ns = time_ns(output)
+            due_ns = self._output_ns - cycle.ahead_ns
         if (decision := cycle.next_quarters) < math.inf:
             decision_ns = time_ns(decision)
             if due_ns is None or decision_ns <= due_ns:
@@ -63,12 +65,12 @@ class Schedule:
             due_ns, self._due = timeout_ns, self._lose_clock
         self.due_ns = due_ns
 
-    def _stamp(self, quarters: float) -> int:
-        return max(self._conductor.timeline.time_ns(quarters) - self.trim_ns, self.stamp_ns, self.now_ns)
+    def _stamp(self) -> int:
+        return max(self._output_ns - self.trim_ns, self.stamp_ns, self.now_ns)
 
     def _send(self) -> None:
         player = self._player
-        stamp_ns, count = self._stamp(player.next_quarters), len(player.out)
+        stamp_ns, count = self._stamp(), len(player.out)
         player.send_next(stamp_ns)
         if len(player.out) > count:
             self.stamp_ns = stamp_ns
@@ -85,7 +87,7 @@ class Schedule:
             wanted = conductor.setup.click or (tick.bar < 1 and conductor.state == "free")
             click = wanted and metronome.click(tick, conductor.setup.click_channel - 1)
             if self._journal.report:
-                self._journal.events.append(Beat(self._stamp(tick.quarters), *tick, click))
+                self._journal.events.append(Beat(self._stamp(), *tick, click))
                 if conductor.source != "internal":
                     self._report()
 
@@ -116,5 +118,6 @@ class FileSchedule(Schedule):
         while self._player.next_quarters < self._decision:
             self._send()
 
-    def _stamp(self, quarters: float) -> int:
-        return max(self._conductor.timeline.time_ns(quarters - self._cycle.delay()), self.stamp_ns)
+    def _stamp(self) -> int:
+        quarters = self._player.next_quarters - self._cycle.delay()
+        return max(self._conductor.timeline.time_ns(quarters), self.stamp_ns)
