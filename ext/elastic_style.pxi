@@ -17,6 +17,7 @@ cdef inline float note_score(const Search* s, const Choice* choice, int tick, in
         + s.prices.noise * (noise(s.setting.seed, tick, 1000) + noise(s.setting.seed, tick, offset))
         + s.weights[DEGREE + choice.signature_degree]
         - s.prices.foreign * choice.foreign
+        - s.prices.shunned * (s.setting.shunned >> pitch_class(choice.pitch) & 1)
     )
     if echo >= PITCHES:
         return score - s.prices.echo

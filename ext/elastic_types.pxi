@@ -22,13 +22,13 @@ cdef float BREACH = 60  # the price of breaking a rule: no rule is absolute, so 
 
 # In nats. restyle/prices.py says what each is for.
 cdef struct Prices:
-    float torus, note, crowding, noise, echo, variety, foreign, unresolved, monotony, restrike
+    float torus, note, crowding, noise, echo, variety, foreign, shunned, unresolved, monotony, restrike
     float keep, alter, shift, lose, stray, insert, wander, disturb, mask, cadence, linger
 
 
 cdef struct Setting:
     int tonic, signature  # pitch classes: the torus's 0, and the habits'
-    int home, allowed  # a bit a pitch class
+    int home, allowed, shunned  # a bit a pitch class
     int shortest_ticks
     float gap_ticks  # the mean gap wanted
     uint32_t seed

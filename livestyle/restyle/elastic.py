@@ -115,6 +115,7 @@ def _setting(aim: Aim, seed: int) -> dict[str, float]:
         "signature": aim.signature,
         "home": home_bits,
         "allowed": home_bits | (0 if scale else _chromatic_bits(aim.signature)),
+        "shunned": _shunned_bits(aim),
         "shortest_ticks": min(int(SHORTEST_ORNAMENT_SECONDS / aim.tick_seconds) + 1, BEAT_TICKS),
         "gap_ticks": aim.gap_ticks,
         "seed": seed & 0xFFFFFFFF,
@@ -127,12 +128,13 @@ def _chromatic_bits(signature: int) -> int:
     return sum(1 << (signature + degree) % 12 for degree in range(12) if degree not in SCALES["major"])
 
 
-@lru_cache(maxsize=KEPT_TABLES)
-def _shunned_pitch_classes(habits: Habits, signature: int) -> frozenset[int]:
+def _shunned_bits(aim: Aim) -> int:
     """The notes of the key that the style does without, as a pentatonic one does two."""
-    shares = habits.shares[FAMILIES["degree"]]
-    return frozenset(
-        (signature + degree) % 12 for degree in SCALES["major"] if shares[degree] < SHUNNED_SHARE
+    if aim.transfer.scale:  # the preset has said which it wants
+        return 0
+    shares, signature = aim.habits.shares[FAMILIES["degree"]].tolist(), aim.signature
+    return sum(
+        [1 << (signature + degree) % 12 for degree in SCALES["major"] if shares[degree] < SHUNNED_SHARE]
     )
 
 
@@ -140,7 +142,7 @@ def _sources(
     played: Sequence[Played], start_tick: int, stop_tick: int, aim: Aim
 ) -> list[tuple[int, int, int, int, int, float]]:
     """For each played note: how much of its time may be ornamented, and how much it matters."""
-    shunned = _shunned_pitch_classes(aim.habits, aim.signature)
+    shunned = _shunned_bits(aim)
     rows = []
     for note, next_tick in zip(played, [*[later.tick for later in played[1:]], stop_tick + 2], strict=True):
         gap_ticks = next_tick - note.tick
@@ -150,7 +152,7 @@ def _sources(
         if next_tick - note.sounds_until >= REST_TICKS:
             fill_ticks = min(fill_ticks, max(3, int((note.sounds_until - note.tick) / 2 + 0.75)))
         weight = 0.3 + min(gap_ticks, PAUSE_TICKS) / BEAT_TICKS
-        give_semitones = int(note.pitch % 12 in shunned)
+        give_semitones = shunned >> note.pitch % 12 & 1
         tick = max(note.tick - start_tick, -LONG_AGO_TICKS)
         rows.append(
             (

@@ -14,9 +14,10 @@ FUNCTION_WEIGHT = 0.2  # the refined edit model's α1
 _LINE = {
     "torus": TORUS_WEIGHT,
     "noise": 0.6,  # added to every score, so that the line is drawn from the style and not its one mode
-    "echo": 5.0,  # for a note that an earlier bar of the same shape had
+    "echo": 8.0,  # for a note that an earlier bar of the same shape had
     "variety": 5.0,  # for leaving a rhythm that has grown stale
     "foreign": 2.0,  # a pitch outside the key, which must also resolve by a semitone
+    "shunned": 3.0,  # a pitch of the key that the style does without
     "unresolved": 1.0,  # leaping away from an added dissonance
     "monotony": 1.5,  # an added note that see-saws or drums
     "restrike": 0.7,  # an added note that only repeats the last, which is otherwise the cheapest ornament

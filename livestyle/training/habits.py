@@ -162,7 +162,7 @@ def _by_family(figures: Table) -> Table:
 
 def _characteristic(shares: Table, general: Table) -> Table:
     """The style as a listener knows it: with more of what sets it apart."""
-    return _by_family(shares * ((shares + 0.01) / (general + 0.01)) ** CONTRAST)
+    return _by_family(shares * np.power((shares + 0.01) / (general + 0.01), CONTRAST, dtype=np.float32))
 
 
 def _swing_ticks(melodies: Sequence[Melody]) -> float:

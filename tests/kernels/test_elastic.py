@@ -10,7 +10,8 @@ from livestyle.kernels.figures import CONTOUR_SHAPE, FAMILIES, FIGURE_COUNT, RHY
 
 TICKS = 4
 PITCHES = (60, 62, 64)  # the pitch classes allowed, in the only octave near the source
-UNUSED = "crowding noise echo variety foreign unresolved monotony restrike wander disturb mask cadence linger"
+UNUSED = "crowding noise echo variety foreign shunned unresolved monotony restrike"
+UNUSED += " wander disturb mask cadence linger"
 PRICES = dict.fromkeys(UNUSED.split(), 0.0) | {
     "torus": 0.5,
     "note": 5.0,
@@ -24,6 +25,7 @@ PRICES = dict.fromkeys(UNUSED.split(), 0.0) | {
 SETTING = {
     "tonic": 0,
     "signature": 0,
+    "shunned": 0,
     "home": 0b10101,
     "allowed": 0b10101,
     "shortest_ticks": 1,
