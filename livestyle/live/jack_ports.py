@@ -97,7 +97,7 @@ class JackPorts(Ports):
         return [port for port in self._client.midi_ports(direction) if port.address not in ours]
 
     def connected(self, direction: Direction) -> set[str]:
-        return self._client.connections(self._client.port_name(direction))
+        return self._client.connections(direction)
 
     def rewired(self) -> bool:
         return self._rings.take_rewired()

@@ -5,6 +5,8 @@ into its virtual port. And after a SysEx message that never ends it holds back a
 releases included, until an end arrives; so this client sends it one now and then.
 """
 
+from collections.abc import Iterable
+
 from livestyle.live.libjack import Client
 from livestyle.live.ports import CLIENT_NAME
 from livestyle.music.timeline import MS_NS
@@ -20,7 +22,7 @@ class JackWatch:
         self._client = Client(WATCH_NAME, {"output": "sysex-end"})
         self._input_name = input_name
         self._end_ns = 0
-        self.guard(input_name)
+        self.guard([input_name])
 
     @property
     def server_gone(self) -> bool:
@@ -30,11 +32,12 @@ class JackWatch:
         return self._client.rings.take_rewired()
 
     def players(self) -> set[str]:
-        return self._client.connections(self._input_name) - {self._client.port_name("output")}
+        return self._client.connections_of(self._input_name) - {self._client.port_name("output")}
 
-    def guard(self, address: str) -> None:
-        """End the SysEx messages that this input of RtMidi's is left waiting on."""
-        self._client.patch("output", address, connect=True)
+    def guard(self, addresses: Iterable[str]) -> None:
+        """End the SysEx messages that these inputs of RtMidi's are left waiting on."""
+        for address in addresses:
+            self._client.patch("output", address, connect=True)
 
     def end_sysex(self, now_ns: int) -> None:
         if now_ns >= self._end_ns:

@@ -145,8 +145,14 @@ class Client:
             return b" (" + b", ".join(buffer.value for buffer in buffers if buffer.value) + b")"
         return b""
 
-    def connections(self, address: str) -> set[str]:
-        port = self._jack.jack_port_by_name(self._client, _encoded(address))
+    def connections(self, direction: Direction) -> set[str]:
+        return self._connections(self._ports[direction])
+
+    def connections_of(self, address: str) -> set[str]:
+        """Of another client's port."""
+        return self._connections(self._jack.jack_port_by_name(self._client, _encoded(address)))
+
+    def _connections(self, port: int | None) -> set[str]:
         names = port and self._jack.jack_port_get_all_connections(self._client, port)
         return set(map(_decoded, self._taken(names)))
 

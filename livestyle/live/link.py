@@ -48,6 +48,7 @@ class Stock(NamedTuple):
 
     path: Path
     preset: "Preset"
+    same_model: bool  # only its choices have changed
 
 
 class Replan(NamedTuple):

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from livestyle.models.preset import Preset
 
 Stamps = dict[Path, tuple[int, int, int] | None]
+Makeup = tuple[dict[Path, float], Stamps] | None
 Tell = Callable[[Notice], None]
 
 
@@ -41,6 +42,15 @@ def _stamps(files: Iterable[Path]) -> Stamps:
     return stamps
 
 
+def _makeup(library: Library, path: Path) -> Makeup:
+    """The model files that a preset blends, with their weights and their state."""
+    try:
+        models = library.resolve(path).models
+    except (LivestyleError, OSError):
+        return None
+    return dict(models), _stamps(models)
+
+
 class Planner:
     def __init__(self, rig_path: Path | None, options: dict[str, Any]) -> None:
         """`options` are fields of `Setup`, and win over the rig file."""
@@ -50,10 +60,13 @@ class Planner:
         self._rig = load_rig(rig_path) if rig_path else Rig(Setup(), [])
         self.plan = self._plan(self._rig, ())
         self._files: dict[Path, set[Path]] = {}  # that each preset is made from
+        self._makeups: dict[Path, Makeup] = {}  # of the presets that the timing process holds
 
     def watch(self) -> list[Notice]:
         """Start watching, while the timing process loads the first plan. Returns the rig's notices."""
         self._note_files()
+        library = Library()
+        self._makeups = {path: _makeup(library, path) for path in self.plan.paths}
         return [Notice(text) for text in self._rig.notices]
 
     def _note_files(self) -> None:
@@ -98,7 +111,9 @@ class Planner:
         stocked = []
         for path in stale:
             try:
-                send(Stock(path, ready_preset(path)))
+                makeup = _makeup(Library(), path)
+                send(Stock(path, ready_preset(path), same_model=makeup == self._makeups.get(path)))
+                self._makeups[path] = makeup
                 stocked.append(path)
             except LivestyleError as error:
                 tell(Notice(f"{error}; the last good settings stay", "error"))

@@ -241,9 +241,8 @@ class RtMidiPorts(Ports):
             self._outputs.append(port)
         else:
             self._has_named_input = True
-            for link in self._addresses("output"):
-                if self._watch and link.startswith(_LINK_NAME):
-                    self._watch.guard(link)
+            if self._watch:
+                self._watch.guard(name for name in self._addresses("output") if name.startswith(_LINK_NAME))
         return True
 
     def disconnect(self, direction: Direction, address: str) -> None:

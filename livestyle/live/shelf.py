@@ -1,6 +1,7 @@
 """The presets that the timing process holds, and the engine's bank made from them."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from livestyle.engine.engine import Engine
@@ -8,7 +9,7 @@ from livestyle.engine.events import Notice
 from livestyle.errors import LivestyleError
 from livestyle.files.library import style_name
 from livestyle.files.presets import load_general
-from livestyle.live.link import Plan
+from livestyle.live.link import Plan, Stock
 from livestyle.live.planner import ready_preset
 from livestyle.models.preset import Preset
 
@@ -28,10 +29,14 @@ class Shelf:
                     raise
                 tell(Notice(f"{error}; until it is mended, {style_name(path)} is left out", "error"))
 
-    def stock(self, path: Path, preset: Preset) -> None:
-        self._presets[path] = preset
+    def stock(self, stock: Stock) -> None:
+        """The restyler's caches outlive a preset, so a saved tweak must not bring another copy of a model."""
+        old = self._presets.get(stock.path)
+        self._presets[stock.path] = (
+            replace(stock.preset, model=old.model) if old and stock.same_model else stock.preset
+        )
 
-    def _bank(self) -> list[Preset | None]:
+    def bank(self) -> list[Preset | None]:
         """A broken preset keeps its place, so that a pedal board's numbers still hold."""
         return [self._presets.get(path) for path in self.plan.bank]
 
@@ -44,7 +49,7 @@ class Shelf:
     def engine(self, *, start_ns: int, lead_ns: int, record: bool) -> Engine:
         return Engine(
             self.plan.setup,
-            self._bank(),
+            self.bank(),
             self._general,
             candidates=self._candidates(),
             source=self._source(),
@@ -57,5 +62,5 @@ class Shelf:
         listen_anew = new_models or plan.candidates != self.plan.candidates  # which forgets what was heard
         self.plan = plan
         candidates = self._candidates() if listen_anew else None
-        engine.reconfigure(now_ns, plan.setup, self._bank(), candidates, self._source())
+        engine.reconfigure(now_ns, plan.setup, self.bank(), candidates, self._source())
         self._presets = {path: self._presets[path] for path in plan.paths if path in self._presets}

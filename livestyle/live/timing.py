@@ -107,8 +107,8 @@ class TimingLoop:
                 time_ns = now_ns if at_ns is None else min(max(at_ns, now_ns - _PAST_NS), now_ns + _FUTURE_NS)
                 heapq.heappush(self._played, (time_ns, next(self._order), data))
                 self._hear([])
-            case Stock(path, preset):
-                self._shelf.stock(path, preset)
+            case Stock():
+                self._shelf.stock(order)
             case Replan(plan, new_models):
                 # A synthesiser must have its releases before it is cut off.
                 if self._wiring.unwanted(plan.setup):

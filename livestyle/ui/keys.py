@@ -67,7 +67,7 @@ else:
         try:
             tty.setcbreak(fd, termios.TCSANOW)
             mode = termios.tcgetattr(fd)
-            # Ctrl-Z would freeze the daemon with its notes still sounding.
+            # Ctrl-Z would leave the shell on the readout's screen, with the music going on.
             mode[tty.CC][termios.VSUSP] = os.fpathconf(fd, "PC_VDISABLE")
             termios.tcsetattr(fd, termios.TCSANOW, mode)
             yield read

@@ -1,9 +1,12 @@
+import pickle
+
 import pytest
 from support.jack import Livestyle, Player, attacks, hanging, tune_messages
 
 from livestyle.errors import LivestyleError
 from livestyle.live.link import Replan, Stock
 from livestyle.live.planner import Planner
+from livestyle.live.shelf import Shelf
 from livestyle.music.tunes import HYMN
 
 
@@ -42,6 +45,22 @@ def test_only_what_a_change_touches_is_loaded_again(user_presets):
     (user_presets / "new.yaml").write_text("extends: reel\n")
     assert [type(order) for order in reload(planner)[0]] == [Stock, Replan]
     assert planner.plan.bank[-1].stem == "new"
+
+
+def test_a_tweak_keeps_the_loaded_model_and_a_new_blend_does_not(user_presets):
+    mine = user_presets / "mine.yaml"
+    mine.write_text("extends: jig\n")
+    planner = watching(bank=("mine",))
+    shelf = Shelf(planner.plan, print)
+
+    def saved(text):
+        mine.write_text(text)
+        shelf.stock(pickle.loads(pickle.dumps(reload(planner)[0][0])))
+        return shelf.bank()[0]
+
+    first, tweaked = shelf.bank()[0], saved("extends: jig\namount: 0.5\n")
+    assert tweaked.model is first.model and tweaked.choices.amount == 0.5
+    assert saved("extends: reel\n").model is not first.model
 
 
 def test_a_file_still_being_written_is_not_read(tmp_path):
