@@ -140,6 +140,14 @@ def test_output_keeps_to_the_pulses_through_ramps_and_steps(bpm_at, tolerance):
     assert max(abs(n.start - at) for n, at in zip(heard, beats[4:44], strict=True)) < tolerance
 
 
+def test_a_tempo_between_two_figures_does_not_flicker():
+    rng = random.Random(1)
+    wobbling = [(at + rng.uniform(0, 4e-3), data) for at, data in pulses(0, 64, bpm=100.5)]
+    stage = Stage().feed([(0, (0xFA,)), *wobbling[:192]])
+    seen = len(stage.of(Status))
+    assert len({status.bpm for status in stage.feed(wobbling[192:]).of(Status)[seen - 1 :]}) == 1
+
+
 def test_an_hour_of_jittery_clock_does_not_drift():
     rng = random.Random(2)
     stage, beat = Stage(bpm=41), 60 / 41.3

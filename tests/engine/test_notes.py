@@ -199,6 +199,12 @@ def test_a_flood_passes_through_and_no_model_sees_it():
     assert "too many notes" in stage.notices
 
 
+def test_a_glissando_too_long_to_restyle_in_time_passes_through():
+    stage = Stage().run(tune([20 + n % 100 for n in range(190)], step=0.01, length=0.009))
+    assert [pitch for _, pitch in stage.onsets] == [20 + n % 100 for n in range(190)]
+    assert "too many notes" in stage.notices
+
+
 def test_a_forearm_cluster_has_one_top_note():
     stage = Stage().run([m for pitch in range(21, 109) for m in note(pitch * 37 % 88 / 4000, 1, pitch)])
     assert sorted(pitch for _, pitch in stage.onsets) == [*range(21, 108), 109]
