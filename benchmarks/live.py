@@ -181,11 +181,6 @@ def _instant(env: Env) -> Iterator[Comparison]:
     )
 
 
-def _megabytes(process: psutil.Process) -> float:
-    """Resident, less the JACK server's own shared memory, which every client maps."""
-    return sum(area.rss for area in process.memory_maps() if not area.path.startswith("/dev/shm/jack")) / 1e6
-
-
 def _costs(env: Env, backend: str, folder: Path) -> Iterator[Comparison]:
     starts = []
     for _ in range(3):
@@ -206,7 +201,9 @@ def _costs(env: Env, backend: str, folder: Path) -> Iterator[Comparison]:
             player.finish()
             percent = sum(process.cpu_percent() for process in processes)
         yield Comparison(f"{backend}: share of a core while playing", percent, "the budget", 3, "%")
-        yield Comparison(f"{backend}: memory", sum(map(_megabytes, processes)), "the budget", 150, "MB")
+        yield Comparison(
+            f"{backend}: memory", sum(p.memory_info().rss for p in processes) / 1e6, "the budget", 150, "MB"
+        )
 
 
 def compare() -> Iterator[Comparison]:
