@@ -45,6 +45,17 @@ cdef inline uint32_t mergeable(const Search* s, int tick, int pitch, int first, 
     return bits
 
 
+cdef inline bint sits_out(const Search* s, const Path* path, int first) noexcept nogil:
+    """Whether a silent line has let a whole phrase go by. More silence is cheaper than the wait after a note."""
+    cdef int j
+    for j in range(first - 1, path.first - 1, -1):
+        if path.state >= 0 and s.sources[j].tick - path.tick <= PLACES:
+            break
+        if s.sources[j].breath_ticks or j + 1 == s.notes:
+            return True
+    return False
+
+
 cdef inline float held(const Search* s, const Path* path, int tick, int first) noexcept nogil:
     """The path's score if its last note lasts until `tick`, when source notes before `first` are gone."""
     cdef const float* row = s.strayed + path.pitch * (s.ticks + 1)
@@ -55,10 +66,11 @@ cdef inline float held(const Search* s, const Path* path, int tick, int first) n
         lost -= (merged & 1) * s.sources[j].weight
         merged >>= 1
         j += 1
+    cdef float score = path.score - s.prices.lose * lost - BREACH * sits_out(s, path, first)
     if path.state < 0:
-        return path.score - s.prices.lose * lost
+        return score
     return (
-        path.score - s.prices.lose * lost - row[tick] + row[max(path.tick, 0)]
+        score - row[tick] + row[max(path.tick, 0)]
         - s.prices.linger * path.astray * max(0, tick - path.tick - PASSING_TICKS)
     )
 

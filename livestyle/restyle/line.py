@@ -44,6 +44,16 @@ def count_before(line: Sequence[Played] | Sequence[Step], tick: float) -> int:
     return bisect_left(line, tick, key=_tick)
 
 
+def honouring(promised: Step | None, steps: list[Step], played: Sequence[Played]) -> list[Step]:
+    """The steps, after the one that the last note was cut short for if a long note would else be silent."""
+    if promised is None or promised.tension:
+        return steps
+    until_tick = promised.tick + BEAT_TICKS
+    begun = played[: count_before(played, max(promised.tick, promised.match or 0) + 1)]
+    silent = begun and begun[-1].sounds_until > until_tick and not count_before(steps, until_tick + 1)
+    return [promised, *steps] if silent else steps
+
+
 def played_notes(bar: Bar, origin_tick: int, heard_tick: int) -> list[Played]:
     """The main notes of a bar that starts at `origin_tick`, as known at `heard_tick`."""
     places = bar.meter.places(bar.number)

@@ -12,7 +12,7 @@ from livestyle.music.meter import BEAT_TICKS, Meter
 from livestyle.music.notes import Bar, Note
 from livestyle.restyle import paper
 from livestyle.restyle.keys import Hearing, KeyTracker
-from livestyle.restyle.line import Played, Step, count_before, played_notes
+from livestyle.restyle.line import Played, Step, count_before, honouring, played_notes
 from livestyle.restyle.target import Target
 from livestyle.restyle.transfer import Transfer, recolour, transfer_for
 from livestyle.restyle.variation import Listener, Variation
@@ -35,6 +35,7 @@ class Restyler:
         self._played: list[Played] = []  # that bar's notes, after a few earlier ones
         self._line: list[Step] = []  # likewise
         self._voiced: list[Note] = []
+        self._promised: Step | None = None  # what that bar's last note makes way for
         self._last_instant: Step | None = None
 
     @property
@@ -48,6 +49,7 @@ class Restyler:
     def restart(self) -> None:
         """The next bar does not follow from the last. The key is kept."""
         self._played, self._line, self._target, self._last_instant = [], [], None, None
+        self._promised = None
 
     def prepare(self, target: Target) -> None:
         """Do now what would otherwise delay the first bar in this style."""
@@ -57,6 +59,7 @@ class Restyler:
     def restyle(self, bar: Bar, target: Target) -> list[Note]:
         """Call for every bar as it closes. The second half of the result is provisional: see `revise`."""
         self._move_to(bar)
+        promised, self._promised = self._promised, None
         origin, places = self._origin_tick, bar.meter.places(bar.number)
         heard = played_notes(bar, origin, origin + len(places))
         self._played += heard
@@ -75,12 +78,13 @@ class Restyler:
                 self._variation = Variation(target)
             self._variation.begin(bar, origin, heard, self._listener, hearing, found)
             steps = self._variation.decode(origin, places, self._played, self._line)
+            steps = honouring(promised, steps, heard)
         else:
             self._variation = None
             steps = paper.decode(heard, self._line, origin, places, hearing, found, target)[1]
         self._line += steps
         self._target = target
-        self._voiced = Voicer(self._played, target).voice(steps, (), origin)
+        self._voiced = Voicer(self._played, target).voice(steps, (), range(origin, origin + len(places)))
         return self._voiced
 
     def revise(self, bar: Bar, ahead: Bar, from_tick: int) -> list[Note]:
@@ -99,14 +103,20 @@ class Restyler:
             start = origin + from_tick
             line = self._line[: count_before(self._line, start)]
             for step in self._line[len(line) :]:
-                if voicer.onset_ticks(step) < origin + from_tick:  # rushed, and so already sent
+                if voicer.first_sound_ticks(step) < origin + from_tick:  # already sent
                     line, start = self._line[: count_before(self._line, step.tick + 1)], step.tick + 1
             places = bar.meter.places(bar.number) + ahead.meter.places(ahead.number)
             steps = self._variation.decode(start, places[start - origin : heard_tick - origin], played, line)
+            sent = [note for note in self._voiced if note.onset_ticks < from_tick]
+            if sent and (sent[-1].end_ticks or from_tick) < from_tick:  # too late to lengthen it
+                steps = honouring(next(iter(self._line[len(line) :]), None), steps, played)
             in_bar = count_before(steps, line_tick)
             self._line, following = line + steps[:in_bar], steps[in_bar:]
-        notes = voicer.voice(self._line[count_before(self._line, origin) :], following, origin)
-        return reconciled(self._voiced, notes, from_tick)
+            self._promised = next((step for step in following if step.match is not None), None)
+        notes = voicer.voice(
+            self._line[count_before(self._line, origin) :], following, range(origin, line_tick)
+        )
+        return reconciled(self._voiced, notes, from_tick, heard_tick - origin)
 
     def instant(self, pitch: int, tick: float, meter: Meter, bar_number: int, target: Target) -> int:
         """Restyle one pitch as it arrives. Its onset is given, and nothing after it is known."""

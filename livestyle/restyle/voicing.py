@@ -12,6 +12,7 @@ from livestyle.restyle.target import Target
 _SHORTEST_TICKS = 0.5
 _OFF_BEATS = (6, 9)  # the two ways in which a swung pair is written
 _LATE_NOTE_TICKS = 5  # how long a note sounds that was moved to, or past, its own release
+_MERGE_TICKS = BEAT_TICKS // 2  # how far ahead of a played note one may be that stands for it
 _CRISPEST = 0.35  # share of a gap
 _ORNAMENT_TOUCH = 0.88  # an added note off the beat is a little lighter than its neighbours
 
@@ -25,8 +26,9 @@ class Voicer:
         if target.chosen_method == "elastic":
             self._swing_ticks = float(target.preset.model.habits.swing_ticks)
 
-    def voice(self, steps: Sequence[Step], following: Sequence[Step], origin_tick: int) -> list[Note]:
-        """One bar's notes, in its own ticks. `following` is what the next bar is expected to begin with."""
+    def voice(self, steps: Sequence[Step], following: Sequence[Step], ticks: range) -> list[Note]:
+        """The bar that spans `ticks`, in its own. `following` is what the next is expected to begin with."""
+        origin_tick = ticks.start
         onsets = self._onsets(steps, origin_tick)
         # An ornament planned for the next bar may never come, so no note is cut short for it.
         until = next((step.tick for step in following if step.match is not None), None)
@@ -36,15 +38,28 @@ class Voicer:
             played = self._played[index]
             if step.match == step.tick:
                 notes += self._graces(played, step, onset, origin_tick, notes)
-            end = self._end_ticks(index, onset, next_onset)
+            reach = max(ticks[-1], step.tick + _MERGE_TICKS) if next_onset is None else next_onset - 3
+            if self._ends_a_tie(index, next_onset, origin_tick):
+                last, end = index, None
+            else:
+                last = self._last_merged(index, reach)
+                end = self._end_ticks(last, onset, next_onset)
+            source = (self._played[last] if end is None else played).note.source
             velocity = (
                 played.note.velocity if step.match is not None else self._ornament_velocity(index, step)
             )
             relative_end = None if end is None else end - origin_tick
-            notes.append(Note(step.pitch, velocity, onset - origin_tick, relative_end, played.note.source))
+            notes.append(Note(step.pitch, velocity, onset - origin_tick, relative_end, source))
         return notes
 
-    def onset_ticks(self, step: Step) -> float:
+    def first_sound_ticks(self, step: Step) -> float:
+        """When a step begins to sound, which with grace notes is before its onset."""
+        played = self._played[self._index(step.tick)]
+        graced = step.match == step.tick and played.graces
+        lead_ticks = played.note.onset_ticks - played.graces[0].onset_ticks if graced else 0
+        return self._onset_ticks(step) - lead_ticks
+
+    def _onset_ticks(self, step: Step) -> float:
         if step.match != step.tick or not self._looseness:
             return step.tick
         return step.tick + self._looseness * (
@@ -54,7 +69,7 @@ class Voicer:
     def _onsets(self, steps: Sequence[Step], origin_tick: int) -> list[float]:
         onsets: list[float] = []
         for index, step in enumerate(steps):
-            onset = self.onset_ticks(step)
+            onset = self._onset_ticks(step)
             within = (step.tick - origin_tick) % BEAT_TICKS
             if self._swing_ticks and within in _OFF_BEATS and within == step.place % BEAT_TICKS:
                 beat_tick = step.tick - within
@@ -69,11 +84,19 @@ class Voicer:
     def _index(self, tick: float) -> int:
         return max(0, bisect_right(self._ticks, tick) - 1)
 
-    def _end_ticks(self, index: int, onset: float, next_onset: float | None) -> float | None:
-        # A note that took the place of several ends as the last of them did.
-        last = index if next_onset is None else self._index(next_onset - 3)
+    def _last_merged(self, index: int, reach_ticks: float) -> int:
+        """A note that took the place of several ends as the last of them did."""
+        last = self._index(reach_ticks)
         while index < last and not self._rests_after(index):
             index += 1
+        return index
+
+    def _ends_a_tie(self, index: int, next_onset: float | None, origin_tick: int) -> bool:
+        """An earlier bar's release is never learned here, so a long tie's last note must wait for it."""
+        tied = self._played[index].tick < origin_tick and self._played[index].note.end_ticks is None
+        return tied and (next_onset is None or self._index(next_onset + _MERGE_TICKS) > index)
+
+    def _end_ticks(self, index: int, onset: float, next_onset: float | None) -> float | None:
         note = self._played[index].note
         gap = math.inf if next_onset is None else max(next_onset - onset, _SHORTEST_TICKS)
         if note.end_ticks is None:
@@ -122,12 +145,19 @@ class Voicer:
         ]
 
 
-def reconciled(given: Sequence[Note], revised: Sequence[Note], from_tick: int) -> list[Note]:
+def reconciled(given: Sequence[Note], revised: Sequence[Note], from_tick: int, heard_tick: int) -> list[Note]:
     """The revised notes, but that the onsets already `given` before `from_tick` stand."""
     sent = [note for note in given if note.onset_ticks < from_tick]
-    notes = [Note(*old[:3], new.end_ticks, old.source) for old, new in zip(sent, revised, strict=False)]
-    for new in revised[len(notes) :]:
+    notes = []
+    for old, new in zip(sent, revised, strict=False):
+        # A note that has been sent can wait for no other key's release than its own source's.
+        adrift = new.end_ticks is None and new.source != old.source
+        notes.append(old._replace(end_ticks=heard_tick if adrift else new.end_ticks))
+    unsent = revised[len(notes) :]
+    for index, new in enumerate(unsent, 1):
         if new.onset_ticks < from_tick:
+            if index < len(unsent) and unsent[index].onset_ticks < from_tick + _SHORTEST_TICKS:
+                continue  # a grace note that there is no time left for
             end_ticks = None if new.end_ticks is None else max(new.end_ticks, from_tick + _SHORTEST_TICKS)
             new = new._replace(onset_ticks=from_tick, end_ticks=end_ticks)
         notes.append(new)

@@ -1,6 +1,7 @@
 """What a musician expects of a restyled tune, through the whole engine."""
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from livestyle.music.key import SCALES
 from livestyle.music.tunes import HYMN, JIG, MINOR, REEL, TUNES
 
 METHODS = ["m1", "m2", "m3", "elastic"]
+RISE = [(60, 1), (62, 1), (64, 1), (65, 1)]
 STYLES = [info.name for info in list_presets() if info.bundled]
 
 
@@ -24,6 +26,10 @@ def notes(melody, bar=None):
     bars, ticks = np.divmod(melody.onset_ticks, melody.meter.bar_ticks)
     rows = zip(bars.tolist(), ticks.tolist(), melody.pitches.tolist(), strict=True)
     return list(rows) if bar is None else [row[1:] for row in rows if row[0] == bar]
+
+
+def sounds_at(melody, tick):
+    return ((melody.onset_ticks <= tick) & (tick < melody.onset_ticks + melody.length_ticks)).any()
 
 
 def kept_share(source, result):
@@ -139,6 +145,31 @@ def test_phrases_end_on_their_own_note_and_rests_stay_empty(name):
         )
         assert not sounding.any()
         assert result.pitches[result.onset_ticks < start + 120][-1] == 67
+
+
+@pytest.mark.parametrize("name", STYLES)
+def test_a_lone_note_is_answered(name):
+    assert len(restyle_melody(make_melody([(74, 0.25)]), name))
+    assert len(restyle_melody(make_melody([(None, 3.5), (53, 2)]), name, amount=2))
+
+
+@pytest.mark.parametrize(
+    ("notes", "tick"),
+    [
+        ([(72, 1), (74, 0.5), (72, 0.25), (69, 0.25), (69, 2)], 42),
+        ([*RISE, (60, 1), (62, 1), (63, 1), (61, 0.5), (59, 0.5), (59, 4)], 126),
+    ],
+)
+def test_a_long_note_still_sounds_when_it_is_merged_with_the_one_before(notes, tick):
+    for name, seed in product(["jazz", "pop"], range(8)):
+        assert sounds_at(restyle_melody(make_melody(notes), name, seed=seed), tick)
+
+
+@pytest.mark.parametrize("name", ["jig", "pop", "ragtime", "gregorian"])
+def test_the_rest_after_a_long_tie_stays_empty(name):
+    result = restyle_melody(make_melody([*RISE, (67, 3), (65, 3.25), (None, 1.75), *RISE]), name)
+    assert sounds_at(result, 120)
+    assert not sounds_at(result, 134)
 
 
 @pytest.mark.parametrize("meter", ["3/4", "3/8", "9/8", "5/4", "7/8", "2/2", "12/8", "1/4", "13/16", "8/1"])

@@ -9,7 +9,9 @@ from livestyle.music.key import Key
 from livestyle.music.meter import Meter
 from livestyle.music.notes import Bar, Note
 from livestyle.music.tunes import HYMN, MINOR
+from livestyle.restyle.line import Step, honouring, played_notes
 from livestyle.restyle.restyler import Restyler, Target
+from livestyle.restyle.voicing import reconciled
 
 GENERAL = load_general()
 PRESETS = {name: load_preset(name) for name in ("jig", "jazz", "chorale", "gregorian", "enka-scale")}
@@ -126,6 +128,35 @@ def test_played_timing_fades_as_the_amount_rises():
 def test_a_grace_note_stays_with_its_note():
     played = bar([(60, 80, 0, 10), (64, 50, 11, 12), (62, 80, 12, 23), (64, 80, 24, 35)], [0, 12, 12, 24])
     assert [note[:3] for note in restyled(played, "chorale")[1:3]] == [(64, 50, 11), (62, 80, 12)]
+
+
+def test_a_revision_keeps_the_note_whose_grace_note_has_been_sent():
+    notes = [(60, 80, 0, 11), (62, 80, 12, 22), (65, 50, 23, 24), (64, 80, 24, 35), (67, 80, 36, 47)]
+    lengths = [
+        note.end_ticks - note.onset_ticks
+        for seed in range(30)
+        for note in restyled(bar(notes, [0, 12, 24, 24, 36]), "jig", seed=seed)
+        if note.source == 2
+    ]
+    assert set(lengths) == {1}
+
+
+def test_a_grace_note_that_is_too_late_to_send_is_left_out():
+    grace, main = Note(65, 50, 23, 24, 0), Note(64, 80, 24, 35, 1)
+    assert reconciled([], [grace, main], 24, 72) == [main]
+
+
+def test_a_sent_note_never_waits_for_another_keys_release():
+    [note] = reconciled([Note(60, 80, 18, 30, 0)], [Note(60, 80, 18, None, 1)], 24, 72)
+    assert note == Note(60, 80, 18, 72, 0)
+
+
+def test_a_promised_note_is_played_if_a_long_one_would_be_silent():
+    promised, soon, late = (Step(60, tick, tick, None) for tick in (0, 6, 36))
+    long, short = (played_notes(bar([(60, 80, 0, end)]), 0, 48) for end in (30, 6))
+    assert honouring(promised, [late], long) == [promised, late]
+    assert honouring(promised, [soon], long) == [soon]
+    assert honouring(promised, [late], short) == [late]
 
 
 def test_instant_moves_a_pitch_on_to_the_scale():
