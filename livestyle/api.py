@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
+from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import get_args
@@ -22,7 +23,7 @@ from livestyle.files.atomic import write_whole
 from livestyle.files.convert import convert_tune
 from livestyle.files.midi import melody_score, midi_bytes
 from livestyle.files.tune import find_tune
-from livestyle.models.choices import MAX_AMOUNT, Choices, Method
+from livestyle.models.choices import MAX_AMOUNT, MAX_SEED, Choices, Method
 from livestyle.models.preset import Preset
 from livestyle.music.key import Key
 from livestyle.music.meter import Meter
@@ -53,7 +54,9 @@ def make_melody(notes: Iterable[tuple[int | None, float]], meter: str = "4/4", n
                 f"note {number} has pitch {pitch}, and MIDI's are whole numbers from 0 to 127"
             )
         if not 0 < length_quarters <= 1e6:
-            raise LivestyleError(f"note {number} has length {length_quarters}, which must be above 0")
+            raise LivestyleError(
+                f"note {number} has length {length_quarters}, and must have over 0 and at most a million"
+            )
         onset_ticks = round(quarters * time.quarter_ticks)
         quarters += length_quarters
         length_ticks = round(quarters * time.quarter_ticks) - onset_ticks
@@ -72,7 +75,7 @@ def read_melodies(path: str | PathLike[str]) -> list[Melody]:
 
 def write_melody(melody: Melody, path: str | PathLike[str], bpm: float = 120) -> None:
     """Write a MIDI file."""
-    write_whole(Path(path), midi_bytes(melody_score(melody, _within("bpm", bpm, MIN_BPM, MAX_BPM))))
+    write_whole(Path(path), midi_bytes(melody_score(_checked(melody), _within("bpm", bpm, MIN_BPM, MAX_BPM))))
 
 
 def restyle_melody(
@@ -87,9 +90,10 @@ def restyle_melody(
 ) -> Melody:
     """The melody in another style, as `livestyle convert` gives it, rounded to the grid."""
     setup = _setup(amount, method, key, seed, bpm)
-    score = convert_tune(find_tune(melody_score(melody, bpm)), load_style(style), _general(), setup)
+    score = convert_tune(find_tune(melody_score(_checked(melody), bpm)), load_style(style), _general(), setup)
     tune = find_tune(score)
-    ticks = np.array([tune.line.onsets, tune.line.ends]) * (melody.meter.quarter_ticks / score.quarter_pulses)
+    bar_pulses = melody.meter.bar_quarters * score.quarter_pulses
+    ticks = np.array([tune.line.onsets, tune.line.ends]) * melody.meter.bar_ticks / bar_pulses
     onsets, ends = np.floor(ticks + 0.5).astype(np.int64)
     main = np.diff(onsets, append=onsets[-1] + 1) > 0
     lengths = np.maximum(ends - onsets, 1)
@@ -122,22 +126,25 @@ def restyle_messages(
 
 def detect_style(melody: Melody, among: Iterable[Style] | None = None) -> Belief:
     """Which style a melody is in: one of `among`, or of all the trained styles that are installed."""
-    candidates = presets.load_candidates() if among is None else [load_style(style) for style in among]
+    candidates = presets.load_candidates() if among is None else _distinct(among)
     if not candidates:
         raise LivestyleError("there is no style to choose among")
-    return detector.detect_style(melody, candidates, _general())
+    return detector.detect_style(_checked(melody), candidates, _general())
 
 
 def train_style(melodies: Sequence[Melody], name: str, *, base: Style | None = None, seed: int = 0) -> Preset:
     """Learn a style. It can be used at once; `save_style` keeps it."""
     base_model = None if base is None else load_style(base).model
-    return Preset(
-        name, Choices(), training.train_style(melodies, _general(), base=base_model, seed=seed).model
+    trained = training.train_style(
+        list(map(_checked, melodies)), _general(), base=base_model, seed=_seed(seed)
     )
+    return Preset(name, Choices(), trained.model)
 
 
 def save_style(style: Preset, folder: str | PathLike[str] | None = None, *, replace: bool = False) -> Path:
     """Save a trained style's model, by default where every command finds it. Returns its YAML file."""
+    if not style.model.arrays:
+        raise LivestyleError(f"{style.name} is a blend, which has no model of its own; copy its YAML file")
     return presets.save_preset(
         style.name, style.model.arrays, None if folder is None else Path(folder), replace=replace
     )
@@ -150,9 +157,31 @@ def _setup(amount: float, method: Method | None, key: str | None, seed: int | No
         amount=_within("amount", amount, 0, MAX_AMOUNT),
         method=method,
         key=None if key is None else Key.parse(key),
-        seed=seed,
+        seed=None if seed is None else _seed(seed),
         bpm=_within("bpm", bpm, MIN_BPM, MAX_BPM),
     )
+
+
+def _seed(seed: object) -> int:
+    if not isinstance(seed, Integral) or not 0 <= int(seed) <= MAX_SEED:
+        raise LivestyleError(f"seed is {seed!r}, and must be a whole number from 0 to {MAX_SEED}")
+    return int(seed)
+
+
+def _checked(melody: Melody) -> Melody:
+    """Transposing a melody's arrays can take it off the keyboard."""
+    if len(outside := melody.pitches[(melody.pitches < 0) | (melody.pitches > 127)]):
+        raise LivestyleError(f"the melody has pitch {outside[0]}, and MIDI's are from 0 to 127")
+    return melody
+
+
+def _distinct(styles: Iterable[Style]) -> list[Preset]:
+    """Scores go by name, so each name may stand once."""
+    loaded = [load_style(style) for style in dict.fromkeys([styles] if isinstance(styles, str) else styles)]
+    names = [preset.name for preset in loaded]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise LivestyleError(f"two of the styles are called {twice[0]}; rename one to tell them apart")
+    return loaded
 
 
 def _within(name: str, value: float, low: float, high: float) -> float:

@@ -2,6 +2,7 @@ import itertools
 import re
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import mido
@@ -52,6 +53,8 @@ def test_an_endless_stream_is_answered_as_it_comes():
         ({"method": "m4"}, "m4"),
         ({"key": "H"}, "not a key"),
         ({"bpm": 0}, "bpm"),
+        ({"seed": 1.5}, "seed is 1.5"),
+        ({"seed": -1}, "seed is -1"),
     ],
 )
 def test_a_bad_option_is_named(options, cause):
@@ -65,3 +68,30 @@ def test_a_bad_option_is_named(options, cause):
 def test_a_bad_note_is_named(notes, cause):
     with pytest.raises(livestyle.LivestyleError, match=cause):
         livestyle.make_melody(notes)
+
+
+def test_a_melody_transposed_off_the_keyboard_is_refused():
+    melody = TUNES["jig"].melody
+    with pytest.raises(livestyle.LivestyleError, match="from 0 to 127"):
+        livestyle.restyle_melody(replace(melody, pitches=melody.pitches + 70), "jig")
+
+
+def test_a_candidate_counts_once():
+    melody = TUNES["jig"].melody
+    once = livestyle.detect_style(melody, ["jig", "reel"])
+    assert livestyle.detect_style(melody, ["jig", "jig", "reel"]) == once
+    assert list(livestyle.detect_style(melody, "jig").scores) == ["jig"]
+    with pytest.raises(livestyle.LivestyleError, match="called jig"):
+        livestyle.detect_style(melody, ["jig", replace(livestyle.load_style("reel"), name="jig")])
+
+
+def test_a_blend_is_not_saved_as_an_empty_model(tmp_path):
+    with pytest.raises(livestyle.LivestyleError, match="is a blend"):
+        livestyle.save_style(livestyle.load_style("jazz-jig"), tmp_path)
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_bar_of_no_whole_number_of_ticks_keeps_its_grid():
+    melody = livestyle.make_melody([(60, 1), (62, 1)] * 8, "7/32")
+    same = livestyle.restyle_melody(melody, "jig", amount=0)
+    assert same.onset_ticks.tolist() == melody.onset_ticks.tolist()
