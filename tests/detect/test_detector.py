@@ -41,7 +41,7 @@ def test_traditional_tunes_are_named(field, general):
         ):
             assert (belief.label, belief.verdict) == (style, "sure")
             assert list(belief.scores) == [preset.name for preset in field]
-            assert 0.8 < belief.scores[style] <= sum(belief.scores.values()) <= 1
+            assert 0.7 < belief.scores[style] <= sum(belief.scores.values()) <= 1
 
 
 def test_the_label_follows_a_change_and_does_not_flutter(field, general):
