@@ -70,16 +70,6 @@ class Detector:
         self._number = self._line_ticks = 0  # of the bar that is expected next
         self._start_afresh()
 
-    def set_candidates(self, candidates: Sequence[Preset]) -> None:
-        """Change the styles to choose among. Those that stay keep their odds."""
-        old = dict(zip(self._field.names, self._probabilities.tolist(), strict=False))
-        self._field = _Field(candidates, self._background)
-        kept = [old.get(name, 0) for name in self._field.names] + self._probabilities[-2:].tolist()
-        probabilities = np.maximum(kept, _CHANGE * self._field.prior)
-        self._probabilities = probabilities / probabilities.sum()
-        self._decided = self._decided and self.belief.label in (None, *self._field.names)
-        self._decide()
-
     def hear(self, bar: Bar) -> Belief:
         """Take in a closed bar, silent or not. Only the played notes belong here, never the restyled."""
         skipped = bar.number - self._number

@@ -88,16 +88,6 @@ def test_a_pause_keeps_the_label_and_a_long_silence_clears_it(field, general):
     assert labels == ["jig"] * 7 + [None] * 3
 
 
-def test_candidates_can_change_while_it_listens(field, general):
-    detector = Detector(field, general)
-    hear(detector, JIG.melody)
-    detector.set_candidates(load_candidates(["lied", "jig"]))
-    assert (detector.belief.label, list(detector.belief.scores)) == ("jig", ["lied", "jig"])
-    detector.set_candidates(load_candidates(["lied"]))
-    assert detector.belief.label != "jig"
-    assert hear(detector, JIG.melody)[-1].scores.keys() == {"lied"}
-
-
 def test_rhythm_is_ignored_where_bar_lines_mean_nothing(field, general):
     untimed = replace(JIG.melody, metrical=False)
     stretched = replace(untimed, onset_ticks=untimed.onset_ticks * 5)
