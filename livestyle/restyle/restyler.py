@@ -121,11 +121,13 @@ class Restyler:
     def instant(self, pitch: int, tick: float, meter: Meter, bar_number: int, target: Target) -> int:
         """Restyle one pitch as it arrives. Its onset is given, and nothing after it is known."""
         hearing = self._hearing
-        if hearing is None or not target.licence.pitch:
+        if hearing is None or not target.licence.changes_anything:
             return pitch
         found = self._transfer(hearing, target)
         if found.scale and target.chosen_method == "elastic":
             return recolour([pitch], hearing.key, found.scale, target.preset.choices.scale is not None)[0]
+        if not target.licence.pitch:
+            return pitch
         now = bar_number * meter.bar_ticks + round(tick)
         place = meter.places(now // meter.bar_ticks)[now % meter.bar_ticks]
         played = Played(pitch, place, now, now, Note(pitch, 0, now, None, 0))

@@ -80,4 +80,4 @@ else:
         try:
             return os.tcgetpgrp(fd) == os.getpgrp()
         except OSError:
-            return os.isatty(fd)  # not this session's own terminal, so no job control applies
+            return os.isatty(fd)  # not the controlling terminal, so no job control applies
