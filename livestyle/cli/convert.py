@@ -16,14 +16,7 @@ from livestyle.ui.text import printable
 @click.command()
 @click.argument("inputs", metavar="IN...", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option("--to", "styles", metavar="STYLE", multiple=True, required=True, help="The target. May repeat.")
-@click.option(
-    "-o",
-    "--output",
-    metavar="OUT",
-    required=True,
-    type=click.Path(path_type=Path),
-    help="A .mid file, a .wav, a piano roll as .svg or .png; or, with no suffix, a folder.",
-)
+@options.output_option
 @click.option("--wav", is_flag=True, help="Also write audio beside each output.")
 @click.option(
     "--roll", is_flag=True, help="Also write a before-and-after piano roll (.svg) beside each output."

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from livestyle.cli.options import BPM, METER, SEED
+from livestyle.cli.options import BPM, METER, SEED, output_option
 from livestyle.errors import LivestyleError
 from livestyle.music.meter import Meter
 from livestyle.ui.text import printable
@@ -19,14 +19,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("style")
-@click.option(
-    "-o",
-    "--output",
-    metavar="OUT",
-    required=True,
-    type=click.Path(path_type=Path),
-    help="A .mid file, a .wav, a piano roll as .svg or .png; or, with no suffix, a folder.",
-)
+@output_option
 @click.option(
     "--bars", "--length", "bars", type=int, default=16, metavar="N", help="How many bars. Default: 16."
 )

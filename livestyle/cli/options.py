@@ -1,6 +1,7 @@
 """Options and parameter types that several commands share. Light to import: no NumPy and no YAML."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, get_args
 
 import click
@@ -73,4 +74,12 @@ bpm_option = click.option(
 )
 seed_option = click.option(
     "--seed", type=SEED, metavar="N", help="Another number gives another variation; the same gives the same."
+)
+output_option = click.option(
+    "-o",
+    "--output",
+    metavar="OUT",
+    required=True,
+    type=click.Path(path_type=Path),
+    help="A .mid file, a .wav, a piano roll as .svg or .png; or, with no suffix, a folder.",
 )
