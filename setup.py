@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from Cython.Build import cythonize
-from setuptools import Extension, setup
+from setuptools import Extension, find_packages, setup
 from setuptools.command.build_ext import build_ext
 
 # The stubs name the kernels, so that a missing source fails the build instead of leaving one out.
@@ -23,6 +23,7 @@ class OptimisedBuild(build_ext):
 
 
 setup(
+    packages=[*find_packages(include=["livestyle*"]), "livestyle.presets"],
     cmdclass={"build_ext": OptimisedBuild},
     options={"build_ext": {"parallel": os.cpu_count()}},
     ext_modules=cythonize(

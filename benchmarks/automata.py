@@ -10,7 +10,7 @@ from aalpy.learning_algs import run_Alergia
 from benchmarks.quality.detection import tunes
 from benchmarks.timing import Comparison, median_seconds
 from livestyle.detect.detector import Detector
-from livestyle.files.presets import load_candidates, load_general
+from livestyle.files.config.presets import load_candidates, load_general
 from livestyle.models.coding import START, SYMBOL_COUNT, TYPES, encode
 from livestyle.models.sdfa import CUT, Sdfa, Symbols, joined
 from livestyle.training.sdfa import mdi

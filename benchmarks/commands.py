@@ -15,8 +15,8 @@ import livestyle
 from benchmarks.convert import medley
 from benchmarks.corpus import corpus_folder
 from benchmarks.timing import Comparison, median_seconds
-from livestyle.files.library import bundled_folder
-from livestyle.files.scores import find_scores
+from livestyle.files.config.library import bundled_folder
+from livestyle.files.song.reading import find_scores
 
 IMPORT = "import numpy, mido"
 

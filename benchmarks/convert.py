@@ -12,8 +12,8 @@ import numpy as np
 
 from benchmarks.corpus import corpus_folder
 from benchmarks.timing import Comparison, median_seconds
-from livestyle.files.midi import melody_score, midi_bytes
-from livestyle.files.scores import find_scores, read_melodies
+from livestyle.files.formats.midi import melody_score, midi_bytes
+from livestyle.files.song.reading import find_scores, read_melodies
 from livestyle.music.meter import Meter
 from livestyle.music.notes import Melody
 

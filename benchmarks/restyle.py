@@ -16,15 +16,15 @@ from livestyle.engine.engine import Engine
 from livestyle.engine.events import BarClosed, Message
 from livestyle.engine.offline import play
 from livestyle.engine.setup import Setup
-from livestyle.files.presets import load_candidates, load_general
+from livestyle.files.config.presets import load_candidates, load_general
 from livestyle.models.style import General
 from livestyle.music.timeline import quarter_ns_at
 from livestyle.restyle import paper
-from livestyle.restyle.keys import KeyTracker
+from livestyle.restyle.key_tracker import KeyTracker
 from livestyle.restyle.line import Step, played_notes
 from livestyle.restyle.target import Target
 from livestyle.restyle.transfer import transfer_for
-from livestyle.ui.jukebox import performance
+from livestyle.ui.page.jukebox import performance
 
 STYLES = ("classical", "pop", "reel", "jig", "jazz", "chorale")
 PEER = "hmmlearn's Viterbi, 16 notes"

@@ -14,7 +14,7 @@ from hmmlearn import _hmmc
 
 from benchmarks.corpus import corpus_folder
 from benchmarks.timing import Comparison, median_seconds
-from livestyle.files.scores import find_scores, read_melodies
+from livestyle.files.song.reading import find_scores, read_melodies
 from livestyle.training import em
 from livestyle.training.corpus import Corpus
 from livestyle.training.stages import TORUS_PRIOR_NOTES, Stages

@@ -18,11 +18,12 @@ from livestyle.engine.events import Message, Notice
 from livestyle.engine.offline import play
 from livestyle.engine.setup import MAX_BPM, MIN_BPM, Setup
 from livestyle.errors import LivestyleError
-from livestyle.files import presets, scores
 from livestyle.files.atomic import write_whole
-from livestyle.files.convert import convert_tune
-from livestyle.files.midi import melody_score, midi_bytes
-from livestyle.files.tune import find_tune
+from livestyle.files.config import presets
+from livestyle.files.convert import convert_song
+from livestyle.files.formats.midi import melody_score, midi_bytes
+from livestyle.files.song import reading
+from livestyle.files.song.song import find_tune
 from livestyle.models.choices import MAX_AMOUNT, MAX_SEED, Choices, Method
 from livestyle.models.preset import Preset
 from livestyle.music.key import Key
@@ -70,7 +71,7 @@ def make_melody(notes: Iterable[tuple[int | None, float]], meter: str = "4/4", n
 
 def read_melodies(path: str | PathLike[str]) -> list[Melody]:
     """The melodies in a MIDI, ABC, MusicXML or kern file, or in a folder of them."""
-    return [melody for file in scores.find_scores([Path(path)]) for melody in scores.read_melodies(file)]
+    return [melody for file in reading.find_scores([Path(path)]) for melody in reading.read_melodies(file)]
 
 
 def write_melody(melody: Melody, path: str | PathLike[str], bpm: float = 120) -> None:
@@ -90,7 +91,7 @@ def restyle_melody(
 ) -> Melody:
     """The melody in another style, as `livestyle convert` gives it, rounded to the grid."""
     setup = _setup(amount, method, key, seed, bpm)
-    score = convert_tune(find_tune(melody_score(_checked(melody), bpm)), load_style(style), _general(), setup)
+    score = convert_song(find_tune(melody_score(_checked(melody), bpm)), load_style(style), _general(), setup)
     tune = find_tune(score)
     bar_pulses = melody.meter.bar_quarters * score.quarter_pulses
     ticks = np.array([tune.line.onsets, tune.line.ends]) * melody.meter.bar_ticks / bar_pulses

@@ -16,13 +16,13 @@ from pathlib import Path
 
 import click
 
-from livestyle.files.archive import load_arrays, save_arrays
-from livestyle.files.library import bundled_folder
-from livestyle.files.recipe import read_recipe
-from livestyle.files.scores import read_melodies
-from livestyle.files.tune import Reading
+from livestyle.files.config.archive import load_arrays, save_arrays
+from livestyle.files.config.library import bundled_folder
+from livestyle.files.config.recipe import read_recipe
+from livestyle.files.song.reading import read_melodies
+from livestyle.files.song.song import Reading
 from livestyle.models.arrays import Arrays
-from livestyle.models.style import General, Part, StyleModel
+from livestyle.models.style import General, Storable, StyleModel
 from livestyle.music.notes import Melody
 from livestyle.training.automata import learn_background
 from livestyle.training.general import pool_modes
@@ -60,7 +60,7 @@ def stored(name: str) -> Arrays:
     return load_arrays(path) if path.exists() else {}
 
 
-def update(name: str, **parts: Part) -> None:
+def update(name: str, **parts: Storable) -> None:
     """Replace these parts of an archive, and keep the rest."""
     old = stored(name)
     kept = {table: old[table] for table in old if table.partition(".")[0] not in parts}

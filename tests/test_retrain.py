@@ -5,8 +5,8 @@ import click
 import pytest
 from support import folk
 
-from livestyle.files.library import bundled_folder
-from livestyle.files.midi import melody_score, midi_bytes
+from livestyle.files.config.library import bundled_folder
+from livestyle.files.formats.midi import melody_score, midi_bytes
 
 ROOT = Path(__file__).parents[1]
 SCRIPT = runpy.run_path(str(ROOT / "scripts" / "retrain.py"))

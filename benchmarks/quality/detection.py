@@ -11,12 +11,12 @@ from benchmarks.corpus import corpus_folder
 from livestyle.detect.belief import Belief
 from livestyle.detect.detector import Detector, detect_style
 from livestyle.detect.evidence import Ear
-from livestyle.files.presets import load_candidates, load_general
-from livestyle.files.scores import find_scores, read_melodies
+from livestyle.files.config.presets import load_candidates, load_general
+from livestyle.files.song.reading import find_scores, read_melodies
 from livestyle.models.choices import Choices
+from livestyle.models.context_models import note_rows
 from livestyle.models.preset import Preset
 from livestyle.models.style import StyleModel
-from livestyle.models.views import note_rows
 from livestyle.music.key import SCALES
 from livestyle.music.meter import Meter
 from livestyle.music.notes import Melody

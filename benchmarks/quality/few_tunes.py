@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.corpus import corpus_folder
-from livestyle.files.scores import find_scores, read_melodies
+from livestyle.files.song.reading import find_scores, read_melodies
 from livestyle.music.key import SCALES
 
 DRAWS = 10

@@ -21,8 +21,8 @@ from livestyle.engine.engine import Engine
 from livestyle.engine.events import Beat, Message
 from livestyle.engine.offline import play
 from livestyle.engine.setup import MAX_BPM, MIN_BPM, ClockSource, Setup
-from livestyle.files.presets import load_general, load_preset
-from livestyle.files.scores import read_melodies
+from livestyle.files.config.presets import load_general, load_preset
+from livestyle.files.song.reading import read_melodies
 from livestyle.music.meter import Meter
 from livestyle.music.timeline import MS_NS, SECOND_NS, bpm_at
 

@@ -8,13 +8,13 @@ import csv
 import numpy as np
 
 from benchmarks.corpus import corpus_folder
-from livestyle.files.presets import load_general
-from livestyle.files.scores import read_melodies
+from livestyle.files.config.presets import load_general
+from livestyle.files.song.reading import read_melodies
 from livestyle.models.steps import Onset
 from livestyle.models.torus import Mixture
 from livestyle.music.key import Key
 from livestyle.music.notes import Melody
-from livestyle.restyle.keys import KeyTracker, signature_of
+from livestyle.restyle.key_tracker import KeyTracker, signature_of
 
 STYLES = ("reel", "jig", "hornpipe", "waltz", "pop", "scarlatti", "jazz", "blues")
 BARS = 32

@@ -3,7 +3,7 @@
 import numpy as np
 
 from benchmarks.quality.detection import TEN, tunes
-from livestyle.files.presets import load_general
+from livestyle.files.config.presets import load_general
 from livestyle.music.meter import BEAT_TICKS
 from livestyle.music.notes import Melody, Note
 from livestyle.music.quantise import Quantiser

@@ -21,12 +21,12 @@ import numpy as np
 
 from benchmarks.corpus import corpus_folder
 from livestyle.errors import LivestyleError
-from livestyle.files.abc import split_tunes
-from livestyle.files.limits import as_text
-from livestyle.files.midi import Score, melody_score
-from livestyle.files.parts import find_parts
-from livestyle.files.scores import MIDI_SUFFIXES, find_scores, read_melodies, read_tunes
-from livestyle.files.tune import Reading, Tune, find_tune
+from livestyle.files.formats.abc import split_tunes
+from livestyle.files.formats.limits import as_text
+from livestyle.files.formats.midi import Score, melody_score
+from livestyle.files.song.instruments import find_instruments
+from livestyle.files.song.reading import MIDI_SUFFIXES, find_scores, read_melodies, read_tunes
+from livestyle.files.song.song import Reading, Song, find_tune
 from livestyle.music.meter import BEAT_TICKS
 from livestyle.music.notes import Melody
 
@@ -42,7 +42,7 @@ def cut(melody: Melody, start_tick: int, end_tick: int) -> Melody:
     return Melody(melody.pitches[kept], onsets, lengths, melody.meter)
 
 
-def as_file(melody: Melody, player: np.random.Generator | None = None, stretch: float = 1.0) -> Tune:
+def as_file(melody: Melody, player: np.random.Generator | None = None, stretch: float = 1.0) -> Song:
     """Read as a MIDI file at 120 bpm would be. A player adds 20 ms of error and an uneven touch."""
     (track,) = melody_score(melody).tracks
     if player:
@@ -58,7 +58,7 @@ def as_file(melody: Melody, player: np.random.Generator | None = None, stretch: 
     return find_tune(Score([sorted(track, key=lambda event: event[0])]))
 
 
-def first_line_ticks(tune: Tune) -> int:
+def first_line_ticks(tune: Song) -> int:
     quarters, meter = tune.lines.meters[0]
     return round(quarters * meter.quarter_ticks)
 
@@ -93,11 +93,11 @@ def bar_line_cases(melody: Melody, style: str, player: np.random.Generator) -> I
             yield "played excerpts: wrongly said to have no bar lines", not played.metrical
 
 
-def places(tune: Tune) -> Counter[tuple[int, int]]:
+def places(tune: Song) -> Counter[tuple[int, int]]:
     """Each note's pitch and its place in its bar, in 48ths of a quarter."""
     starts, meters = zip(*tune.lines.meters, strict=True)
     found: Counter[tuple[int, int]] = Counter()
-    for part in find_parts(tune.score):
+    for part in find_instruments(tune.score):
         for pitch, quarters in zip(part.pitches.tolist(), tune.quarters(part.onsets).tolist(), strict=True):
             at = int(np.searchsorted(starts, quarters, side="right")) - 1
             found[pitch, round((quarters - starts[at]) % meters[at].bar_quarters * 48)] += 1
@@ -143,7 +143,7 @@ def abc2midi_notes(text: str) -> list[tuple[int, float]]:
 def agreement_cases(path: Path) -> Iterator[tuple[str, bool]]:
     tunes, suffix = read_tunes(path).tunes, path.suffix.lower()
     if suffix in MIDI_SUFFIXES:
-        parts, pulses = find_parts(tunes[0].score), tunes[0].score.quarter_pulses
+        parts, pulses = find_instruments(tunes[0].score), tunes[0].score.quarter_pulses
         ours = sorted((pitch, onset / pulses) for part in parts for pitch, _, onset, _ in part.rows())
         try:
             yield "MIDI files: every note and time as in mido", ours == mido_notes(path)
@@ -156,7 +156,7 @@ def agreement_cases(path: Path) -> Iterator[tuple[str, bool]]:
         )
     elif shutil.which("abc2midi"):
         for tune, (_, text) in zip(tunes, split_tunes(as_text(path.read_bytes())), strict=True):
-            (part,), theirs = find_parts(tune.score), abc2midi_notes(text)
+            (part,), theirs = find_instruments(tune.score), abc2midi_notes(text)
             same = sorted(part.pitches.tolist()) == sorted(pitch for pitch, _ in theirs)
             yield "ABC tunes: every pitch as in abc2midi", same
             if same:  # abc2midi starts at once, and does not fill short bars

@@ -9,11 +9,11 @@ import sys
 import numpy as np
 
 from benchmarks.corpus import corpus_folder
-from livestyle.files.scores import find_scores, read_melodies
+from livestyle.files.song.reading import find_scores, read_melodies
+from livestyle.models.describe import rhythm_words, scale_words, syncopation
 from livestyle.models.steps import RESTART
 from livestyle.models.style import General
 from livestyle.models.torus import Mixture
-from livestyle.models.words import rhythm_words, scale_words, syncopation
 from livestyle.music.key import SCALES
 from livestyle.music.notes import Melody
 from livestyle.training.corpus import Corpus

@@ -9,12 +9,12 @@ from typing import NamedTuple
 from livestyle.engine.midi import DRUM_CHANNEL
 from livestyle.engine.setup import Setup
 from livestyle.errors import LivestyleError
-from livestyle.files.convert import convert_tune
-from livestyle.files.midi import Score, midi_bytes
+from livestyle.files.convert import convert_song
+from livestyle.files.formats.midi import Score, midi_bytes
 from livestyle.files.outputs import MIDI_OUTPUTS, Destination, tune_name
-from livestyle.files.parts import Part, find_parts
-from livestyle.files.scores import read_tunes
-from livestyle.files.tune import Reading, Tune
+from livestyle.files.song.instruments import Instrument, find_instruments
+from livestyle.files.song.reading import read_tunes
+from livestyle.files.song.song import Reading, Song
 from livestyle.models.preset import Preset
 from livestyle.models.style import General
 from livestyle.music.timeline import SECOND_NS
@@ -45,7 +45,7 @@ class Conversion:
             for style, preset in enumerate(self.presets):
                 targets = self.destination.targets(path, style, name)
                 try:
-                    score = convert_tune(
+                    score = convert_song(
                         tune, preset, self.general, self.setup, source=self.source, tell=tell
                     )
                     for target in targets:
@@ -55,13 +55,13 @@ class Conversion:
         return converted
 
 
-def rendered(tune: Tune, restyled: Score, style: str, suffix: str) -> bytes:
+def rendered(tune: Song, restyled: Score, style: str, suffix: str) -> bytes:
     if suffix in MIDI_OUTPUTS:
         return midi_bytes(restyled)
-    from livestyle.ui.audio import Sounded, render_wav
-    from livestyle.ui.roll import Lane, render_png, render_svg
+    from livestyle.ui.reports.audio import Sounded, render_wav
+    from livestyle.ui.reports.roll import Lane, render_png, render_svg
 
-    def sounded(score: Score, parts: list[Part]) -> list[Sounded]:
+    def sounded(score: Score, parts: list[Instrument]) -> list[Sounded]:
         def seconds(pulse: int) -> float:
             return tune.clock.time_ns(pulse / score.quarter_pulses) / SECOND_NS
 
@@ -70,7 +70,7 @@ def rendered(tune: Tune, restyled: Score, style: str, suffix: str) -> bytes:
             Sounded(pitch, velocity, seconds(onset), seconds(end)) for pitch, velocity, onset, end in rows
         ]
 
-    parts = find_parts(restyled)
+    parts = find_instruments(restyled)
     melody = [p for p in parts if p.track == tune.part.track and set(p.channels) <= set(tune.part.channels)]
     after = sounded(restyled, melody)
     end_seconds = max((note.end_seconds for note in after), default=0.0)
@@ -85,7 +85,7 @@ def rendered(tune: Tune, restyled: Score, style: str, suffix: str) -> bytes:
     return (render_png if suffix == ".png" else render_svg)(lanes, lines, title=tune.score.name)
 
 
-def _grid_seconds(tune: Tune, end_seconds: float, *, beats: bool) -> Iterator[float]:
+def _grid_seconds(tune: Song, end_seconds: float, *, beats: bool) -> Iterator[float]:
     """The beats until `end_seconds`; or the bar lines, up to the one that closes the last bar."""
     meters = tune.lines.meters
     for (quarters, meter), following in zip(meters, [*(q for q, _ in meters[1:]), math.inf], strict=True):

@@ -55,9 +55,9 @@ def command(
     from livestyle.cli.conversion import Conversion
     from livestyle.engine.setup import Setup
     from livestyle.files.atomic import write_whole
+    from livestyle.files.config.presets import load_general, load_preset
     from livestyle.files.outputs import Destination
-    from livestyle.files.presets import load_general, load_preset
-    from livestyle.files.tune import Reading
+    from livestyle.files.song.song import Reading
 
     presets = [load_preset(style) for style in dict.fromkeys(styles)]
     extras = [".wav"] * wav + [".svg"] * roll

@@ -37,12 +37,12 @@ def command(folder: Path, styles: tuple[str, ...]) -> None:
     from livestyle.cli.report import report_error
     from livestyle.engine.setup import Setup
     from livestyle.files.atomic import write_whole
-    from livestyle.files.convert import convert_tune
-    from livestyle.files.midi import melody_score
-    from livestyle.files.presets import load_candidates, load_general, load_preset
-    from livestyle.files.tune import Reading, find_tune
+    from livestyle.files.config.presets import load_candidates, load_general, load_preset
+    from livestyle.files.convert import convert_song
+    from livestyle.files.formats.midi import melody_score
+    from livestyle.files.song.song import Reading, find_tune
     from livestyle.music.tunes import HYMN
-    from livestyle.ui.medley import medley, replay
+    from livestyle.ui.reports.medley import medley, replay
 
     presets = list({preset.name: preset for preset in map(load_preset, styles)}.values())
     general = load_general()
@@ -54,7 +54,7 @@ def command(folder: Path, styles: tuple[str, ...]) -> None:
     for suffix in (".mid", ".wav"):
         write_whole(folder / f"{stem}{suffix}", rendered(tune, tune.score, "original", suffix))
     for preset in presets:
-        score = convert_tune(tune, preset, general, Setup())
+        score = convert_song(tune, preset, general, Setup())
         for suffix in (".mid", ".wav", ".png"):
             write_whole(folder / f"{stem}-{preset.name}{suffix}", rendered(tune, score, preset.name, suffix))
     example = folder / f"{stem}-{presets[0].name}.wav"

@@ -18,7 +18,7 @@ from livestyle.music.meter import Meter
 from livestyle.ui.text import printable
 
 if TYPE_CHECKING:
-    from livestyle.files.tune import Reading
+    from livestyle.files.song.song import Reading
     from livestyle.models.preset import Preset
     from livestyle.models.style import General
 
@@ -50,9 +50,9 @@ def command(
     pickup: float | None,
 ) -> None:
     """Name the style of MIDI, ABC, MusicXML or kern files. Folders are searched at any depth."""
-    from livestyle.files.presets import load_candidates, load_general
-    from livestyle.files.scores import find_scores
-    from livestyle.files.tune import Reading
+    from livestyle.files.config.presets import load_candidates, load_general
+    from livestyle.files.song.reading import find_scores
+    from livestyle.files.song.song import Reading
 
     names = [name.strip() for text in among for name in text.split(",") if name.strip()]
     if among and not names:
@@ -91,7 +91,7 @@ def _hear(
     candidates: list[Preset], general: General, reading: Reading, path: Path
 ) -> tuple[dict[str, Belief], list[str], list[str]]:
     from livestyle.detect.detector import detect_style
-    from livestyle.files.scores import read_tunes
+    from livestyle.files.song.reading import read_tunes
 
     book = read_tunes(path, reading)
     beliefs = {tune.label: detect_style(tune.melodies(), candidates, general) for tune in book.tunes}

@@ -17,7 +17,7 @@ from livestyle.errors import LivestyleError
 from livestyle.ui.text import printable
 
 if TYPE_CHECKING:
-    from livestyle.files.tune import Reading
+    from livestyle.files.song.song import Reading
     from livestyle.training.evaluation import Piece, Results
 
 
@@ -52,8 +52,8 @@ def command(
 
     Each DIR is a style, and folders with the same name are one. A single DIR holds a folder a style.
     """
-    from livestyle.files.scores import find_scores
-    from livestyle.files.tune import Reading
+    from livestyle.files.song.reading import find_scores
+    from livestyle.files.song.song import Reading
     from livestyle.training.evaluation import Experiment, Results
 
     if len(folders) == 1:
@@ -86,7 +86,7 @@ def command(
 
 
 def _read(reading: Reading, path: Path) -> tuple[list[Piece], list[str]]:
-    from livestyle.files.scores import read_tunes
+    from livestyle.files.song.reading import read_tunes
 
     book = read_tunes(path, reading)
     untimed = [

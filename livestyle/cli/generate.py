@@ -42,8 +42,8 @@ def command(
 ) -> None:
     """Make up a melody in STYLE, between G3 and C6."""
     from livestyle.files.atomic import write_whole
+    from livestyle.files.config.presets import load_preset
     from livestyle.files.outputs import OUTPUT_SUFFIXES
-    from livestyle.files.presets import load_preset
     from livestyle.models.generation import generate
 
     preset = load_preset(style)
@@ -64,13 +64,13 @@ def command(
 
 
 def _rendered(melody: Melody, bpm: float, suffix: str) -> bytes:
-    from livestyle.files.midi import melody_score, midi_bytes
+    from livestyle.files.formats.midi import melody_score, midi_bytes
     from livestyle.files.outputs import MIDI_OUTPUTS
 
     if suffix in MIDI_OUTPUTS:
         return midi_bytes(melody_score(melody, bpm))
-    from livestyle.ui.audio import Sounded, render_wav
-    from livestyle.ui.roll import Lane, render_png, render_svg
+    from livestyle.ui.reports.audio import Sounded, render_wav
+    from livestyle.ui.reports.roll import Lane, render_png, render_svg
 
     meter, bars = melody.meter, int(melody.bar_numbers()[-1]) + 1
     bar_seconds = 60 / bpm * meter.bar_quarters / meter.beat_quarters

@@ -24,10 +24,10 @@ from livestyle.ui.text import printable
 )
 def command(style: str, against: str | None, output: Path) -> None:
     """Show what a style has learned: in words here, and in pictures on one page for a browser."""
-    from livestyle.files.library import Library
-    from livestyle.files.presets import load_candidates, load_general, load_preset
-    from livestyle.ui.inspect_findings import study
-    from livestyle.ui.inspect_page import render_page
+    from livestyle.files.config.library import Library
+    from livestyle.files.config.presets import load_candidates, load_general, load_preset
+    from livestyle.ui.reports.inspect_findings import study
+    from livestyle.ui.reports.inspect_page import render_page
 
     preset = load_preset(style)
     if output.is_dir() or not output.suffix:

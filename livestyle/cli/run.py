@@ -118,9 +118,9 @@ def command(
         name: value for name, value in settings.items() if source_of(name) is not ParameterSource.DEFAULT
     }
     with Daemon() as daemon, ExitStack() as stack:
-        from livestyle.live.link import Start
-        from livestyle.live.planner import Planner
-        from livestyle.ui.lines import can_draw, plain_line
+        from livestyle.live.ipc import Start
+        from livestyle.live.reload import Planner
+        from livestyle.ui.terminal.lines import can_draw, plain_line
 
         planner = Planner(config, given)
         daemon.open(Start(planner.plan, record=record is not None, has_page=web is not None))
@@ -129,19 +129,19 @@ def command(
         notices = planner.watch()
         url = take = readout = None
         if web is not None:
-            from livestyle.ui.server import WebServer
+            from livestyle.ui.page.server import WebServer
 
             url = stack.enter_context(WebServer(daemon, web)).url
         if record:
-            from livestyle.files.take import Take
+            from livestyle.files.take import TakeFile
 
-            take = stack.enter_context(Take(record))
+            take = stack.enter_context(TakeFile(record))
         if sys.stdout is None:  # started with it closed
             pass
         elif as_json:
             daemon.listen(partial(_print_event, _json_line))
         elif can_draw():
-            from livestyle.ui.readout import Readout
+            from livestyle.ui.terminal.readout import Readout
 
             readout = Readout
         else:

@@ -6,8 +6,8 @@ import shutil
 import click
 
 from livestyle.cli.report import report_error
-from livestyle.files.library import user_folder
-from livestyle.files.presets import list_presets
+from livestyle.files.config.library import user_folder
+from livestyle.files.config.presets import list_presets
 from livestyle.ui.text import printable
 
 

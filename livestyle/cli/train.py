@@ -20,7 +20,7 @@ from livestyle.music.meter import Meter
 from livestyle.ui.text import printable
 
 if TYPE_CHECKING:
-    from livestyle.files.tune import Reading
+    from livestyle.files.song.song import Reading
     from livestyle.music.notes import Melody
     from livestyle.training.style import Progress, Training
 
@@ -76,8 +76,8 @@ def command(
     licence: str,
 ) -> None:
     """Learn a style from MIDI, ABC, MusicXML or kern files, or folders of them. Five tunes are enough."""
-    from livestyle.files.presets import load_general, load_preset, preset_path, save_preset
-    from livestyle.files.tune import Reading
+    from livestyle.files.config.presets import load_general, load_preset, preset_path, save_preset
+    from livestyle.files.song.song import Reading
     from livestyle.training.style import train_style
 
     preset_path(name, folder, replace=replace)
@@ -114,7 +114,7 @@ def command(
 def _read(inputs: Sequence[Path], reading: Reading) -> tuple[list[tuple[str, Melody]], int]:
     """Each melody with where it was found, and the number of files and tunes that gave none."""
     from livestyle.cli.batch import Batch
-    from livestyle.files.scores import find_scores
+    from livestyle.files.song.reading import find_scores
 
     found: list[tuple[str, Melody]] = []
     unfound: list[Exception] = []
@@ -137,7 +137,7 @@ def _read(inputs: Sequence[Path], reading: Reading) -> tuple[list[tuple[str, Mel
 
 
 def _read_file(reading: Reading, path: Path) -> tuple[list[tuple[str, Melody]], list[str], list[str]]:
-    from livestyle.files.scores import read_tunes
+    from livestyle.files.song.reading import read_tunes
     from livestyle.training.style import MIN_NOTES
 
     book, found = read_tunes(path, reading), []
@@ -181,7 +181,7 @@ def _tell(remark: str) -> None:
 
 
 def _summarise(training: Training, learned: str, skipped: int) -> None:
-    from livestyle.models.words import rhythm_words, scale_words
+    from livestyle.models.describe import rhythm_words, scale_words
 
     left_out = [f"{skipped:,} skipped"] if skipped else []
     if training.duplicates:

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from livestyle.detect.belief import Belief
 from livestyle.detect.evidence import Ear, discount, softmax
 from livestyle.models.automata import Background
+from livestyle.models.context_models import RHYTHM_VIEWS, note_rows
 from livestyle.models.preset import Preset
 from livestyle.models.style import General
-from livestyle.models.views import RHYTHM_VIEWS, note_rows
 from livestyle.music.notes import Bar, Melody
 
 _OTHER_ODDS = (0.1, 0.1)  # of music in some other style, and of random notes, beside 1 for a candidate

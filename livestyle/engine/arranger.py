@@ -8,11 +8,11 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from livestyle.engine.bars import InputBar, Played
 from livestyle.engine.events import Notice
-from livestyle.engine.player import Player, Voice
+from livestyle.engine.input.bars import InputBar, Press
+from livestyle.engine.input.hands import Hands, top_line
+from livestyle.engine.output.queue import OutputNote, OutputQueue
 from livestyle.engine.setup import Setup
-from livestyle.engine.topline import Hands, top_line
 from livestyle.models.preset import Preset
 from livestyle.models.style import General
 from livestyle.music.key import Key
@@ -40,7 +40,7 @@ class _Rendering:
     line: float  # where it is heard
     delay: float
     notes: Sequence[Note] = ()
-    voices: Sequence[Voice | None] = ()
+    voices: Sequence[OutputNote | None] = ()
 
     @property
     def from_tick(self) -> int:
@@ -56,7 +56,7 @@ class Arranger:
         setup: Setup,
         general: General,
         source: Preset | None,
-        player: Player,
+        player: OutputQueue,
         tell: Callable[[Notice], None],
     ) -> None:
         self.setup = setup
@@ -68,7 +68,7 @@ class Arranger:
         self._bars_read = self._bars_heard = 0
         self._restart_due = False
         self._rendering: _Rendering | None = None
-        self._sources: dict[int, tuple[Played, float]] = {}  # by id, each with how much later it is heard
+        self._sources: dict[int, tuple[Press, float]] = {}  # by id, each with how much later it is heard
 
     @property
     def key(self) -> Key | None:
@@ -198,11 +198,11 @@ class Arranger:
             number=number
         )
 
-    def _start(self, rendering: _Rendering, notes: Sequence[Note]) -> list[Voice | None]:
+    def _start(self, rendering: _Rendering, notes: Sequence[Note]) -> list[OutputNote | None]:
         """Schedule restyled notes: all of them or, if one makes no sense, none."""
         bar = rendering.bar
         cut = rendering.line + bar.end - bar.start
-        voices: list[Voice | None] = []
+        voices: list[OutputNote | None] = []
         for index, note in enumerate(notes):
             played, shift = self._sources[note.source]
             if not (0 <= note.pitch < 128 and math.isfinite(note.onset_ticks + (note.end_ticks or 0))):
@@ -218,7 +218,7 @@ class Arranger:
                 if note.onset_ticks >= rendering.from_tick:  # so it must not be sent before its revision
                     start = max(start, rendering.quarters(rendering.from_tick))
             velocity = min(max(note.velocity, 1), 127)
-            voice = Voice(self._channel(played), note.pitch, velocity, start, None, rendering.delay)
+            voice = OutputNote(self._channel(played), note.pitch, velocity, start, None, rendering.delay)
             voice.in_line = True
             voice.changed = note.pitch != played.pitch or abs(start - played.onset - shift) > _MOVED_QUARTERS
             if (
@@ -235,7 +235,7 @@ class Arranger:
                 self._player.play(started)
         return voices
 
-    def _set_end(self, voice: Voice, rendering: _Rendering, note: Note, earliest: float) -> None:
+    def _set_end(self, voice: OutputNote, rendering: _Rendering, note: Note, earliest: float) -> None:
         if note.end_ticks is None:
             played, voice.shift = self._sources[note.source]
             end = None if played.end is None else played.end + voice.shift
@@ -257,12 +257,12 @@ class Arranger:
                 note.passed = True
                 note.eligible &= index in melody
 
-    def pass_note(self, note: Played, shift: float, delay: float, *, melody: bool) -> None:
+    def pass_note(self, note: Press, shift: float, delay: float, *, melody: bool) -> None:
         """Put a note on the delay line as it is."""
         if voice := self._plain_voice(note, shift, delay, melody):
             self._player.play(voice)
 
-    def answer(self, time_ns: int, note: Played, bar: InputBar, target: Target, *, melody: bool) -> None:
+    def answer(self, time_ns: int, note: Press, bar: InputBar, target: Target, *, melody: bool) -> None:
         """Play a note at once, restyled in pitch alone."""
         voice = self._plain_voice(note, 0.0, 0.0, melody)
         if voice and melody and target.licence.changes_anything and not bar.flooded:
@@ -276,16 +276,18 @@ class Arranger:
         if voice:
             self._player.strike(time_ns, voice)
 
-    def _plain_voice(self, note: Played, shift: float, delay: float, melody: bool) -> Voice | None:
+    def _plain_voice(self, note: Press, shift: float, delay: float, melody: bool) -> OutputNote | None:
         if not melody and self.setup.accompaniment == "drop":
             return None
         channel = self._channel(note) if melody else note.channel
         end = None if note.end is None else max(note.end, note.onset) + shift
-        voice = Voice(channel, note.pitch, note.velocity, note.onset + shift, end, delay, shift, note.release)
+        voice = OutputNote(
+            channel, note.pitch, note.velocity, note.onset + shift, end, delay, shift, note.release
+        )
         _adopt(note, voice)
         return voice
 
-    def _channel(self, note: Played) -> int:
+    def _channel(self, note: Press) -> int:
         return self.setup.out_channel - 1 if self.setup.out_channel else note.channel
 
     def _failed(self, error: Exception) -> None:
@@ -294,7 +296,7 @@ class Arranger:
         )
 
 
-def _adopt(note: Played, voice: Voice) -> None:
+def _adopt(note: Press, voice: OutputNote) -> None:
     if note.voices and note.voices[0].state == "done":  # a looped note would collect voices for ever
         del note.voices[0]
     note.voices.append(voice)

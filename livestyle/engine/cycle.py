@@ -11,15 +11,15 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from livestyle.engine.arranger import Arranger
-from livestyle.engine.bars import InputBar
-from livestyle.engine.conductor import Conductor, Cue
+from livestyle.engine.controls.controls import Controls
 from livestyle.engine.events import BarClosed, Notice
-from livestyle.engine.journal import Journal
-from livestyle.engine.metronome import Metronome
+from livestyle.engine.input.bars import InputBar
 from livestyle.engine.midi import address
 from livestyle.engine.modes import Playlist
-from livestyle.engine.panel import Panel
-from livestyle.engine.player import Passing, Player
+from livestyle.engine.output.journal import Journal
+from livestyle.engine.output.queue import OutputQueue, Passing
+from livestyle.engine.time.conductor import Conductor, Cue
+from livestyle.engine.time.metronome import Metronome
 from livestyle.models.preset import Preset
 from livestyle.models.style import General
 from livestyle.music.timeline import MS_NS, SECOND_NS, bpm_at
@@ -39,10 +39,10 @@ _SAME_LINE_QUARTERS = 0.03
 class BarCycle:
     def __init__(
         self,
-        panel: Panel,
+        panel: Controls,
         conductor: Conductor,
         arranger: Arranger,
-        player: Player,
+        player: OutputQueue,
         journal: Journal,
         fixed_delay: float | None,
     ) -> None:

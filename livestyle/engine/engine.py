@@ -11,18 +11,18 @@ from operator import attrgetter
 
 from livestyle.engine import midi
 from livestyle.engine.arranger import Arranger
-from livestyle.engine.clocks import Transport
-from livestyle.engine.conductor import Conductor, Cue, FileConductor
+from livestyle.engine.controls.controls import Bank, Controls
 from livestyle.engine.cycle import BarCycle
-from livestyle.engine.echo import EchoGuard
 from livestyle.engine.events import Event, Learned, Message, Notice, TakeBar
-from livestyle.engine.journal import Journal
-from livestyle.engine.panel import Bank, Panel
-from livestyle.engine.player import Player
-from livestyle.engine.recorder import Recorder
+from livestyle.engine.input.feedback_guard import FeedbackGuard
+from livestyle.engine.input.recorder import Recorder
+from livestyle.engine.output.journal import Journal
+from livestyle.engine.output.queue import OutputQueue
 from livestyle.engine.schedule import FileSchedule, Schedule
 from livestyle.engine.setup import Command, Setup
 from livestyle.engine.status import read_status
+from livestyle.engine.time.clocks import Transport
+from livestyle.engine.time.conductor import Conductor, Cue, FileConductor
 from livestyle.errors import LivestyleError
 from livestyle.models.preset import Preset
 from livestyle.models.style import General
@@ -57,12 +57,12 @@ class Engine:
         lines: BarLines | None = None,
     ) -> None:
         self._general, self._source, self._lead_ns = general, source, lead_ns
-        self._live, self._echo = lines is None, EchoGuard()
+        self._live, self._echo = lines is None, FeedbackGuard()
         self._journal = journal = Journal(
             report=report, record=record, echo=self._echo if self._live else None
         )
-        self._player = player = Player(journal.sent if report or record or self._live else None)
-        self._panel = panel = Panel(setup, bank)
+        self._player = player = OutputQueue(journal.sent if report or record or self._live else None)
+        self._panel = panel = Controls(setup, bank)
         tell, prior = journal.tell, general.rhythm_prior
         self._conductor = (
             FileConductor(setup, prior, lines, tell) if lines else Conductor(setup, prior, start_ns, tell)

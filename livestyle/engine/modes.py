@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from livestyle.engine.bars import InputBar
+from livestyle.engine.input.bars import InputBar
 from livestyle.engine.setup import MAX_BARS, Setup
 
 

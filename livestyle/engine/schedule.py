@@ -8,11 +8,11 @@ depends on the input alone and not on how often anyone asks.
 import math
 from collections.abc import Callable
 
-from livestyle.engine.conductor import Conductor
 from livestyle.engine.cycle import BarCycle
 from livestyle.engine.events import Beat
-from livestyle.engine.journal import Journal
-from livestyle.engine.player import Player
+from livestyle.engine.output.journal import Journal
+from livestyle.engine.output.queue import OutputQueue
+from livestyle.engine.time.conductor import Conductor
 
 
 class Schedule:
@@ -21,7 +21,7 @@ class Schedule:
         start_ns: int,
         conductor: Conductor,
         cycle: BarCycle,
-        player: Player,
+        player: OutputQueue,
         journal: Journal,
         report: Callable[[], None],
     ) -> None:

@@ -1,13 +1,13 @@
 """What a display shows, gathered from the parts that own it."""
 
-from livestyle.engine.conductor import Conductor
+from livestyle.engine.controls.controls import Controls
 from livestyle.engine.cycle import BarCycle
 from livestyle.engine.events import ClockState, Status
-from livestyle.engine.panel import Panel
+from livestyle.engine.time.conductor import Conductor
 from livestyle.music.key import Key
 
 
-def read_status(panel: Panel, cycle: BarCycle, conductor: Conductor, key: Key | None) -> Status:
+def read_status(panel: Controls, cycle: BarCycle, conductor: Conductor, key: Key | None) -> Status:
     setup, bar = panel.setup, cycle.bar
     meter = bar.meter if bar else conductor.meter
     state: ClockState = "waiting" if bar is None else "count-in" if bar.number < 1 else "running"

@@ -10,16 +10,16 @@ from livestyle.engine.midi import DRUM_CHANNEL, KEY_PRESSURE
 from livestyle.engine.offline import restyle_messages
 from livestyle.engine.setup import Setup
 from livestyle.errors import LivestyleError
-from livestyle.files.midi import MAX_QUARTER_PULSES, Event, Score
-from livestyle.files.tune import Tune
+from livestyle.files.formats.midi import MAX_QUARTER_PULSES, Event, Score
+from livestyle.files.song.song import Song
 from livestyle.models.preset import Preset
 from livestyle.models.style import General
 
 _FEWEST_QUARTER_PULSES = 96
 
 
-def convert_tune(
-    tune: Tune,
+def convert_song(
+    tune: Song,
     preset: Preset,
     general: General,
     setup: Setup,
@@ -66,7 +66,7 @@ def _swapped(message: bytes, channel: int) -> bytes:
     return bytes([message[0] ^ channel]) + message[1:] if channel else message
 
 
-def _finer(tune: Tune) -> int:
+def _finer(tune: Song) -> int:
     """By how much to multiply the file's pulses, so that every tick of the grid falls on one."""
     pulses = tune.score.quarter_pulses
     fine = math.lcm(pulses, *{meter.quarter_ticks for _, meter in tune.lines.meters})

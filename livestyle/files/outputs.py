@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path, PurePath
 
 from livestyle.errors import LivestyleError
-from livestyle.files.scores import BOOK_SUFFIXES, find_scores
+from livestyle.files.song.reading import BOOK_SUFFIXES, find_scores
 
 MIDI_OUTPUTS = (".mid", ".midi", ".kar")
 OUTPUT_SUFFIXES = (*MIDI_OUTPUTS, ".wav", ".svg", ".png")

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Self
 
 from livestyle.engine.events import TakeBar
-from livestyle.engine.sounding import Sounding
+from livestyle.engine.output.sounding import Sounding
 from livestyle.errors import LivestyleError
 from livestyle.files.atomic import write_whole
-from livestyle.files.midi import (
+from livestyle.files.formats.midi import (
     Event,
     events_bytes,
     file_bytes,
@@ -60,7 +60,7 @@ class _Track:
         return bytes(self._data) + events_bytes(ends, self._pulse)[0]
 
 
-class Take:
+class TakeFile:
     def __init__(self, path: Path) -> None:
         """Claims `path`, or if that exists the first free one of NAME-2, NAME-3 and so on."""
         try:
@@ -69,7 +69,7 @@ class Take:
             raise LivestyleError(
                 f"cannot record to {path} ({error.filename}: {error.strerror}); choose another folder"
             ) from None
-        self._tracks = _Track("livestyle"), _Track("Played"), _Track("Restyled")
+        self._tracks = _Track("livestyle"), _Track("Press"), _Track("Restyled")
         self._marks = b"", b""  # the meter and tempo in force
         self._end_pulse = 0
         self._unsaved = self._failing = False

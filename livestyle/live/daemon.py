@@ -17,15 +17,15 @@ from typing import TYPE_CHECKING, Self
 
 from livestyle.engine.events import Event, Learned, NoteEvent, Notice, TakeBar
 from livestyle.engine.midi import CONTROL, NOTE_ON, PEDALS
+from livestyle.engine.output.sounding import Sounding
 from livestyle.engine.setup import Command, Setup
-from livestyle.engine.sounding import Sounding
 from livestyle.errors import LivestyleError
-from livestyle.live.link import Ended, Hearers, Link, Opened, Play, Recorded, Report, Start, Stop
+from livestyle.live.ipc import Ended, Hearers, Opened, Pipe, Play, Recorded, Report, Start, Stop
 from livestyle.live.remote import Listener, Ready
 
 if TYPE_CHECKING:
-    from livestyle.files.take import Take
-    from livestyle.live.planner import Planner
+    from livestyle.files.take import TakeFile
+    from livestyle.live.reload import Planner
 
 _WATCH_SECONDS = 0.25
 _STOP_SECONDS = 5.0
@@ -52,7 +52,7 @@ class Daemon:
     def __init__(self) -> None:
         self._worker = _start_worker()  # first of all, so that its imports overlap ours
         assert self._worker.stdout and self._worker.stdin
-        self._link = Link(self._worker.stdout, self._worker.stdin)
+        self._link = Pipe(self._worker.stdout, self._worker.stdin)
         self._listeners: list[tuple[SimpleQueue[Event | Ready | None], threading.Thread]] = []
         self._chores: SimpleQueue[object] = SimpleQueue()  # for the main thread
         self._offset_ns = 0
@@ -193,7 +193,7 @@ class Daemon:
         self._worker.kill()
         return Ended("the MIDI system has stopped answering; restart it")
 
-    def _record(self, take: "Take", bars: list[TakeBar]) -> None:
+    def _record(self, take: "TakeFile", bars: list[TakeBar]) -> None:
         take.add(bars)
         if self._chores.empty() and (problem := take.save()):
             self._tell(Notice(problem, "error"))

@@ -7,14 +7,14 @@ from collections import deque
 from collections.abc import Iterable
 from contextlib import suppress
 
-from livestyle.engine.clocks import Transport
 from livestyle.engine.events import Message, Notice, Status
+from livestyle.engine.output.sounding import Sounding
 from livestyle.engine.setup import Command
-from livestyle.engine.sounding import Sounding
+from livestyle.engine.time.clocks import Transport
 from livestyle.errors import LivestyleError
-from livestyle.live.link import Hearers, Link, Play, Recorded, Replan, Report, Stock
+from livestyle.live.ipc import Hearers, Pipe, Play, Recorded, Replan, Report, Stock
 from livestyle.live.ports import Arrival, Ports, Rolling
-from livestyle.live.shelf import Shelf
+from livestyle.live.preset_store import PresetStore
 from livestyle.live.wiring import Wiring
 from livestyle.music.meter import Meter
 from livestyle.music.timeline import MS_NS, SECOND_NS
@@ -36,7 +36,7 @@ def _transport(state: Rolling) -> Transport:
 
 
 class TimingLoop:
-    def __init__(self, ports: Ports, wiring: Wiring, shelf: Shelf, link: Link, *, record: bool) -> None:
+    def __init__(self, ports: Ports, wiring: Wiring, shelf: PresetStore, link: Pipe, *, record: bool) -> None:
         self._ports, self._wiring, self._shelf, self._link = ports, wiring, shelf, link
         self._notices = wiring.notices
         self._now_ns = self._tend_ns = self._complain_ns = self._last_sent_ns = ports.receive()[0]

@@ -17,9 +17,9 @@ from contextlib import contextmanager, suppress
 from livestyle.engine.events import Notice
 from livestyle.errors import LivestyleError
 from livestyle.live.backends import open_ports, silence_libraries
-from livestyle.live.link import Ended, Link, Opened, Start, Stop
+from livestyle.live.ipc import Ended, Opened, Pipe, Start, Stop
 from livestyle.live.ports import NoMidiSystem, Ports
-from livestyle.live.shelf import Shelf
+from livestyle.live.preset_store import PresetStore
 from livestyle.live.timing import TimingLoop
 from livestyle.live.wiring import Wiring
 
@@ -61,7 +61,7 @@ def _go_real_time(threads: list[threading.Thread]) -> None:
                 os.sched_setscheduler(thread.native_id or 0, os.SCHED_FIFO, os.sched_param(1))
 
 
-def _relay(link: Link, loop: TimingLoop) -> None:
+def _relay(link: Pipe, loop: TimingLoop) -> None:
     try:
         while (order := link.receive()) is not None:
             loop.order(order)
@@ -69,9 +69,9 @@ def _relay(link: Link, loop: TimingLoop) -> None:
         loop.order(Stop())
 
 
-def _serve(link: Link, start: Start) -> None:
+def _serve(link: Pipe, start: Start) -> None:
     notices: list[Notice] = []
-    shelf = Shelf(start.plan, notices.append)
+    shelf = PresetStore(start.plan, notices.append)
     ports = _open(start, notices)
     try:
         wiring = Wiring(ports, notices)
@@ -94,7 +94,7 @@ def _serve(link: Link, start: Start) -> None:
 
 
 def main() -> None:
-    link = Link(sys.stdin.buffer, os.fdopen(os.dup(1), "wb"))
+    link = Pipe(sys.stdin.buffer, os.fdopen(os.dup(1), "wb"))
     problem = None
     with silence_libraries():
         try:

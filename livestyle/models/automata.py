@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from livestyle.models import views
+from livestyle.models import context_models
 from livestyle.models.arrays import Arrays, checked, prefixed, section
 from livestyle.models.coding import FIRST_GAP, FIRST_INTERVAL, GAP_TICKS, INTERVALS, TYPES
 from livestyle.models.sdfa import CUT, Sdfa, Symbols
@@ -39,7 +39,7 @@ class StyleAutomata:
     sdfa: Sdfa  # the paper's automaton
     alpha: float  # with which its states were merged, in nats
     held_out_bits: float  # a note, under the Sdfa; NaN if too few tunes were given to hold any out
-    costs: NDArray[np.uint8]  # the further automata, a cell each: see views.py
+    costs: NDArray[np.uint8]  # the further automata, a cell each: see context_models.py
     setting: Setting
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
@@ -60,7 +60,7 @@ class StyleAutomata:
             Sdfa.from_arrays(section("sdfa", arrays), TYPES),
             float(checked(arrays, "alpha", np.float64, (), 0, 1e6)),
             float(checked(arrays, "held_out_bits", np.float64, (), 0, 1e6)) or np.nan,
-            checked(arrays, "costs", np.uint8, (views.CELL_COUNT,), 0, 255),
+            checked(arrays, "costs", np.uint8, (context_models.CELL_COUNT,), 0, 255),
             Setting(
                 Meter(*checked(arrays, "meter", np.int64, (2,), 1, 256).tolist()),
                 checked(arrays, "placed_gaps", np.float32, (CYCLE_TICKS, len(GAP_TICKS)), 0, 2**31),
@@ -76,12 +76,14 @@ class StyleAutomata:
         shares = [(part, weight / total) for part, weight in parts]
         heaviest = max(parts, key=lambda part: part[1])[0]
         counts = np.sum([share * heaviest.sdfa.count(part.sample()) for part, share in shares], axis=0)
-        mixed = np.sum([share * views.to_probabilities(part.costs) for part, share in shares], axis=0)
+        mixed = np.sum(
+            [share * context_models.to_probabilities(part.costs) for part, share in shares], axis=0
+        )
         return replace(
             heaviest,
             sdfa=heaviest.sdfa.with_counts(counts),
             held_out_bits=np.nan,
-            costs=views.to_costs(mixed),
+            costs=context_models.to_costs(mixed),
         )
 
     def sample(self) -> Symbols:
@@ -121,6 +123,6 @@ class Background:
         return cls(
             StyleAutomata.from_arrays(section("music", arrays)),
             StyleAutomata.from_arrays(section("noise", arrays)),
-            checked(arrays, "weights", np.float64, (len(views.VIEWS) + 1,), -10, 10),
+            checked(arrays, "weights", np.float64, (len(context_models.VIEWS) + 1,), -10, 10),
             float(checked(arrays, "saturation_notes", np.float64, (), 1, 1e6)),
         )

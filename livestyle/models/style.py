@@ -25,7 +25,7 @@ MAJOR, MINOR = MODES = range(2)  # the general mixture's components
 _Part = TypeVar("_Part")
 
 
-class Part(Protocol):
+class Storable(Protocol):
     def to_arrays(self) -> Arrays: ...
 
 
@@ -37,7 +37,7 @@ class _Archive:
         self.origin = origin  # named in errors
 
     @classmethod
-    def from_parts(cls, **parts: Part) -> Self:
+    def from_parts(cls, **parts: Storable) -> Self:
         arrays: dict[str, NDArray[Any]] = {}
         for name, part in parts.items():
             arrays |= prefixed(name, part.to_arrays())

@@ -13,8 +13,8 @@ from livestyle.models.habits import Habits, Table
 from livestyle.models.torus import Torus
 from livestyle.music.key import SCALES
 from livestyle.music.meter import BEAT_TICKS
-from livestyle.restyle.keys import Hearing
-from livestyle.restyle.line import LONG_AGO_TICKS, PAUSE_TICKS, REST_TICKS, Played, Step
+from livestyle.restyle.key_tracker import Hearing
+from livestyle.restyle.line import LONG_AGO_TICKS, PAUSE_TICKS, REST_TICKS, GridNote, Step
 from livestyle.restyle.prices import FUNCTION_WEIGHT, HABITS_WEIGHT, TORUS_WEIGHT
 from livestyle.restyle.tables import KEPT_TABLES, log_transition
 from livestyle.restyle.transfer import Transfer
@@ -33,7 +33,7 @@ class Window(NamedTuple):
 
     start_tick: int
     places: NDArray[np.int32]  # one for each tick
-    played: Sequence[Played]  # from the last note before the stretch's reach to its end
+    played: Sequence[GridNote]  # from the last note before the stretch's reach to its end
     line: Sequence[Step]  # what has been restyled before it
     echoes: NDArray[np.int32]  # see the decoder for this and the next
     stale: list[bool]
@@ -139,7 +139,7 @@ def _shunned_bits(aim: Aim) -> int:
 
 
 def _sources(
-    played: Sequence[Played], start_tick: int, stop_tick: int, aim: Aim
+    played: Sequence[GridNote], start_tick: int, stop_tick: int, aim: Aim
 ) -> list[tuple[int, int, int, int, int, float]]:
     """For each played note: how much of its time may be ornamented, and how much it matters."""
     shunned = _shunned_bits(aim)
@@ -167,7 +167,7 @@ def _sources(
     return rows
 
 
-def _function_scores(played: Sequence[Played], aim: Aim) -> Table:
+def _function_scores(played: Sequence[GridNote], aim: Aim) -> Table:
     """The refined edit model's liking for each degree, beside leaving the note alone."""
     if aim.transfer.functions is None or aim.transfer.scale is not None:
         return np.zeros((len(played), 12), np.float32)

@@ -18,7 +18,7 @@ LONG_AGO_TICKS = 9999  # to a decoder, anything earlier is the same
 _tick = attrgetter("tick")
 
 
-class Played(NamedTuple):
+class GridNote(NamedTuple):
     pitch: int
     place: int
     tick: int
@@ -40,11 +40,11 @@ class Step(NamedTuple):
     tension: int = 0  # what the elastic decoder must resolve next
 
 
-def count_before(line: Sequence[Played] | Sequence[Step], tick: float) -> int:
+def count_before(line: Sequence[GridNote] | Sequence[Step], tick: float) -> int:
     return bisect_left(line, tick, key=_tick)
 
 
-def honouring(promised: Step | None, steps: list[Step], played: Sequence[Played]) -> list[Step]:
+def honouring(promised: Step | None, steps: list[Step], played: Sequence[GridNote]) -> list[Step]:
     """The steps, after the one that the last note was cut short for if a long note would else be silent."""
     if promised is None or promised.tension:
         return steps
@@ -54,7 +54,7 @@ def honouring(promised: Step | None, steps: list[Step], played: Sequence[Played]
     return [promised, *steps] if silent else steps
 
 
-def played_notes(bar: Bar, origin_tick: int, heard_tick: int) -> list[Played]:
+def played_notes(bar: Bar, origin_tick: int, heard_tick: int) -> list[GridNote]:
     """The main notes of a bar that starts at `origin_tick`, as known at `heard_tick`."""
     places = bar.meter.places(bar.number)
     notes = [
@@ -66,7 +66,7 @@ def played_notes(bar: Bar, origin_tick: int, heard_tick: int) -> list[Played]:
         tick, note = bar.grid_ticks[index], notes[index]
         until = heard_tick if note.end_ticks is None else note.end_ticks
         played.append(
-            Played(note.pitch, places[tick], origin_tick + tick, until, note, tuple(notes[first:index]))
+            GridNote(note.pitch, places[tick], origin_tick + tick, until, note, tuple(notes[first:index]))
         )
         first = index + 1
     return played

@@ -6,8 +6,8 @@ import numpy as np
 
 from livestyle.kernels.viterbi import decode_bar
 from livestyle.models.habits import Table
-from livestyle.restyle.keys import Hearing
-from livestyle.restyle.line import LONG_AGO_TICKS, Played, Step
+from livestyle.restyle.key_tracker import Hearing
+from livestyle.restyle.line import LONG_AGO_TICKS, GridNote, Step
 from livestyle.restyle.tables import log_gaps_and_waits, log_transition
 from livestyle.restyle.target import Target, reluctance
 from livestyle.restyle.transfer import SEMITONES_APART, Transfer
@@ -18,7 +18,7 @@ _FORBIDDEN_NATS = 1e5
 
 
 def decode(
-    played: Sequence[Played],
+    played: Sequence[GridNote],
     line: Sequence[Step],
     origin_tick: int,
     places: Sequence[int],
@@ -54,7 +54,7 @@ def decode(
 
 
 def _pitch_scores(
-    played: Sequence[Played], tonic: int, hearing: Hearing, found: Transfer, target: Target
+    played: Sequence[GridNote], tonic: int, hearing: Hearing, found: Transfer, target: Target
 ) -> Table:
     """(notes, 12): the edit model's score for each degree of the target, by equations 7 and 8."""
     choices = target.preset.choices

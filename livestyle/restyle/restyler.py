@@ -11,12 +11,12 @@ from livestyle.music.key import Key
 from livestyle.music.meter import BEAT_TICKS, Meter
 from livestyle.music.notes import Bar, Note
 from livestyle.restyle import paper
-from livestyle.restyle.keys import Hearing, KeyTracker
-from livestyle.restyle.line import Played, Step, count_before, honouring, played_notes
+from livestyle.restyle.articulation import Articulator, reconciled
+from livestyle.restyle.key_tracker import Hearing, KeyTracker
+from livestyle.restyle.line import GridNote, Step, count_before, honouring, played_notes
 from livestyle.restyle.target import Target
 from livestyle.restyle.transfer import Transfer, recolour, transfer_for
 from livestyle.restyle.variation import Listener, Variation
-from livestyle.restyle.voicing import Voicer, reconciled
 
 __all__ = ["Restyler", "Target"]
 
@@ -32,7 +32,7 @@ class Restyler:
         self._bar: Bar | None = None
         self._origin_tick = 0  # of that bar
         self._target: Target | None = None  # of that bar, if it was restyled
-        self._played: list[Played] = []  # that bar's notes, after a few earlier ones
+        self._played: list[GridNote] = []  # that bar's notes, after a few earlier ones
         self._line: list[Step] = []  # likewise
         self._voiced: list[Note] = []
         self._promised: Step | None = None  # what that bar's last note makes way for
@@ -84,7 +84,7 @@ class Restyler:
             steps = paper.decode(heard, self._line, origin, places, hearing, found, target)[1]
         self._line += steps
         self._target = target
-        self._voiced = Voicer(self._played, target).voice(steps, (), range(origin, origin + len(places)))
+        self._voiced = Articulator(self._played, target).voice(steps, (), range(origin, origin + len(places)))
         return self._voiced
 
     def revise(self, bar: Bar, ahead: Bar, from_tick: int) -> list[Note]:
@@ -97,7 +97,7 @@ class Restyler:
         self._played[count_before(self._played, origin) :] = played_notes(bar, origin, heard_tick)
         coming = [note for note in played_notes(ahead, line_tick, heard_tick) if note.tick < heard_tick]
         played = self._played + coming
-        voicer = Voicer(played, self._target)
+        voicer = Articulator(played, self._target)
         following = [note.unchanged() for note in coming]
         if self._variation:
             start = origin + from_tick
@@ -130,7 +130,7 @@ class Restyler:
             return pitch
         now = bar_number * meter.bar_ticks + round(tick)
         place = meter.places(now // meter.bar_ticks)[now % meter.bar_ticks]
-        played = Played(pitch, place, now, now, Note(pitch, 0, now, None, 0))
+        played = GridNote(pitch, place, now, now, Note(pitch, 0, now, None, 0))
         line = [self._last_instant] if self._last_instant and self._last_instant.tick < now else []
         [step] = paper.decode([played], line, now, [place], hearing, found, target)[1]
         self._last_instant = step

@@ -13,7 +13,7 @@ import numpy as np
 from livestyle.kernels.figures import FAMILIES, FIGURE_COUNT, count_figures
 from livestyle.models.habits import Table
 from livestyle.music.meter import BEAT_TICKS, CYCLE_TICKS
-from livestyle.restyle.line import LONG_AGO_TICKS, Played, Step
+from livestyle.restyle.line import LONG_AGO_TICKS, GridNote, Step
 
 _CONTEXT_NOTES = 3  # the longest figure looks back this far
 _FADE_A_NOTE = 0.987
@@ -42,7 +42,7 @@ class Tally:
         self.counts = np.zeros(FIGURE_COUNT, np.float32)
         self._fade_a_note = fade_a_note
 
-    def add(self, line: Sequence[Played] | Sequence[Step], new_notes: int, signature: int) -> None:
+    def add(self, line: Sequence[GridNote] | Sequence[Step], new_notes: int, signature: int) -> None:
         """Count the steps into the line's last `new_notes`. Degrees count from `signature`."""
         if new_notes:
             recent = line[-new_notes - _CONTEXT_NOTES :]

@@ -12,7 +12,7 @@ from livestyle.models.edit import Edits, FunctionModel, fit_edits
 from livestyle.models.preset import Preset
 from livestyle.models.torus import MAX_COMPONENTS, Mixture, Torus
 from livestyle.music.key import SCALES, Key
-from livestyle.restyle.keys import scale_of
+from livestyle.restyle.key_tracker import scale_of
 
 _DIVERGENCE_POWER = 3
 _SCALE_POWER = 16

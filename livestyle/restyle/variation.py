@@ -7,10 +7,10 @@ import numpy as np
 from livestyle.music.meter import BEAT_TICKS, CYCLE_TICKS
 from livestyle.music.notes import Bar
 from livestyle.restyle import elastic
-from livestyle.restyle.echoes import ANY, Echoes
-from livestyle.restyle.keys import Hearing, signature_of
-from livestyle.restyle.line import Played, Step, count_before
+from livestyle.restyle.key_tracker import Hearing, signature_of
+from livestyle.restyle.line import GridNote, Step, count_before
 from livestyle.restyle.prices import prices
+from livestyle.restyle.repeats import ANY, Repeats
 from livestyle.restyle.steering import PLAYED_GAINS, RESTYLED_GAINS, Tally
 from livestyle.restyle.target import Target
 from livestyle.restyle.transfer import Transfer, recolour
@@ -27,7 +27,7 @@ class Listener:
         self.bars = 0  # that had notes
         self._pitches: list[int] = []
 
-    def hear(self, played: Sequence[Played], new_notes: int, hearing: Hearing) -> None:
+    def hear(self, played: Sequence[GridNote], new_notes: int, hearing: Hearing) -> None:
         self.bars += 1
         self.figures.add(played, new_notes, signature_of(hearing.key))
         self._pitches = [*self._pitches, *[note.pitch for note in played[-new_notes:]]][-_RANGE_NOTES:]
@@ -45,13 +45,13 @@ class Variation:
     def __init__(self, target: Target) -> None:
         self.target = target
         self._figures = Tally()
-        self._echoes = Echoes()
+        self._echoes = Repeats()
 
     def begin(
         self,
         bar: Bar,
         origin_tick: int,
-        heard: Sequence[Played],
+        heard: Sequence[GridNote],
         listener: Listener,
         hearing: Hearing,
         found: Transfer,
@@ -82,7 +82,7 @@ class Variation:
         self._stale = [tick in stale for tick in range(bar_ticks)] if stale else []
 
     def decode(
-        self, start_tick: int, places: Sequence[int], played: Sequence[Played], line: Sequence[Step]
+        self, start_tick: int, places: Sequence[int], played: Sequence[GridNote], line: Sequence[Step]
     ) -> list[Step]:
         """The steps that go on from `line`, one for any of the ticks that `places` covers."""
         aim, offset = self._aim, start_tick - self._origin_tick

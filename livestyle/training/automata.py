@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from livestyle.errors import LivestyleError
-from livestyle.models import views
+from livestyle.models import context_models
 from livestyle.models.automata import Background, Setting, StyleAutomata
 from livestyle.models.coding import FIRST_GAP, GAP_TICKS, encode, steps
 from livestyle.music.key import SCALES
 from livestyle.music.meter import CYCLE_TICKS
 from livestyle.music.notes import Melody
-from livestyle.training.calibration import calibrate, held_out_evidence
+from livestyle.training.calibrate_detector import calibrate, held_out_evidence
 from livestyle.training.sdfa import Learned, learn_sdfa
 
 _REPEATS = 0.6  # what one tune does n times counts n to this power: tunes repeat themselves
@@ -68,16 +68,18 @@ def _learn(melodies: Sequence[Melody], prior: StyleAutomata | None, seed: int) -
 
 
 def _learn_views(melodies: Sequence[Melody], prior: StyleAutomata | None, seed: int) -> NDArray[np.uint8]:
-    counts, generator = np.zeros(views.CELL_COUNT), np.random.default_rng(seed)
+    counts, generator = np.zeros(context_models.CELL_COUNT), np.random.default_rng(seed)
     for melody in melodies:
         clipped = np.where(generator.random(len(melody)) < _CLIPPED, 1, melody.length_ticks)
-        found = views.cells(views.note_rows(replace(melody, length_ticks=clipped)), metrical=melody.metrical)
+        found = context_models.cells(
+            context_models.note_rows(replace(melody, length_ticks=clipped)), metrical=melody.metrical
+        )
         seen, times = np.unique(found[found >= 0], return_counts=True)
         counts[seen] += times**_REPEATS
-    priors = views.to_probabilities(prior.costs) if prior else np.ones(views.CELL_COUNT)
-    smoothed = map(_smooth, views.tables(counts), views.tables(priors))
+    priors = context_models.to_probabilities(prior.costs) if prior else np.ones(context_models.CELL_COUNT)
+    smoothed = map(_smooth, context_models.tables(counts), context_models.tables(priors))
     own = np.concatenate([table.ravel() for table in smoothed])
-    return views.to_costs((1 - _STRAY) * own + _STRAY * priors if prior else own)
+    return context_models.to_costs((1 - _STRAY) * own + _STRAY * priors if prior else own)
 
 
 def _smooth(counts: NDArray[Any], prior: NDArray[Any]) -> NDArray[Any]:

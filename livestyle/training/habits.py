@@ -16,8 +16,8 @@ from livestyle.models.style import General
 from livestyle.models.torus import Mixture
 from livestyle.music.meter import BEAT_TICKS, CYCLE_TICKS
 from livestyle.music.notes import Melody
+from livestyle.training.calibrate_decoder import calibrated
 from livestyle.training.probes import draw_probes
-from livestyle.training.weights import calibrated
 
 CONTRAST = 0.7  # the power to which a figure's excess over other styles is raised
 BASE_NOTES = 300  # what a base style is worth

@@ -6,7 +6,7 @@ from click.testing import CliRunner
 
 from livestyle.cli.detect import command
 from livestyle.errors import LivestyleError
-from livestyle.files.midi import Score, melody_score, midi_bytes, note_events
+from livestyle.files.formats.midi import Score, melody_score, midi_bytes, note_events
 from livestyle.music.tunes import JIG, REEL
 
 

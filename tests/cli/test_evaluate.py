@@ -7,7 +7,7 @@ from support import folk
 from livestyle.cli.evaluate import command
 from livestyle.errors import LivestyleError
 from livestyle.files.atomic import write_whole
-from livestyle.files.midi import melody_score, midi_bytes
+from livestyle.files.formats.midi import melody_score, midi_bytes
 
 
 def write(folder, melodies):

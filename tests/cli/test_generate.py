@@ -5,8 +5,8 @@ from click.testing import CliRunner
 
 from livestyle.cli.generate import command
 from livestyle.errors import LivestyleError
-from livestyle.files.presets import load_preset
-from livestyle.files.scores import read_melodies
+from livestyle.files.config.presets import load_preset
+from livestyle.files.song.reading import read_melodies
 from livestyle.models import generation
 
 

@@ -6,7 +6,7 @@ from click.testing import CliRunner
 
 from livestyle.cli.inspect import command
 from livestyle.errors import LivestyleError
-from livestyle.files.presets import load_preset
+from livestyle.files.config.presets import load_preset
 
 
 @pytest.fixture(autouse=True)

@@ -10,8 +10,8 @@ from support import folk
 
 from livestyle.cli.train import command
 from livestyle.errors import LivestyleError
-from livestyle.files.midi import melody_score, midi_bytes
-from livestyle.files.presets import list_presets, load_preset
+from livestyle.files.config.presets import list_presets, load_preset
+from livestyle.files.formats.midi import melody_score, midi_bytes
 from livestyle.training import style
 
 

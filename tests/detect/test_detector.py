@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from livestyle.detect.detector import Detector, detect_style, nearest_styles
-from livestyle.files.presets import load_candidates, load_general, load_preset
+from livestyle.files.config.presets import load_candidates, load_general, load_preset
 from livestyle.models.generation import generate
 from livestyle.music.meter import Meter
 from livestyle.music.notes import Bar, Melody

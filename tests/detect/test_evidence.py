@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from livestyle.detect.evidence import Ear
-from livestyle.files.presets import load_candidates
-from livestyle.models import coding, views
+from livestyle.files.config.presets import load_candidates
+from livestyle.models import coding, context_models
 from livestyle.models.sdfa import CUT, joined
 from livestyle.music.meter import Meter
 from livestyle.music.notes import Melody
@@ -27,19 +27,21 @@ def melody_of(notes):
 
 def described(view, melody):
     """The symbol that a view gives each note."""
-    number = views.VIEWS.index(view)
-    table = views.tables(np.arange(views.CELL_COUNT))[number]
-    found = views.cells(views.note_rows(melody))[:, number]
+    number = context_models.VIEWS.index(view)
+    table = context_models.tables(np.arange(context_models.CELL_COUNT))[number]
+    found = context_models.cells(context_models.note_rows(melody))[:, number]
     return np.where(found < 0, -1, (found - table.min()) % table.shape[-1]).tolist()
 
 
 @given(NOTES)
 def test_scores_are_sums_from_the_tables(styles, notes):
     melody = melody_of(notes)
-    cells = views.cells(views.note_rows(melody))
+    cells = context_models.cells(context_models.note_rows(melody))
     string = joined([[coding.START], coding.steps(melody.pitches, melody.onset_ticks), [CUT]])
-    for style, heard in zip(styles, Ear(styles).hear(views.note_rows(melody)), strict=True):
-        assert np.allclose(heard[:-1], -views.COST_NATS * (style.costs[cells] * (cells >= 0)).sum(axis=0))
+    for style, heard in zip(styles, Ear(styles).hear(context_models.note_rows(melody)), strict=True):
+        assert np.allclose(
+            heard[:-1], -context_models.COST_NATS * (style.costs[cells] * (cells >= 0)).sum(axis=0)
+        )
         assert heard[-1] == pytest.approx(
             style.sdfa.log_likelihood(string) - style.sdfa.log_probabilities[0, coding.START]
         )
@@ -47,14 +49,16 @@ def test_scores_are_sums_from_the_tables(styles, notes):
 
 @given(NOTES)
 def test_each_cell_lies_in_its_own_views_table(notes):
-    cells = views.cells(views.note_rows(melody_of(notes)))
-    for found, table in zip(cells.T, views.tables(np.arange(views.CELL_COUNT)), strict=True):
+    cells = context_models.cells(context_models.note_rows(melody_of(notes)))
+    for found, table in zip(
+        cells.T, context_models.tables(np.arange(context_models.CELL_COUNT)), strict=True
+    ):
         assert all(cell == -1 or table.min() <= cell <= table.max() for cell in found)
 
 
 @given(NOTES, st.integers(1, 40), st.integers(-24, 24))
 def test_neither_slicing_nor_transposing_changes_anything(styles, notes, size, semitones):
-    rows, ear = views.note_rows(melody_of(notes)), Ear(styles)
+    rows, ear = context_models.note_rows(melody_of(notes)), Ear(styles)
     moved = rows + np.array([semitones, 0, 0, 0])
     in_pieces = sum(ear.hear(moved[first : first + size]) for first in range(0, len(rows), size))
     assert np.allclose(in_pieces, Ear(styles).hear(rows))

@@ -6,9 +6,9 @@ import random
 import pytest
 from support.stage import Heard, Stage, cc, note, pulses, seconds_of, tune
 
-from livestyle.engine.clocks import Transport
 from livestyle.engine.events import BarClosed, Beat, Status
 from livestyle.engine.setup import Command
+from livestyle.engine.time.clocks import Transport
 from livestyle.music.meter import Meter
 
 START, CONTINUE, STOP = (0xFA,), (0xFB,), (0xFC,)

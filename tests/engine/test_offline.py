@@ -7,7 +7,7 @@ from livestyle.engine.engine import Engine
 from livestyle.engine.events import BarClosed, Message
 from livestyle.engine.offline import play, restyle_messages
 from livestyle.engine.setup import Setup
-from livestyle.files.presets import load_general, load_preset
+from livestyle.files.config.presets import load_general, load_preset
 from livestyle.music.meter import Meter
 from livestyle.music.timeline import BarLines, TempoMap, quarter_ns_at
 from livestyle.music.tunes import TUNES

@@ -6,10 +6,10 @@ import random
 import pytest
 from support.stage import BANK, START_NS, Stage, heard_notes, note, ns, preset, pulses, tune
 
-from livestyle.engine.clocks import Transport
 from livestyle.engine.events import Message
 from livestyle.engine.setup import Command, Setup
-from livestyle.files.presets import load_general, load_preset
+from livestyle.engine.time.clocks import Transport
+from livestyle.files.config.presets import load_general, load_preset
 from livestyle.music.meter import Meter
 
 METERS = ["4/4", "3/4", "6/8", "7/8", "2/2", "1/8"]

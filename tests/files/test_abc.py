@@ -2,8 +2,8 @@ import pytest
 from support.midi_files import on_grid, saved
 
 from livestyle.errors import LivestyleError
-from livestyle.files.midi import LYRIC
-from livestyle.files.scores import read_melodies, read_tunes
+from livestyle.files.formats.midi import LYRIC
+from livestyle.files.song.reading import read_melodies, read_tunes
 from livestyle.music.meter import Meter
 
 

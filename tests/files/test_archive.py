@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from livestyle.errors import LivestyleError
-from livestyle.files import archive
-from livestyle.files.archive import archive_bytes, load_arrays, save_arrays
+from livestyle.files.config import archive
+from livestyle.files.config.archive import archive_bytes, load_arrays, save_arrays
 
 ARRAYS = {"a.cells": np.arange(12, dtype=np.int32).reshape(3, 4).T, "b": np.array(0.5), "c": np.zeros((0, 3))}
 

@@ -17,10 +17,10 @@ from support.midi_files import (
 
 from livestyle.engine.setup import Setup
 from livestyle.errors import LivestyleError
-from livestyle.files.convert import convert_tune
-from livestyle.files.midi import midi_bytes, parse_midi
-from livestyle.files.presets import load_general, load_preset
-from livestyle.files.tune import Reading, find_tune
+from livestyle.files.config.presets import load_general, load_preset
+from livestyle.files.convert import convert_song
+from livestyle.files.formats.midi import midi_bytes, parse_midi
+from livestyle.files.song.song import Reading, find_tune
 from livestyle.models.style import StyleModel
 from livestyle.music.tunes import HYMN
 
@@ -33,7 +33,7 @@ def convert():
 
     def convert(data, amount=1.0, preset=jig, **reading):
         tune = find_tune(parse_midi(data), Reading(**reading))
-        return midi_bytes(convert_tune(tune, preset, general, Setup(amount=amount)))
+        return midi_bytes(convert_song(tune, preset, general, Setup(amount=amount)))
 
     return convert
 

@@ -6,7 +6,7 @@ from click.testing import CliRunner
 
 from livestyle.cli import group
 from livestyle.errors import LivestyleError
-from livestyle.files.presets import load_preset, save_preset
+from livestyle.files.config.presets import load_preset, save_preset
 from livestyle.models.style import StyleModel
 
 DAMAGE = {

@@ -2,8 +2,8 @@ import pytest
 from support.midi_files import on_grid, read_events, read_onsets, saved
 
 from livestyle.errors import LivestyleError
-from livestyle.files.midi import midi_bytes
-from livestyle.files.scores import read_tunes
+from livestyle.files.formats.midi import midi_bytes
+from livestyle.files.song.reading import read_tunes
 from livestyle.music.meter import Meter
 
 

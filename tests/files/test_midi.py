@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from support.midi_files import SCALE, line, midi_file, notes, on_grid, raw_file, read_events, saved
 
 from livestyle.errors import LivestyleError
-from livestyle.files.midi import Score, melody_score, midi_bytes, parse_midi
-from livestyle.files.parts import find_parts
-from livestyle.files.scores import read_melodies, read_tunes
+from livestyle.files.formats.midi import Score, melody_score, midi_bytes, parse_midi
+from livestyle.files.song.instruments import find_instruments
+from livestyle.files.song.reading import read_melodies, read_tunes
 from livestyle.music.tunes import TUNES
 
 C, D, END = bytes.fromhex("00903c50 603c00"), bytes.fromhex("003e50 603e00"), bytes.fromhex("00ff2f00")
@@ -83,7 +83,7 @@ def test_system_messages_are_left_out_of_a_file():
 
 @pytest.mark.parametrize("rest", ["003c00 303c00", "083c00 283c00", "303c00"])
 def test_a_key_struck_again_before_its_release_gives_two_whole_notes(rest):
-    (part,) = find_parts(parse_midi(raw_file(bytes.fromhex(f"00903c50 603c50 {rest}") + END)))
+    (part,) = find_instruments(parse_midi(raw_file(bytes.fromhex(f"00903c50 603c50 {rest}") + END)))
     assert part.rows() == [[60, 80, 0, 96], [60, 80, 96, 144]]
 
 

@@ -6,9 +6,10 @@ import pytest
 from support.midi_files import on_grid, read_events, read_onsets, saved
 
 from livestyle.errors import LivestyleError
-from livestyle.files import musicxml, scores
-from livestyle.files.midi import midi_bytes
-from livestyle.files.scores import read_melodies, read_tunes
+from livestyle.files.formats import musicxml
+from livestyle.files.formats.midi import midi_bytes
+from livestyle.files.song import reading
+from livestyle.files.song.reading import read_melodies, read_tunes
 from livestyle.music.meter import Meter
 
 EXPECTED = [(62, 24), (67, 36), (66, 84), (69, 96)]  # a pickup, a note tied over the line, two more
@@ -134,6 +135,6 @@ def test_a_bad_file_is_named_with_its_cause(tmp_path, name, content, cause):
 
 
 def test_without_music21_the_message_says_what_to_install(tmp_path, monkeypatch):
-    monkeypatch.setattr(scores, "find_spec", lambda name: None)
+    monkeypatch.setattr(reading, "find_spec", lambda name: None)
     with pytest.raises(LivestyleError, match="pip install music21"):
         read_tunes(saved(tmp_path / "a.xml", XML))

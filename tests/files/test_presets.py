@@ -7,10 +7,16 @@ import numpy as np
 import pytest
 
 from livestyle.errors import LivestyleError
-from livestyle.files import presets
-from livestyle.files.archive import load_arrays, save_arrays
-from livestyle.files.library import bundled_folder
-from livestyle.files.presets import list_presets, load_candidates, load_preset, preset_files, save_preset
+from livestyle.files.config import presets
+from livestyle.files.config.archive import load_arrays, save_arrays
+from livestyle.files.config.library import bundled_folder
+from livestyle.files.config.presets import (
+    list_presets,
+    load_candidates,
+    load_preset,
+    preset_files,
+    save_preset,
+)
 from livestyle.models.choices import Choices, PaperWeights
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from livestyle.engine.setup import DEFAULT_BINDINGS, Binding, Setup
 from livestyle.errors import LivestyleError
-from livestyle.files.rig import keep_binding, load_rig, rig_files
+from livestyle.files.config.rig import keep_binding, load_rig, rig_files
 from livestyle.music.key import Key
 from livestyle.music.meter import Meter
 

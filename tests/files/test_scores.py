@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from support.midi_files import SCALE, line, meta, midi_file, notes, saved, signature
 
 from livestyle.errors import LivestyleError
-from livestyle.files import limits, midi, parts
-from livestyle.files.scores import find_scores, read_melodies
+from livestyle.files.formats import limits, midi
+from livestyle.files.song import instruments
+from livestyle.files.song.reading import find_scores, read_melodies
 
 GOOD = midi_file(
     signature(3, 4) + meta("set_tempo", 2, tempo=400_000), notes(line(SCALE * 2)), notes(line([40, 45], 4), 1)
@@ -70,7 +71,11 @@ def test_a_bad_file_is_named_with_its_cause(tmp_path, content, cause):
 
 @pytest.mark.parametrize(
     ("module", "limit", "things"),
-    [(limits, "MAX_FILE_BYTES", "bytes"), (parts, "MAX_NOTES", "notes"), (midi, "MAX_EVENTS", "events")],
+    [
+        (limits, "MAX_FILE_BYTES", "bytes"),
+        (instruments, "MAX_NOTES", "notes"),
+        (midi, "MAX_EVENTS", "events"),
+    ],
 )
 def test_limits(tmp_path, monkeypatch, module, limit, things):
     monkeypatch.setattr(module, limit, 10)

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from livestyle.errors import LivestyleError
-from livestyle.files.settings import MAX_BYTES, read_settings
+from livestyle.files.config.settings import MAX_BYTES, read_settings
 
 
 @pytest.fixture

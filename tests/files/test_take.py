@@ -7,7 +7,7 @@ import pytest
 from livestyle.engine.events import TakeBar
 from livestyle.errors import LivestyleError
 from livestyle.files import take as module
-from livestyle.files.take import Take
+from livestyle.files.take import TakeFile
 from livestyle.music.meter import Meter
 
 
@@ -32,10 +32,10 @@ def timed(path, track, *kinds):
 
 
 def test_tracks_line_up_through_changes_of_meter_and_tempo(tmp_path):
-    with Take(tmp_path / "new" / "take.mid") as take:
+    with TakeFile(tmp_path / "new" / "take.mid") as take:
         take.add([bar(0), bar(4)])
         take.add([bar(8, Meter(6, 8), 0.4)])
-    assert [track.name for track in mido.MidiFile(take.path).tracks[1:]] == ["Played", "Restyled"]
+    assert [track.name for track in mido.MidiFile(take.path).tracks[1:]] == ["Press", "Restyled"]
     assert [at for at, _ in timed(take.path, 1, "note_on")] == [0, 3.99, 7.99]
     assert [at for at, _ in timed(take.path, 2, "note_on")] == [0, 4, 8]
     assert [(at, m.tempo) for at, m in timed(take.path, 0, "set_tempo")] == [(0, 500_000), (8, 400_000)]
@@ -43,7 +43,7 @@ def test_tracks_line_up_through_changes_of_meter_and_tempo(tmp_path):
 
 
 def test_each_save_is_a_whole_file_with_held_notes_ended(tmp_path):
-    take = Take(tmp_path / "take.mid")
+    take = TakeFile(tmp_path / "take.mid")
     take.add([TakeBar(0, Meter(), 0.5, ((1, b"\x90\x3c\x50"),), ())])
     assert take.save() is None
     assert [at for at, _ in timed(take.path, 1, "note_off")] == [4]
@@ -54,7 +54,7 @@ def test_each_save_is_a_whole_file_with_held_notes_ended(tmp_path):
 
 def test_an_earlier_take_is_never_overwritten_and_an_empty_one_is_not_kept(tmp_path):
     (tmp_path / "take.mid").write_bytes(b"earlier")
-    with Take(tmp_path / "take.mid") as second, Take(tmp_path) as third, Take(tmp_path):
+    with TakeFile(tmp_path / "take.mid") as second, TakeFile(tmp_path) as third, TakeFile(tmp_path):
         second.add([bar(0)])
         third.add([bar(0)])
     assert sorted(path.name for path in tmp_path.iterdir()) == ["take-2.mid", "take-3.mid", "take.mid"]
@@ -64,7 +64,7 @@ def test_an_earlier_take_is_never_overwritten_and_an_empty_one_is_not_kept(tmp_p
 def test_a_place_that_cannot_be_written_is_named(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(LivestyleError, match=r"cannot record to .*take\.mid"):
-        Take(tmp_path / "file" / "take.mid")
+        TakeFile(tmp_path / "file" / "take.mid")
 
 
 def test_a_full_disk_is_reported_once_and_the_take_goes_elsewhere(tmp_path, monkeypatch):
@@ -77,7 +77,10 @@ def test_a_full_disk_is_reported_once_and_the_take_goes_elsewhere(tmp_path, monk
 
     monkeypatch.setattr(module, "write_whole", write)
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    with pytest.raises(LivestyleError, match="the take is in"), Take(tmp_path / "full" / "take.mid") as take:
+    with (
+        pytest.raises(LivestyleError, match="the take is in"),
+        TakeFile(tmp_path / "full" / "take.mid") as take,
+    ):
         take.add([bar(0)])
         assert "No space left" in take.save()
         take.add([bar(4)])

@@ -4,9 +4,9 @@ import pytest
 from support.jack import Livestyle, Player, attacks, hanging, tune_messages
 
 from livestyle.errors import LivestyleError
-from livestyle.live.link import Replan, Stock
-from livestyle.live.planner import Planner
-from livestyle.live.shelf import Shelf
+from livestyle.live.ipc import Replan, Stock
+from livestyle.live.preset_store import PresetStore
+from livestyle.live.reload import Planner
 from livestyle.music.tunes import HYMN
 
 
@@ -51,7 +51,7 @@ def test_a_tweak_keeps_the_loaded_model_and_a_new_blend_does_not(user_presets):
     mine = user_presets / "mine.yaml"
     mine.write_text("extends: jig\n")
     planner = watching(bank=("mine",))
-    shelf = Shelf(planner.plan, print)
+    shelf = PresetStore(planner.plan, print)
 
     def saved(text):
         mine.write_text(text)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from livestyle.errors import LivestyleError
-from livestyle.files.presets import load_preset
+from livestyle.files.config.presets import load_preset
 from livestyle.models import coding
 from livestyle.models.automata import StyleAutomata
 from livestyle.models.sdfa import END

@@ -5,7 +5,7 @@ import pytest
 
 from livestyle.detect.detector import detect_style
 from livestyle.errors import LivestyleError
-from livestyle.files.presets import load_candidates, load_general, load_preset
+from livestyle.files.config.presets import load_candidates, load_general, load_preset
 from livestyle.models.choices import Choices
 from livestyle.models.generation import HIGHEST, LOWEST, generate
 from livestyle.music.meter import Meter

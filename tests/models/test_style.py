@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from livestyle.errors import LivestyleError
-from livestyle.files.presets import load_general, load_preset
+from livestyle.files.config.presets import load_general, load_preset
+from livestyle.models.describe import syncopation
 from livestyle.models.style import MAJOR, MINOR, General, StyleModel
-from livestyle.models.words import syncopation
 from livestyle.music.key import SCALES
 
 

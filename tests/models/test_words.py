@@ -1,8 +1,8 @@
 import pytest
 from support import folk
 
+from livestyle.models.describe import rhythm_words, scale_words
 from livestyle.models.torus import Torus
-from livestyle.models.words import rhythm_words, scale_words
 from livestyle.training.corpus import Corpus
 
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from livestyle.errors import LivestyleError
-from livestyle.files.presets import load_general
+from livestyle.files.config.presets import load_general
 from livestyle.music.meter import Meter
 from livestyle.music.notes import Note
 from livestyle.music.quantise import Quantiser, RhythmPrior, quantise_line

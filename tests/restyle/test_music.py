@@ -8,7 +8,7 @@ import pytest
 
 import livestyle
 from livestyle import make_melody, restyle_melody
-from livestyle.files.presets import list_presets
+from livestyle.files.config.presets import list_presets
 from livestyle.music.key import SCALES
 from livestyle.music.tunes import HYMN, JIG, MINOR, REEL, TUNES
 

@@ -4,14 +4,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from livestyle.files.presets import load_general, load_preset
+from livestyle.files.config.presets import load_general, load_preset
 from livestyle.music.key import Key
 from livestyle.music.meter import Meter
 from livestyle.music.notes import Bar, Note
 from livestyle.music.tunes import HYMN, MINOR
+from livestyle.restyle.articulation import reconciled
 from livestyle.restyle.line import Step, honouring, played_notes
 from livestyle.restyle.restyler import Restyler, Target
-from livestyle.restyle.voicing import reconciled
 
 GENERAL = load_general()
 PRESETS = {name: load_preset(name) for name in ("jig", "jazz", "chorale", "gregorian", "enka-scale")}

@@ -6,8 +6,8 @@ from support import folk
 
 from livestyle.detect.detector import detect_style
 from livestyle.errors import LivestyleError
-from livestyle.files.presets import load_candidates, load_general, load_preset
-from livestyle.models import views
+from livestyle.files.config.presets import load_candidates, load_general, load_preset
+from livestyle.models import context_models
 from livestyle.models.automata import Background
 from livestyle.models.choices import Choices
 from livestyle.models.generation import generate
@@ -34,8 +34,8 @@ def test_five_tunes_make_a_fair_candidate_beside_the_bundled_styles():
 
 def test_every_state_of_every_view_sums_to_one():
     costs = learned("mine", folk.tunes(5)).model.automata.costs
-    for table in views.tables(views.to_probabilities(costs)):
-        assert np.allclose(table.sum(axis=-1), 1, atol=views.COST_NATS)
+    for table in context_models.tables(context_models.to_probabilities(costs)):
+        assert np.allclose(table.sum(axis=-1), 1, atol=context_models.COST_NATS)
 
 
 def test_the_same_seed_gives_the_same_automata():

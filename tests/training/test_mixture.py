@@ -6,7 +6,7 @@ import pytest
 from support import folk
 
 from livestyle.errors import LivestyleError
-from livestyle.models.words import scale_name
+from livestyle.models.describe import scale_name
 from livestyle.music.key import SCALES
 from livestyle.training.general import pool_modes
 from livestyle.training.mixture import learn_mixture

@@ -5,7 +5,7 @@ import pytest
 from support import folk
 
 from livestyle.errors import LivestyleError
-from livestyle.files.presets import load_general, load_preset
+from livestyle.files.config.presets import load_general, load_preset
 from livestyle.music.meter import Meter
 from livestyle.music.notes import Melody
 from livestyle.training import style

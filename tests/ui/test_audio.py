@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from livestyle.errors import LivestyleError
-from livestyle.ui.audio import RATE_HZ, Sounded, render_wav
+from livestyle.ui.reports.audio import RATE_HZ, Sounded, render_wav
 
 
 def samples(notes, **options):

@@ -2,8 +2,8 @@ import re
 
 import numpy as np
 
-from livestyle.files.presets import load_preset
-from livestyle.ui.inspect_plots import heat_map, pitch_circle, rhythm_circle
+from livestyle.files.config.presets import load_preset
+from livestyle.ui.reports.inspect_plots import heat_map, pitch_circle, rhythm_circle
 
 
 def commonest(style):

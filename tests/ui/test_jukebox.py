@@ -6,7 +6,7 @@ from support.front import FakeRemote, status
 
 from livestyle.engine.events import Beat
 from livestyle.music.tunes import JIG
-from livestyle.ui.jukebox import Jukebox
+from livestyle.ui.page.jukebox import Jukebox
 
 BEAT_NS = 500_000_000
 

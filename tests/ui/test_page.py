@@ -14,7 +14,7 @@ from support.jack import Livestyle, wait_until
 
 from livestyle.engine.events import NoteEvent, Notice
 from livestyle.live.remote import Ready
-from livestyle.ui.server import WebServer
+from livestyle.ui.page.server import WebServer
 
 expect.set_options(timeout=30_000)
 

@@ -8,10 +8,10 @@ from support.front import BAR, beat, note, status
 from livestyle.engine.events import Learned, Notice
 from livestyle.engine.setup import Binding
 from livestyle.live.remote import Ready
-from livestyle.ui.lettering import large
-from livestyle.ui.lines import plain_line
-from livestyle.ui.panel import draw
-from livestyle.ui.scene import Scene
+from livestyle.ui.terminal.lettering import large
+from livestyle.ui.terminal.lines import plain_line
+from livestyle.ui.terminal.panel import draw
+from livestyle.ui.terminal.scene import Scene
 
 MARKUP = "[red]<b>\x1b[2J"
 PLAYING = [

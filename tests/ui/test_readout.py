@@ -10,9 +10,9 @@ from support.jack import wait_until
 
 from livestyle.engine.events import Notice
 from livestyle.engine.setup import Command
-from livestyle.ui.keys import split_keys
-from livestyle.ui.lines import can_draw
-from livestyle.ui.readout import Readout
+from livestyle.ui.terminal.keys import split_keys
+from livestyle.ui.terminal.lines import can_draw
+from livestyle.ui.terminal.readout import Readout
 
 termios = pytest.importorskip("termios", reason="pseudo-terminals need POSIX")
 

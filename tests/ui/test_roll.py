@@ -5,8 +5,8 @@ import pytest
 from PIL import Image, ImageColor
 
 from livestyle.ui import palette
-from livestyle.ui.audio import Sounded
-from livestyle.ui.roll import MAX_BARS, Lane, render_png, render_svg
+from livestyle.ui.reports.audio import Sounded
+from livestyle.ui.reports.roll import MAX_BARS, Lane, render_png, render_svg
 
 LANES = [
     Lane("played", [Sounded(60, 80, 0, 1), Sounded(67, 80, 1, 3)]),

@@ -16,7 +16,7 @@ from livestyle.engine.events import Notice
 from livestyle.engine.setup import Command
 from livestyle.errors import LivestyleError
 from livestyle.music.tunes import JIG
-from livestyle.ui.server import WebServer
+from livestyle.ui.page.server import WebServer
 
 
 @pytest.fixture

@@ -1,0 +1,1 @@
+"""What the musician plays: notes, bars and hands."""

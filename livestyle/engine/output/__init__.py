@@ -1,0 +1,1 @@
+"""What leaves the engine: MIDI, events and the take."""

@@ -1,0 +1,1 @@
+"""Tempo, bar lines and the clocks that give them."""

@@ -1,0 +1,1 @@
+"""Presets, their models and rig files on disk."""

@@ -1,0 +1,111 @@
+"""Bindings as a rig file writes them: `{cc: 80, action: next, switch: momentary}`."""
+
+import re
+from collections.abc import Callable
+from typing import Literal
+
+import yaml
+
+from livestyle.engine.setup import MAX_BPM, MIN_BPM, Action, Binding, Mode, Switch, Value
+from livestyle.files.config.settings import Node, quoted
+from livestyle.models.choices import MAX_AMOUNT
+from livestyle.music.key import PITCH_NAMES, Key
+from livestyle.music.meter import Meter
+
+_MESSAGES: tuple[Literal["cc", "note", "program"], ...] = ("cc", "note", "program")
+_NOTE = re.compile(r"([a-g])([#♯b♭]?)(-1|[0-9])", re.IGNORECASE)
+_NEED_VALUE = ("meter", "learn")
+_VALUES: dict[str, Callable[[Node], Value]] = {
+    "amount": lambda node: node.number(0, MAX_AMOUNT),
+    "bpm": lambda node: node.number(MIN_BPM, MAX_BPM),
+    "mode": lambda node: node.word(Mode),
+    "meter": lambda node: str(node.parsed(Meter.parse)),
+    "key": lambda node: None if node.says("auto") else str(node.parsed(Key.parse)),
+    "learn": lambda node: node.word(Action),
+    **dict.fromkeys(("bypass", "hold", "lock_key", "click", "thru"), Node.flag),
+}
+
+Trigger = tuple[str, int | None, int | None]
+
+
+def trigger(binding: Binding) -> Trigger:
+    """What is pressed. No two bindings may share one."""
+    return binding.message, binding.number, binding.channel
+
+
+def read_pitch(node: Node) -> int:
+    text = node.text()
+    if not text[0].isalpha():
+        return node.integer(0, 127)
+    if match := _NOTE.fullmatch(text):
+        letter, sign, octave = match.groups()
+        pitch = 12 * (int(octave) + 1) + PITCH_NAMES.index(letter.upper())
+        pitch += 0 if not sign else 1 if sign in "#♯" else -1
+        if 0 <= pitch <= 127:
+            return pitch
+    raise node.error(f"{quoted(text)} is not a note; write 0 to 127, or a name like F#3 (C4 is 60)")
+
+
+def read_channel(node: Node) -> int | None:
+    return None if node.says("any", "all", "keep", "same") else node.integer(1, 16)
+
+
+def read_bindings(node: Node, read_style: Callable[[Node], Value]) -> dict[Trigger, tuple[Binding, Node]]:
+    found: dict[Trigger, tuple[Binding, Node]] = {}
+    for item in node.items():
+        binding = _binding(item, read_style)
+        if earlier := found.get(trigger(binding)):
+            raise item.error(
+                f"{describe(binding)} is already bound on line {earlier[1].line}; keep one of the two"
+            )
+        found[trigger(binding)] = binding, item
+    return found
+
+
+def _binding(node: Node, read_style: Callable[[Node], Value]) -> Binding:
+    example = "write a binding like `- {cc: 80, action: next}`"
+    if not isinstance(node.value, dict):
+        raise node.error(example)
+    given = node.fields([*_MESSAGES, "channel", "action", "value", "switch"])
+    messages = [message for message in _MESSAGES if message in given]
+    if len(messages) != 1 or "action" not in given:
+        raise node.error(f"needs an action and one of cc, note and program; {example}")
+    message, action = messages[0], given["action"].word(Action)
+    number: int | None
+    if message == "note":
+        number = read_pitch(given[message])
+    else:
+        number = (
+            None if message == "program" and given[message].says("any") else given[message].integer(0, 127)
+        )
+
+    value = None
+    if "value" in given:
+        read = read_style if action == "style" else _VALUES.get(action)
+        if read is None:
+            raise given["value"].error(f"{action} takes no value")
+        value = read(given["value"])
+    elif action in _NEED_VALUE:
+        raise node.error(f"{action} needs a `value`")
+    channel = read_channel(given["channel"]) if "channel" in given else None
+    switch: Switch = given["switch"].word(Switch) if "switch" in given else "auto"
+    return Binding(action, message, number, channel, switch, value)
+
+
+def describe(binding: Binding) -> str:
+    channel = f" on channel {binding.channel}" if binding.channel else ""
+    return f"{binding.message} {'any' if binding.number is None else binding.number}{channel}"
+
+
+def binding_line(binding: Binding) -> str:
+    """The binding as an item of a rig file's `bindings`."""
+    fields = {
+        binding.message: "any" if binding.number is None else binding.number,
+        "channel": binding.channel,
+        "action": binding.action.replace("_", "-"),
+        "value": binding.value,
+        "switch": None if binding.switch == "auto" else binding.switch,
+    }
+    given = {name: value for name, value in fields.items() if value is not None}
+    text = yaml.safe_dump(given, default_flow_style=True, sort_keys=False, allow_unicode=True, width=10_000)
+    return f"- {text.strip()}"

@@ -1,0 +1,207 @@
+"""Rig files: the options of `livestyle run` written down, with a style bank and bindings."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from livestyle.engine.setup import (
+    DEFAULT_BINDINGS,
+    MAX_BARS,
+    MAX_BPM,
+    MAX_LATENCY_MS,
+    MIN_BPM,
+    Binding,
+    ClockSource,
+    Mode,
+    Setup,
+    Value,
+)
+from livestyle.files.atomic import write_whole
+from livestyle.files.config.bindings import (
+    Trigger,
+    binding_line,
+    describe,
+    read_bindings,
+    read_channel,
+    read_pitch,
+    trigger,
+)
+from livestyle.files.config.library import Library, is_path, name_key, style_name
+from livestyle.files.config.settings import Node, is_file, quoted, read_settings, suggestion
+from livestyle.models.choices import MAX_AMOUNT, MAX_SEED, Method
+from livestyle.music.key import Key
+from livestyle.music.meter import Meter
+
+FORMAT = 1
+MAX_BANK = 128  # as many as a Program Change can tell apart
+
+
+class Rig(NamedTuple):
+    setup: Setup  # its styles are installed presets' names, or absolute paths
+    notices: list[str]
+
+
+def load_rig(path: Path) -> Rig:
+    """Options override a rig through `dataclasses.replace(rig.setup, ...)`."""
+    known = [*_SETTINGS, "bank", "style", "from", "bindings", "default-bindings"]
+    given = read_settings(path, FORMAT).fields(known, tempo="bpm", metre="meter", input="in", output="out")
+    values = {field: read(given[name]) for name, (field, read) in _SETTINGS.items() if name in given}
+
+    library = Library()
+    bank = _bank(library, given["bank"]) if "bank" in given else {}
+    first = _style(library, given["style"], bank) if "style" in given else None
+    source = _style(library, given["from"], bank) if "from" in given else None
+    names = [style_name(style) for style in (bank or library.installed).values()]
+    if first:
+        names.append(style_name(first))
+
+    own = read_bindings(given["bindings"], lambda node: _in_bank(node, names)) if "bindings" in given else {}
+    learned = _learned(path)
+    remedy = f"delete it from {learned_path(path).name} to use this line"
+    notices = [
+        str(node.error(f"{describe(binding)} was learned anew; {remedy}"))
+        for key, (binding, node) in own.items()
+        if learned.get(key, binding) != binding
+    ]
+    defaults = "default-bindings" not in given or given["default-bindings"].flag()
+    bindings = {trigger(binding): binding for binding in DEFAULT_BINDINGS if defaults}
+    bindings |= {key: binding for key, (binding, _) in own.items()} | learned
+    setup = Setup(
+        **values,
+        bank=tuple(_reference(library, style) for style in bank.values()),
+        style=_reference(library, first) if first else None,
+        source=_reference(library, source) if source else None,
+        # The first that matches acts, so one for a single program or channel goes before one for any.
+        bindings=tuple(sorted(bindings.values(), key=lambda b: (b.number is None, b.channel is None))),
+    )
+    return Rig(setup, notices)
+
+
+def learned_path(rig: Path) -> Path:
+    """MIDI learn writes to a file of its own, so the user's layout and comments are never at risk."""
+    return rig.with_name(f"{rig.stem}.learned.yaml")
+
+
+def rig_files(rig: Path) -> set[Path]:
+    """The files to watch, beside those of its presets."""
+    return {rig, learned_path(rig)}
+
+
+def keep_binding(rig: Path, binding: Binding) -> Path:
+    """Add to the rig's learned bindings, in place of any on the same control."""
+    bindings = _learned(rig) | {trigger(binding): binding}
+    lines = [
+        "# Found by MIDI learn. These win over the rig file's own: move them there, or delete them.",
+        f"format: {FORMAT}",
+        "bindings:",
+        *(f"  {binding_line(binding)}" for binding in bindings.values()),
+    ]
+    write_whole(learned_path(rig), "".join(f"{line}\n" for line in lines).encode(), durable=True)
+    return learned_path(rig)
+
+
+def _learned(rig: Path) -> dict[Trigger, Binding]:
+    if not is_file(learned_path(rig)):
+        return {}
+    node = read_settings(learned_path(rig), FORMAT).fields(["bindings"]).get("bindings")
+    if node is None or node.says(""):  # its lines have all been moved or deleted
+        return {}
+    return {key: binding for key, (binding, _) in read_bindings(node, _name_or_number).items()}
+
+
+def _style(library: Library, node: Node, bank: dict[str, Path]) -> Path:
+    """A path counts from the rig file. A name is one of the bank, or else of the installed presets."""
+    if is_path(node.text()):
+        path = node.file()
+        return node.parsed(lambda _: library.find(path)).absolute()
+    return bank.get(name_key(node.text())) or node.parsed(library.find)
+
+
+def _reference(library: Library, style: Path) -> str:
+    return style_name(style) if library.installed.get(name_key(style.stem)) == style else str(style)
+
+
+def _bank(library: Library, node: Node) -> dict[str, Path]:
+    bank: dict[str, Path] = {}
+    for item in _listed(node):
+        style = _style(library, item, {})
+        if name_key(style.stem) in bank:
+            raise item.error(f"there are two styles called {quoted(style_name(style))}; keep one")
+        bank[name_key(style.stem)] = style
+    if not 0 < len(bank) <= MAX_BANK:
+        raise node.error(f"list 1 to {MAX_BANK} styles, or leave the setting out to have them all")
+    return bank
+
+
+def _name_or_number(node: Node) -> Value:
+    return node.integer(0, MAX_BANK - 1) if node.text().isdecimal() else node.text()
+
+
+def _in_bank(node: Node, names: list[str]) -> Value:
+    for name in names:
+        if name_key(name) == name_key(node.text()):
+            return name
+    value = _name_or_number(node)
+    if isinstance(value, str):
+        raise node.error(f"{quoted(value)} is not in the bank; {suggestion(value, names)}")
+    return value
+
+
+def _listed(node: Node) -> list[Node]:
+    """A list, with or without its brackets."""
+    if not isinstance(node.value, str) or (is_path(node.value) and is_file(node.file())):
+        return node.items()
+    return [replace(node, value=part) for part in node.text().split(",")]
+
+
+def _in_channels(node: Node) -> tuple[int, ...]:
+    if node.says("any", "all"):
+        return ()
+    channels: set[int] = set()
+    for item in _listed(node):
+        low, _, high = item.text().partition("-")
+        ends = [
+            replace(item, value=end).integer(1, 16)
+            for end in ((low, high) if low and high else (item.text(),))
+        ]
+        channels.update(range(min(ends), max(ends) + 1))
+    return tuple(sorted(channels))
+
+
+def _ports(node: Node) -> tuple[str, ...]:
+    return tuple(item.text() for item in node.items())
+
+
+def _or_auto(read: Callable[[Node], Any]) -> Callable[[Node], Any]:
+    return lambda node: None if node.says("auto") else read(node)
+
+
+# Each setting, the field of `Setup` that it fills, and its reader.
+_SETTINGS: dict[str, tuple[str, Callable[[Node], Any]]] = {
+    "backend": ("backend", lambda node: node.word(Literal["auto", "jack", "rtmidi"])),
+    "api": ("api", _or_auto(lambda node: node.text().lower())),
+    "in": ("inputs", _ports),
+    "out": ("outputs", _ports),
+    "amount": ("amount", lambda node: node.number(0, MAX_AMOUNT)),
+    "method": ("method", _or_auto(lambda node: node.word(Method))),
+    "seed": ("seed", _or_auto(lambda node: node.integer(0, MAX_SEED))),
+    "key": ("key", _or_auto(lambda node: node.parsed(Key.parse))),
+    "clock": ("clock", lambda node: node.word(ClockSource)),
+    "bpm": ("bpm", lambda node: node.number(MIN_BPM, MAX_BPM)),
+    "meter": ("meter", lambda node: node.parsed(Meter.parse)),
+    "click": ("click", Node.flag),
+    "click-channel": ("click_channel", lambda node: node.integer(1, 16)),
+    "count-in": ("count_in_bars", lambda node: 0 if node.says("off", "no") else node.integer(0, MAX_BARS)),
+    "send-clock": ("send_clock", Node.flag),
+    "latency-ms": ("latency_ms", lambda node: node.number(-MAX_LATENCY_MS, MAX_LATENCY_MS)),
+    "on-stop": ("on_stop", lambda node: node.word(Literal["play", "cut"])),
+    "mode": ("mode", lambda node: node.word(Mode)),
+    "trade-bars": ("trade_bars", lambda node: node.integer(1, MAX_BARS)),
+    "hold-bars": ("hold_bars", lambda node: node.integer(1, MAX_BARS)),
+    "thru": ("thru", Node.flag),
+    "in-channels": ("in_channels", _in_channels),
+    "out-channel": ("out_channel", read_channel),
+    "split": ("split", lambda node: 0 if node.says("off", "no", "none") else read_pitch(node)),
+    "accompaniment": ("accompaniment", lambda node: node.word(Literal["keep", "drop"])),
+}

@@ -1,0 +1,251 @@
+"""Standard MIDI files, as tracks of raw messages.
+
+Tracks are only cut into messages here, and no message is decoded. So whatever a file holds can be
+written back as it was, a nonsense key signature or text in any encoding included. mido and symusic
+decode everything, and each refuses or misreads files that players accept.
+
+A file's own unit of time is called a pulse, to keep it apart from the ticks of the models' grid.
+"""
+
+import struct
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from operator import itemgetter
+from typing import TYPE_CHECKING
+
+from livestyle.engine.midi import NOTE_OFF, NOTE_ON, SYSEX
+from livestyle.errors import LivestyleError
+from livestyle.files.formats.limits import MAX_EVENTS, check_limit
+from livestyle.music.meter import Meter
+
+if TYPE_CHECKING:  # recording a take must not load NumPy
+    from livestyle.music.notes import Melody
+
+# A pulse, counted from the start, and a message as on the wire. A meta event is FF, its type, its data.
+Event = tuple[int, bytes]
+
+ESCAPE, META = 0xF7, 0xFF
+TEXT, TRACK_NAME, LYRIC = b"\xff\x01", b"\xff\x03", b"\xff\x05"
+END_OF_TRACK, TEMPO, TIME_SIGNATURE, KEY_SIGNATURE = b"\xff\x2f", b"\xff\x51", b"\xff\x58", b"\xff\x59"
+DEFAULT_QUARTER_SECONDS = 0.5
+MAX_QUARTER_PULSES = 0x7FFF
+_MAX_DELTA = 0x0FFFFFFF
+
+_DATA_BYTES = [0] * 0x80 + [2] * 0x40 + [1] * 0x20 + [2] * 0x10 + [0, 1, 2, 1] + [0] * 12  # by status
+_CLIPPED = bytes(min(byte, 127) for byte in range(256))
+_BYTE = [bytes([byte]) for byte in range(256)]
+
+
+@dataclass(frozen=True)
+class Score:
+    """One piece, whatever format it came from."""
+
+    tracks: list[list[Event]]
+    quarter_pulses: int = 480
+    name: str = ""
+    notated: bool = False  # its bar lines were written out, so there is nothing to infer
+
+    def events(self, kind: bytes) -> list[Event]:
+        """One kind of meta event from all tracks, in order, each with its data alone."""
+        found = [
+            (pulse, m[2:]) for track in self.tracks for pulse, m in track if m[0] == META and m[:2] == kind
+        ]
+        return sorted(found, key=itemgetter(0))
+
+    def with_only(self, message: bytes) -> "Score":
+        """With this meta event at the start, in place of all others of its kind."""
+        tracks = [[event for event in track if event[1][:2] != message[:2]] for track in self.tracks]
+        return replace(self, tracks=[[(0, message), *first] for first in tracks[:1]] + tracks[1:])
+
+
+def tempo_message(quarter_seconds: float) -> bytes:
+    return TEMPO + min(max(round(quarter_seconds * 1e6), 1), 0xFFFFFF).to_bytes(3)
+
+
+def meter_message(meter: Meter) -> bytes:
+    clocks_a_click = round(24 * meter.beat_quarters)
+    return TIME_SIGNATURE + bytes(
+        [min(meter.numerator, 255), meter.denominator.bit_length() - 1, clocks_a_click, 8]
+    )
+
+
+def key_message(sharps: int, minor: bool) -> bytes:
+    return KEY_SIGNATURE + struct.pack("b?", min(max(sharps, -7), 7), minor)
+
+
+def name_message(name: str) -> bytes:
+    return TRACK_NAME + name.encode(errors="replace")
+
+
+def note_events(notes: Iterable[Sequence[int]], channel: int = 0) -> list[Event]:
+    """Events for rows of pitch, velocity, onset and end in pulses. A release precedes an attack."""
+    events = []
+    for pitch, velocity, onset, end in notes:
+        events.append((onset, bytes([NOTE_ON | channel, pitch, velocity])))
+        events.append((max(end, onset + 1), bytes([NOTE_OFF | channel, pitch, 0])))
+    return sorted(events)
+
+
+def melody_score(melody: "Melody", bpm: float = 120, velocity: int = 80) -> Score:
+    meter, quarter_pulses = melody.meter, 480
+    tick_pulses = quarter_pulses * meter.bar_quarters / meter.bar_ticks
+    rows = zip(
+        melody.pitches.tolist(), melody.onset_ticks.tolist(), melody.length_ticks.tolist(), strict=True
+    )
+    notes = [
+        (p, velocity, round(t * tick_pulses), round((t + length) * tick_pulses)) for p, t, length in rows
+    ]
+    head = [name_message(melody.name), meter_message(meter), tempo_message(60 / bpm / meter.beat_quarters)]
+    return Score([[(0, message) for message in head] + note_events(notes)], quarter_pulses, melody.name, True)
+
+
+def midi_bytes(score: Score) -> bytes:
+    tracks, rests = [], []
+    for track in score.tracks:
+        data, last_pulse = events_bytes(track)
+        ends = [pulse for pulse, message in track if message == END_OF_TRACK]
+        tracks.append(data)
+        rests.append(max([last_pulse, *ends]) - last_pulse)
+    return file_bytes(tracks, score.quarter_pulses, rests)
+
+
+def events_bytes(events: Iterable[Event], after_pulse: int = 0) -> tuple[bytes, int]:
+    """Part of a track, and the pulse of the last event in it. Clock and the like have no place in a file."""
+    data = bytearray()
+    for pulse, message in sorted(events, key=itemgetter(0)):
+        if message[0] >= SYSEX:
+            head = 2 if message[0] == META else 1
+            if message[0] not in (SYSEX, ESCAPE, META) or len(message) < head or message == END_OF_TRACK:
+                continue
+            message = message[:head] + _number_bytes(len(message) - head) + message[head:]
+        data += _number_bytes(max(pulse - after_pulse, 0)) + message
+        after_pulse = max(pulse, after_pulse)
+    return bytes(data), after_pulse
+
+
+def file_bytes(tracks: Sequence[bytes], quarter_pulses: int, rest_pulses: Sequence[int] = ()) -> bytes:
+    """A file of type 0 for one track, else type 1. `rest_pulses` is the silence that closes each track."""
+    chunks = [struct.pack(">4sIHHH", b"MThd", 6, len(tracks) > 1, len(tracks), quarter_pulses)]
+    for data, rest in zip(tracks, rest_pulses or [0] * len(tracks), strict=True):
+        end = _number_bytes(rest) + END_OF_TRACK + b"\0"
+        chunks += [struct.pack(">4sI", b"MTrk", len(data) + len(end)), data, end]
+    return b"".join(chunks)
+
+
+def _number_bytes(number: int) -> bytes:
+    if number > _MAX_DELTA:
+        raise LivestyleError("has a silence too long for a MIDI file")
+    data = _BYTE[number & 0x7F]
+    while number > 0x7F:
+        number >>= 7
+        data = _BYTE[number & 0x7F | 0x80] + data
+    return data
+
+
+def parse_midi(data: bytes, name: str = "") -> Score:
+    start = data.find(b"MThd", 0, 4096)  # RIFF and MacBinary wrappers come first
+    if start < 0:
+        raise LivestyleError("is not a MIDI file: it has no MThd header")
+    if len(data) < start + 14:
+        raise LivestyleError("is cut short, inside its header")
+    kind, track_count, division = struct.unpack_from(">HHH", data, start + 8)
+    tracks, count = [], 0
+    for chunk in _track_chunks(data, start):
+        try:
+            tracks.append(_split_track(chunk, MAX_EVENTS - count))
+        except IndexError:
+            raise LivestyleError(f"is cut short or damaged, in track {len(tracks) + 1}") from None
+        count += len(tracks[-1])
+        check_limit(count, MAX_EVENTS, "events")
+        check_limit(len(tracks), 0xFFFF, "tracks")
+    if track_count and not tracks:
+        raise LivestyleError("is cut short, before its first track")
+    if kind == 2:
+        tracks = [_end_to_end(tracks)]
+    score = Score(tracks, division, name)
+    if division > MAX_QUARTER_PULSES:
+        score = _from_time_code(score)
+    if not score.quarter_pulses:
+        raise LivestyleError("is damaged: its header gives a quarter note no length")
+    return score
+
+
+def _track_chunks(data: bytes, at: int) -> Iterator[bytes]:
+    while at + 8 <= len(data):
+        kind, size = struct.unpack_from(">4sI", data, at)
+        end = at + 8 + size
+        if kind == b"MTrk":
+            if (last := data.find(END_OF_TRACK + b"\0MTrk", at + 8, end + 4)) >= 0:
+                end = last + 3  # a size that is too great would swallow the next track
+            if end > len(data) and END_OF_TRACK not in data[-3:]:
+                raise LivestyleError(f"is cut short: {end - len(data):,} bytes of a track are missing")
+            yield data[at + 8 : end]
+        at = end if data[end : end + 4].isalnum() else data.find(b"MTrk", end)  # past any padding
+        if at < 0:
+            return
+
+
+def _split_track(data: bytes, room: int) -> list[Event]:
+    events: list[Event] = []
+    at = pulse = running = 0
+    while at < len(data) and len(events) <= room:
+        if data[at] < 0x80:
+            pulse += data[at]
+            at += 1
+        else:
+            delta, at = _number(data, at)
+            pulse += delta
+        status = data[at]
+        if status < 0x80:
+            if not running:
+                raise IndexError
+            status = running
+        else:
+            at += 1
+        if status < SYSEX:
+            running = status
+            end = at + _DATA_BYTES[status]
+            events.append((pulse, _BYTE[status] + data[at:end].translate(_CLIPPED)))
+        elif status in (META, SYSEX, ESCAPE):
+            head = data[at - 1 : at + (status == META)]
+            if head == END_OF_TRACK:
+                return [*events, (pulse, head)]
+            size, at = _number(data, at + (status == META))
+            end = at + size
+            events.append((pulse, head + data[at:end]))
+        else:
+            end = at + _DATA_BYTES[status]
+        at = end
+    if at > len(data):
+        raise IndexError
+    return events
+
+
+def _number(data: bytes, start: int) -> tuple[int, int]:
+    """A variable-length number, and where it ends."""
+    number = 0
+    for at in range(start, start + 4):
+        number = number << 7 | data[at] & 0x7F
+        if data[at] < 0x80:
+            return number, at + 1
+    raise IndexError
+
+
+def _end_to_end(patterns: list[list[Event]]) -> list[Event]:
+    """The tracks of a type 2 file are played in turn."""
+    joined: list[Event] = []
+    for pattern in patterns:
+        start = joined[-1][0] if joined else 0
+        joined += [(start + pulse, message) for pulse, message in pattern]
+    return joined
+
+
+def _from_time_code(score: Score) -> Score:
+    """Count a file in SMPTE frames as one at a steady tempo, its first, which leaves every time as it is."""
+    negated_frames, frame_pulses = divmod(score.quarter_pulses, 256)
+    second_pulses = (30 / 1.001 if negated_frames == 256 - 29 else 256 - negated_frames) * frame_pulses
+    tempos = score.events(TEMPO)
+    quarter_seconds = int.from_bytes(tempos[0][1][:3]) / 1e6 if tempos else DEFAULT_QUARTER_SECONDS
+    quarter_pulses = min(round(second_pulses * quarter_seconds), MAX_QUARTER_PULSES)
+    tempo = tempo_message(quarter_pulses / (second_pulses or 1))
+    return replace(score, quarter_pulses=quarter_pulses).with_only(tempo)

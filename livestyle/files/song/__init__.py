@@ -1,0 +1,1 @@
+"""Finds the melody and the bar lines of a score."""

@@ -1,0 +1,66 @@
+"""The presets that the timing process holds, and the engine's bank made from them."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from livestyle.engine.engine import Engine
+from livestyle.engine.events import Notice
+from livestyle.errors import LivestyleError
+from livestyle.files.config.library import style_name
+from livestyle.files.config.presets import load_general
+from livestyle.live.ipc import Plan, Stock
+from livestyle.live.reload import ready_preset
+from livestyle.models.preset import Preset
+
+
+class PresetStore:
+    """It reads files only when it is made, before any port is open. Later presets come ready to play."""
+
+    def __init__(self, plan: Plan, tell: Callable[[Notice], None]) -> None:
+        self.plan = plan
+        self._general = load_general().prepare()
+        self._presets: dict[Path, Preset] = {}
+        for path in plan.paths:
+            try:
+                self._presets[path] = ready_preset(path)
+            except LivestyleError as error:
+                if path in plan.named:
+                    raise
+                tell(Notice(f"{error}; until it is mended, {style_name(path)} is left out", "error"))
+
+    def stock(self, stock: Stock) -> None:
+        """The restyler's caches outlive a preset, so a saved tweak must not bring another copy of a model."""
+        old = self._presets.get(stock.path)
+        self._presets[stock.path] = (
+            replace(stock.preset, model=old.model) if old and stock.same_model else stock.preset
+        )
+
+    def bank(self) -> list[Preset | None]:
+        """A broken preset keeps its place, so that a pedal board's numbers still hold."""
+        return [self._presets.get(path) for path in self.plan.bank]
+
+    def _candidates(self) -> list[Preset]:
+        return [self._presets[path] for path in self.plan.candidates if path in self._presets]
+
+    def _source(self) -> Preset | None:
+        return self._presets.get(self.plan.source) if self.plan.source else None
+
+    def engine(self, *, start_ns: int, lead_ns: int, record: bool) -> Engine:
+        return Engine(
+            self.plan.setup,
+            self.bank(),
+            self._general,
+            candidates=self._candidates(),
+            source=self._source(),
+            start_ns=start_ns,
+            lead_ns=lead_ns,
+            record=record,
+        )
+
+    def replan(self, plan: Plan, engine: Engine, now_ns: int, *, new_models: bool) -> None:
+        listen_anew = new_models or plan.candidates != self.plan.candidates  # which forgets what was heard
+        self.plan = plan
+        candidates = self._candidates() if listen_anew else None
+        engine.reconfigure(now_ns, plan.setup, self.bank(), candidates, self._source())
+        self._presets = {path: self._presets[path] for path in plan.paths if path in self._presets}

@@ -1,0 +1,155 @@
+"""From options, the rig file and the presets to a `Plan`, at the start and whenever a file changes."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from livestyle.engine.events import Notice
+from livestyle.engine.setup import Binding, Setup
+from livestyle.errors import LivestyleError
+from livestyle.files.config.bindings import binding_line
+from livestyle.files.config.library import Library, bundled_folder, name_key, style_name, user_folder
+from livestyle.files.config.presets import list_presets, load_preset, preset_files
+from livestyle.files.config.rig import Rig, keep_binding, load_rig, rig_files
+from livestyle.live.ipc import Plan, Replan, Stock
+
+if TYPE_CHECKING:
+    from livestyle.models.preset import Preset
+
+Stamps = dict[Path, tuple[int, int, int] | None]
+Makeup = tuple[dict[Path, float], Stamps] | None
+Tell = Callable[[Notice], None]
+
+
+def ready_preset(path: Path) -> "Preset":
+    try:
+        preset = load_preset(path)
+    except OSError as error:
+        raise LivestyleError(f"{error.filename or path}: {error.strerror}") from None
+    preset.model.prepare()
+    return preset
+
+
+def _stamps(files: Iterable[Path]) -> Stamps:
+    stamps: Stamps = {}
+    for file in files:
+        try:
+            status = file.stat()
+            stamps[file] = status.st_ino, status.st_mtime_ns, status.st_size
+        except OSError:
+            stamps[file] = None
+    return stamps
+
+
+def _makeup(library: Library, path: Path) -> Makeup:
+    """The model files that a preset blends, with their weights and their state."""
+    try:
+        models = library.resolve(path).models
+    except (LivestyleError, OSError):
+        return None
+    return dict(models), _stamps(models)
+
+
+class Planner:
+    def __init__(self, rig_path: Path | None, options: dict[str, Any]) -> None:
+        """`options` are fields of `Setup`, and win over the rig file."""
+        self._rig_path, self._options = rig_path, options
+        self._rig_files = rig_files(rig_path) if rig_path else set()
+        self._loaded = self._seen = _stamps([*self._rig_files, user_folder(), bundled_folder()])
+        self._rig = load_rig(rig_path) if rig_path else Rig(Setup(), [])
+        self.plan = self._plan(self._rig, ())
+        self._files: dict[Path, set[Path]] = {}  # that each preset is made from
+        self._makeups: dict[Path, Makeup] = {}  # of the presets that the timing process holds
+
+    def watch(self) -> list[Notice]:
+        """Start watching, while the timing process loads the first plan. Returns the rig's notices."""
+        self._note_files()
+        library = Library()
+        self._makeups = {path: _makeup(library, path) for path in self.plan.paths}
+        return [Notice(text) for text in self._rig.notices]
+
+    def _note_files(self) -> None:
+        self._files = {path: preset_files(path) for path in self.plan.paths}
+        self._loaded = self._seen = _stamps(set().union(*self._files.values())) | self._loaded
+
+    def _plan(self, rig: Rig, candidates: tuple[Path, ...]) -> Plan:
+        setup = replace(rig.setup, **self._options)
+        library, installed = Library(), list_presets()
+        named = [library.find(style) for style in setup.bank]
+        bank = {name_key(path.stem): path for path in named or (info.path for info in installed)}
+        if setup.style:
+            # A name is looked for in the bank first. A file takes the place of its namesake.
+            first = bank.get(name_key(setup.style)) or library.find(setup.style)
+            bank[name_key(first.stem)] = first
+        elif bank:
+            first = next(iter(bank.values()))
+        else:
+            raise LivestyleError("no style is installed; install livestyle again, or give --style FILE")
+        source = (bank.get(name_key(setup.source)) or library.find(setup.source)) if setup.source else None
+        return Plan(
+            replace(setup, style=style_name(first) if setup.style else None),
+            tuple(bank.values()),
+            tuple(
+                info.path for info in installed if info.detect or (info.problem and info.path in candidates)
+            ),
+            source,
+            frozenset([*named, first, *([source] if source else [])]),
+        )
+
+    def reload(self, send: Callable[[Stock | Replan], None], tell: Tell) -> None:
+        """Call this a few times a second. Whatever cannot be read keeps its last good settings."""
+        before, self._seen = self._seen, _stamps(self._seen)
+        if (
+            self._seen == self._loaded or self._seen != before
+        ):  # YAML cut short may be valid, so let it settle
+            return
+        changed = {file for file, stamp in self._seen.items() if stamp != self._loaded[file]}
+        self._loaded, old = self._seen, self.plan
+        names = self._replan(changed, tell)
+        stale = [path for path in self.plan.paths if path not in self._files or self._files[path] & changed]
+        stocked = []
+        for path in stale:
+            try:
+                makeup = _makeup(Library(), path)
+                send(Stock(path, ready_preset(path), same_model=makeup == self._makeups.get(path)))
+                self._makeups[path] = makeup
+                stocked.append(path)
+            except LivestyleError as error:
+                tell(Notice(f"{error}; the last good settings stay", "error"))
+        old_files = self._files
+        self._note_files()
+        if stocked or self.plan != old:
+            touched = changed | (set().union(*self._files.values()) - set().union(*old_files.values()))
+            send(Replan(self.plan, new_models=any(file.suffix == ".npz" for file in touched)))
+        if names := [*names, *map(style_name, stocked)]:
+            tell(Notice(f"reloaded {', '.join(names)}", "info"))
+
+    def _replan(self, changed: set[Path], tell: Tell) -> list[str]:
+        """Returns the rig file's name, if it was read anew."""
+        names, old = [], self.plan
+        if self._rig_path and changed & self._rig_files:
+            try:
+                self._rig, names = load_rig(self._rig_path), [self._rig_path.name]
+            except (LivestyleError, OSError) as error:
+                tell(Notice(f"{error}; the last good settings stay", "error"))
+        try:
+            self.plan = self._plan(self._rig, old.candidates)
+        except (LivestyleError, OSError) as error:
+            tell(Notice(f"{error}; the last good settings stay", "error"))
+            return []
+        for text in self._rig.notices if names else ():
+            tell(Notice(text))
+        if (self.plan.setup.backend, self.plan.setup.api) != (old.setup.backend, old.setup.api):
+            tell(Notice("a change of backend takes effect when livestyle is next started"))
+        return names
+
+    def keep(self, binding: Binding, tell: Tell) -> None:
+        """Store what MIDI learn found, or else say how to."""
+        try:
+            if self._rig_path:
+                tell(Notice(f"kept in {keep_binding(self._rig_path, binding)}", "info"))
+                return
+        except (LivestyleError, OSError) as error:
+            tell(Notice(f"cannot keep the binding: {error}", "error"))
+        tell(Notice(f"to keep it, put `{binding_line(binding)}` under `bindings:` in a rig file", "info"))

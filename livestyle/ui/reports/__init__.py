@@ -1,0 +1,1 @@
+"""Pictures, sound and reports that are written to files."""

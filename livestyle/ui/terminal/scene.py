@@ -1,0 +1,65 @@
+"""What the terminal readout remembers of the events so far."""
+
+from collections import deque
+from dataclasses import dataclass, replace
+from math import inf
+
+from livestyle.engine.events import BarClosed, Beat, Event, Learned, NoteEvent, Notice, Status
+from livestyle.live.remote import Ready
+from livestyle.ui.terminal.lines import plain_line
+
+
+@dataclass(slots=True)
+class Span:
+    """A note on the played bars' axis: a restyled one has its delay taken out."""
+
+    pitch: int
+    start_quarters: float
+    end_quarters: float = inf
+    delay_quarters: float = 0
+
+
+class Track:
+    def __init__(self) -> None:
+        self.spans: deque[Span] = deque(maxlen=256)
+        self._sounding: dict[tuple[int, int], Span] = {}
+
+    def add(self, note: NoteEvent) -> None:
+        if span := self._sounding.pop((note.channel, note.pitch), None):
+            span.end_quarters = note.quarters - span.delay_quarters
+        if note.velocity:
+            span = Span(note.pitch, note.quarters - note.delay_quarters, inf, note.delay_quarters)
+            self._sounding[note.channel, note.pitch] = span
+            self.spans.append(span)
+
+
+class Scene:
+    def __init__(self) -> None:
+        self.ready: Ready | None = None
+        self.status: Status | None = None
+        self.beat: Beat | None = None
+        self.downbeats: deque[Beat] = deque(maxlen=16)
+        self.bars: deque[BarClosed] = deque(maxlen=16)
+        self.tracks = {"played": Track(), "restyled": Track()}
+        self.notice: Notice | None = None
+
+    def update(self, event: Event | Ready) -> None:
+        match event:
+            case NoteEvent():
+                if self.status and self.status.mode == "trade":  # the bar it came from is out of sight
+                    event = replace(event, delay_quarters=0)
+                self.tracks[event.track].add(event)
+            case Beat():
+                self.beat = event
+                if event.beat == 1:
+                    self.downbeats.append(event)
+            case BarClosed():
+                self.bars.append(event)
+            case Status():
+                self.status = event
+            case Ready():
+                self.ready = event
+            case Notice():
+                self.notice = event
+            case Learned():
+                self.notice = Notice(plain_line(event) or "", "info")
