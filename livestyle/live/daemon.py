@@ -113,7 +113,7 @@ class Daemon:
             "the MIDI ports did not open; if a JACK server is suspended or stuck, restart it"
         )
 
-    def run(self, first_events: list[Event | Ready], planner: "Planner", take: "Take | None") -> None:
+    def run(self, first_events: list[Event | Ready], planner: "Planner", take: "TakeFile | None") -> None:
         """Return once it has been stopped, with every note released and the take written."""
         with self._stopping_on_signals():
             try:
@@ -174,7 +174,7 @@ class Daemon:
         self._worker.wait()
         self._chores.put(None)
 
-    def _do_chores(self, planner: "Planner", take: "Take | None") -> Ended | None:
+    def _do_chores(self, planner: "Planner", take: "TakeFile | None") -> Ended | None:
         watch_at, give_up_at = 0.0, None
         while give_up_at is None or time.monotonic() < give_up_at or not self._chores.empty():
             with suppress(Empty):
