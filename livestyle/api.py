@@ -3,10 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
-from numbers import Integral
 from os import PathLike
 from pathlib import Path
-from typing import get_args
 
 import mido
 import numpy as np
@@ -16,7 +14,7 @@ from livestyle.detect.belief import Belief
 from livestyle.engine.engine import Engine
 from livestyle.engine.events import Message, Notice
 from livestyle.engine.offline import play
-from livestyle.engine.setup import MAX_BPM, MIN_BPM, Setup
+from livestyle.engine.setup import Setup, check
 from livestyle.errors import LivestyleError
 from livestyle.files.atomic import write_whole
 from livestyle.files.config import presets
@@ -24,7 +22,7 @@ from livestyle.files.convert import convert_song
 from livestyle.files.formats.midi import melody_score, midi_bytes
 from livestyle.files.song import reading
 from livestyle.files.song.song import find_tune
-from livestyle.models.choices import MAX_AMOUNT, MAX_SEED, Choices, Method
+from livestyle.models.choices import Choices, Method
 from livestyle.models.preset import Preset
 from livestyle.music.key import Key
 from livestyle.music.meter import Meter
@@ -76,7 +74,7 @@ def read_melodies(path: str | PathLike[str]) -> list[Melody]:
 
 def write_melody(melody: Melody, path: str | PathLike[str], bpm: float = 120) -> None:
     """Write a MIDI file."""
-    write_whole(Path(path), midi_bytes(melody_score(_checked(melody), _within("bpm", bpm, MIN_BPM, MAX_BPM))))
+    write_whole(Path(path), midi_bytes(melody_score(_checked(melody), check("bpm", bpm))))
 
 
 def restyle_melody(
@@ -137,7 +135,7 @@ def train_style(melodies: Sequence[Melody], name: str, *, base: Style | None = N
     """Learn a style. It can be used at once; `save_style` keeps it."""
     base_model = None if base is None else load_style(base).model
     trained = training.train_style(
-        list(map(_checked, melodies)), _general(), base=base_model, seed=_seed(seed)
+        list(map(_checked, melodies)), _general(), base=base_model, seed=int(check("seed", seed))
     )
     return Preset(name, Choices(), trained.model)
 
@@ -152,21 +150,10 @@ def save_style(style: Preset, folder: str | PathLike[str] | None = None, *, repl
 
 
 def _setup(amount: float, method: Method | None, key: str | None, seed: int | None, bpm: float) -> Setup:
-    if method is not None and method not in get_args(Method):
-        raise LivestyleError(f"method is {method!r}, and must be one of {', '.join(get_args(Method))}")
+    seed = None if seed is None else int(check("seed", seed))  # a NumPy integer would overflow later
     return Setup(
-        amount=_within("amount", amount, 0, MAX_AMOUNT),
-        method=method,
-        key=None if key is None else Key.parse(key),
-        seed=None if seed is None else _seed(seed),
-        bpm=_within("bpm", bpm, MIN_BPM, MAX_BPM),
+        amount=amount, method=method, key=None if key is None else Key.parse(key), seed=seed, bpm=bpm
     )
-
-
-def _seed(seed: object) -> int:
-    if not isinstance(seed, Integral) or not 0 <= int(seed) <= MAX_SEED:
-        raise LivestyleError(f"seed is {seed!r}, and must be a whole number from 0 to {MAX_SEED}")
-    return int(seed)
 
 
 def _checked(melody: Melody) -> Melody:

@@ -6,9 +6,9 @@ from typing import Any, get_args
 
 import click
 
-from livestyle.engine.setup import MAX_BPM, MIN_BPM
+from livestyle.engine.setup import RANGES
 from livestyle.errors import LivestyleError
-from livestyle.models.choices import MAX_AMOUNT, MAX_SEED, Method
+from livestyle.models.choices import Method
 from livestyle.music.key import Key
 from livestyle.music.meter import Meter
 
@@ -41,11 +41,17 @@ class Parsed(click.types.StringParamType):
             self.fail(str(error), param, ctx)
 
 
-AMOUNT = Number(0, MAX_AMOUNT)
-BPM = Number(MIN_BPM, MAX_BPM)
+def setting(name: str) -> click.IntRange | Number:
+    """The type of an option that fills the number `name` of a `Setup`. A mistake then names the option."""
+    low, high = RANGES[name]
+    return click.IntRange(low, int(high)) if isinstance(low, int) else Number(low, high)
+
+
+AMOUNT = setting("amount")
+BPM = setting("bpm")
 KEY = Parsed("key", Key.parse)
 METER = Parsed("meter", Meter.parse)
-SEED = click.IntRange(0, MAX_SEED)
+SEED = setting("seed")
 
 amount_option = click.option(
     "--amount",

@@ -7,20 +7,20 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import click
 from click.core import ParameterSource
 
 from livestyle.cli import options
 from livestyle.engine.events import Event, to_json
-from livestyle.engine.setup import MAX_BARS, MAX_LATENCY_MS, ClockSource, Mode
+from livestyle.engine.setup import WORDS
 from livestyle.live.remote import Ready
 from livestyle.ui.text import printable
 
 
-def _choice(*words: str) -> click.Choice[str]:
-    return click.Choice(words, case_sensitive=False)
+def _choice(setting: str) -> click.Choice[str]:
+    return click.Choice(WORDS[setting], case_sensitive=False)
 
 
 def _json_line(event: Event | Ready) -> str:
@@ -47,7 +47,7 @@ def _print_event(line_of: Callable[[Event | Ready], str | None], event: Event | 
 )
 @click.option(
     "--backend",
-    type=_choice("auto", "jack", "rtmidi"),
+    type=_choice("backend"),
     help="auto takes JACK if a server is running, and otherwise python-rtmidi.",
 )
 @click.option("--api", type=str.lower, metavar="API", help="For rtmidi: alsa, jack, core or winmm.")
@@ -59,7 +59,7 @@ def _print_event(line_of: Callable[[Event | Ready], str | None], event: Event | 
 )
 @click.option(
     "--clock",
-    type=_choice(*get_args(ClockSource)),
+    type=_choice("clock"),
     help="Where bar lines come from. auto is internal until a MIDI clock or JACK transport runs.",
 )
 @options.bpm_option
@@ -68,7 +68,7 @@ def _print_event(line_of: Callable[[Event | Ready], str | None], event: Event | 
 @click.option(
     "--count-in",
     "count_in_bars",
-    type=click.IntRange(0, MAX_BARS),
+    type=options.setting("count_in_bars"),
     metavar="BARS",
     help="Bars of click first.",
 )
@@ -76,13 +76,11 @@ def _print_event(line_of: Callable[[Event | Ready], str | None], event: Event | 
 @click.option(
     "--latency",
     "latency_ms",
-    type=options.Number(-MAX_LATENCY_MS, MAX_LATENCY_MS),
+    type=options.setting("latency_ms"),
     metavar="MS",
     help="Play this much earlier, to make up for a slow synthesiser.",
 )
-@click.option(
-    "--mode", type=_choice(*get_args(Mode)), help="A bar late; pitch only, at once; or taking turns."
-)
+@click.option("--mode", type=_choice("mode"), help="A bar late; pitch only, at once; or taking turns.")
 @click.option("--thru/--no-thru", help="Also send what you play, at once.")
 @options.amount_option
 @options.method_option

@@ -38,7 +38,7 @@ class Status:
     key_locked: bool
     bpm: float
     meter: str
-    clock: Literal["internal", "follow", "midi", "jack"]
+    clock: Literal["internal", "follow", "midi", "jack", "link", "host"]
     state: ClockState
     click: bool
     thru: bool

@@ -1,9 +1,11 @@
 """The plain values that a rig file and the options fill in. Light to import: no NumPy."""
 
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from dataclasses import dataclass, field, fields
+from numbers import Integral, Real
+from typing import Any, Literal, NamedTuple, get_args
 
-from livestyle.models.choices import Method
+from livestyle.errors import LivestyleError
+from livestyle.models.choices import MAX_AMOUNT, MAX_SEED, Method
 from livestyle.music.key import Key
 from livestyle.music.meter import Meter
 
@@ -12,7 +14,10 @@ MAX_LATENCY_MS = 250.0  # either way
 MAX_BARS = 32  # of a count-in, a turn or a loop
 
 Mode = Literal["bar", "instant", "trade"]
-ClockSource = Literal["auto", "internal", "follow", "midi", "jack"]
+ClockSource = Literal["auto", "internal", "follow", "midi", "jack", "link"]
+Backend = Literal["auto", "jack", "rtmidi"]
+OnStop = Literal["play", "cut"]
+Accompaniment = Literal["keep", "drop"]
 Action = Literal[
     "style",  # value: a number in the bank, or a name
     "next",
@@ -74,10 +79,10 @@ DEFAULT_BINDINGS = (
 
 @dataclass(frozen=True, slots=True)
 class Setup:
-    """Whoever builds one checks its ranges. Channels count from 1, as on an instrument's panel."""
+    """Making one with a bad value raises LivestyleError. Channels count from 1, as on an instrument."""
 
     # For the driver, which opens the ports and loads the presets.
-    backend: Literal["auto", "jack", "rtmidi"] = "auto"
+    backend: Backend = "auto"
     api: str | None = None
     inputs: tuple[str, ...] = ()  # parts of the names of ports to connect to
     outputs: tuple[str, ...] = ()
@@ -98,7 +103,7 @@ class Setup:
     count_in_bars: int = 0
     send_clock: bool = False
     latency_ms: float = 0.0  # output leaves this much earlier, to make up for a slow synthesiser
-    on_stop: Literal["play", "cut"] = "play"  # what a transport's Stop does to notes not yet heard
+    on_stop: OnStop = "play"  # what a transport's Stop does to notes not yet heard
 
     mode: Mode = "bar"
     trade_bars: int = 4
@@ -108,6 +113,53 @@ class Setup:
     in_channels: tuple[int, ...] = ()  # where the melody may be; empty is all but the drums on 10
     out_channel: int | None = None  # of the melody; None keeps each note's own
     split: int = 0  # the lowest key that can be melody
-    accompaniment: Literal["keep", "drop"] = "keep"  # every note that is not the melody
+    accompaniment: Accompaniment = "keep"  # every note that is not the melody
 
     bindings: tuple[Binding, ...] = DEFAULT_BINDINGS  # of those that match a message, the first acts
+
+    def __post_init__(self) -> None:
+        for name in (*RANGES, *WORDS):
+            value = getattr(self, name)
+            if value is not None or name not in _OPTIONAL:
+                for item in value if isinstance(value, tuple) else (value,):
+                    check(name, item)
+
+
+# The lowest and highest value of each number in a `Setup`. Limits that are integers allow only integers.
+RANGES: dict[str, tuple[float, float]] = {
+    "amount": (0.0, MAX_AMOUNT),
+    "seed": (0, MAX_SEED),
+    "bpm": (MIN_BPM, MAX_BPM),
+    "click_channel": (1, 16),
+    "count_in_bars": (0, MAX_BARS),
+    "latency_ms": (-MAX_LATENCY_MS, MAX_LATENCY_MS),
+    "trade_bars": (1, MAX_BARS),
+    "hold_bars": (1, MAX_BARS),
+    "in_channels": (1, 16),
+    "out_channel": (1, 16),
+    "split": (0, 127),
+}
+WORDS: dict[str, tuple[str, ...]] = {
+    "backend": get_args(Backend),
+    "method": get_args(Method),
+    "clock": get_args(ClockSource),
+    "on_stop": get_args(OnStop),
+    "mode": get_args(Mode),
+    "accompaniment": get_args(Accompaniment),
+}
+_OPTIONAL = {setting.name for setting in fields(Setup) if setting.default is None}
+
+
+def check(name: str, value: Any) -> Any:
+    """Returns `value` if the field `name` of a `Setup` may hold it, and otherwise raises LivestyleError."""
+    if name in WORDS:
+        allowed, wanted = value in WORDS[name], f"one of {', '.join(WORDS[name])}"
+    else:
+        low, high = RANGES[name]
+        whole = isinstance(low, int)
+        is_number = isinstance(value, Integral if whole else Real)
+        allowed = is_number and low <= value <= high  # false for NaN too
+        wanted = f"a {'whole ' if whole else ''}number from {low:.10g} to {high:.10g}"
+    if not allowed:
+        raise LivestyleError(f"{name.replace('_', ' ')} is {value!r}, and must be {wanted}")
+    return value

@@ -5,9 +5,8 @@ from dataclasses import fields, replace
 from typing import Any, get_args
 
 from livestyle.engine.controls.bindings import Bindings
-from livestyle.engine.setup import MAX_BPM, MIN_BPM, Action, Command, Mode, Setup, Value
+from livestyle.engine.setup import MAX_BPM, Action, Command, Mode, Setup, Value, check
 from livestyle.errors import LivestyleError
-from livestyle.models.choices import MAX_AMOUNT
 from livestyle.models.preset import Preset
 from livestyle.music.key import Key
 from livestyle.music.meter import Meter
@@ -63,9 +62,9 @@ class Controls:
                 step = 1 if action == "next" else -1
                 self._number = numbers[(numbers.index(self._number) + step) % len(numbers)]
             case "amount":
-                self._set(amount=_number(action, value, 0, MAX_AMOUNT))
+                self._set(amount=float(check(action, value)))
             case "bpm":
-                self._set(bpm=_number(action, value, MIN_BPM, MAX_BPM))
+                self._set(bpm=float(check(action, value)))
             case "tap":
                 self._tap(time_ns)
             case "bypass":
@@ -86,7 +85,7 @@ class Controls:
             case "mode":
                 modes = get_args(Mode)
                 following = modes[(modes.index(self.setup.mode) + 1) % len(modes)]
-                self._set(mode=following if value is None else _one_of("mode", value, modes))
+                self._set(mode=following if value is None else value)
             case "learn":
                 self.bindings.learning = (
                     None if value is None else _one_of("control", value, get_args(Action))
@@ -128,12 +127,6 @@ class Controls:
 
 def _switched(on: bool, value: Value) -> bool:
     return not on if value is None else bool(value)
-
-
-def _number(what: str, value: Value, low: float, high: float) -> float:
-    if not isinstance(value, int | float) or not low <= value <= high:
-        raise LivestyleError(f"{what} must be a number from {low:g} to {high:g}, not {value!r}")
-    return float(value)
 
 
 def _one_of(what: str, value: Value, choices: tuple[Any, ...]) -> Any:

@@ -1,105 +1,95 @@
-"""Outside clocks, each read as a place in the song and a tempo."""
+"""Outside clocks: what they have in common, and which one is obeyed when several run at once.
 
-from typing import NamedTuple
+Each clock turns its own kind of report into a `Reading`. The conductor knows only readings.
+"""
 
-from livestyle.engine import midi
-from livestyle.engine.setup import MAX_BPM, MIN_BPM
+from typing import Literal, NamedTuple, Protocol, TypeVar
+
+from livestyle.engine.setup import ClockSource, Setup
 from livestyle.music.meter import Meter
-from livestyle.music.timeline import MS_NS, SECOND_NS
+from livestyle.music.timeline import quarter_ns_at
 
-_PULSE_RANGE_NS = (
-    60 * SECOND_NS / (1.5 * MAX_BPM * midi.QUARTER_PULSES),
-    60 * SECOND_NS / (MIN_BPM * midi.QUARTER_PULSES),
-)
-_MEMORY_PULSES = 72
-_CHANGE_PULSES = 3  # this many in a row, all well off on one side, are a new tempo and not jitter
-_SILENCE_NS = 300 * MS_NS
+ClockName = Literal["midi", "jack", "link", "host"]
+# What a clock counts. With pulses the meter is the setup's, and with seconds the tempo is too.
+Count = Literal["bars", "pulses", "seconds"]
+
+# The outside clocks that each choice of `clock` listens to.
+LISTENS_TO: dict[ClockSource, tuple[ClockName, ...]] = {
+    "auto": ("host", "jack", "midi"),
+    "internal": (),
+    "follow": (),
+    "midi": ("midi",),
+    "jack": ("jack",),
+    "link": ("link",),
+}
+# Of two running clocks, the one that knows more leads. A DAW's MIDI clock is made from its bars.
+_PRIORITY: tuple[Count, ...] = ("bars", "pulses", "seconds")
+
+_QUARTER_RANGE_NS = (1e7, 1e11)  # a tempo outside this is nonsense from a faulty program
+
+_Report = TypeVar("_Report", contravariant=True)
+
+
+class Position(NamedTuple):
+    """The song is running. At `time_ns` it is `quarters` past the line of bar number `bar`."""
+
+    time_ns: int
+    bar: int
+    quarters: float  # may be more than a bar, or below zero
+    meter: Meter
+    quarter_ns: float
+    counts: Count
+
+
+class Tempo(NamedTuple):
+    """The song is not running, but the clock tells its tempo."""
+
+    quarter_ns: float
+
+
+class Stopped(NamedTuple):
+    """The song has stopped."""
+
+
+Reading = Position | Tempo | Stopped
+
+
+class OutsideClock(Protocol[_Report]):
+    @property
+    def timeout_ns(self) -> int | None:
+        """When the clock will count as dead if it says no more. None if silence means nothing."""
+
+    def read(self, time_ns: int, report: _Report, setup: Setup) -> Reading | None:
+        """What this report says about the song, or None if it says nothing yet."""
+
+
+def outranks(count: Count, other: Count) -> bool:
+    return _PRIORITY.index(count) < _PRIORITY.index(other)
 
 
 class Transport(NamedTuple):
-    """Where JACK's transport is. Without a timebase master only the first two are known."""
+    """A report from JACK's transport, a plugin's host or Link. Some know only the first two fields."""
 
     rolling: bool
-    seconds: float
+    seconds: float  # from the start of the song
     bar: int | None = None  # from 1
     bar_quarters: float = 0.0  # since that bar's line
-    meter: Meter | None = None
+    meter: Meter | None = None  # None is the setup's
     quarter_ns: float | None = None
+    clock: ClockName = "jack"
 
 
-class MidiClock:
-    """Position from counting pulses, tempo from a line fitted through their times.
+class TransportClock:
+    """A clock that states its position outright, so there is nothing to estimate or remember."""
 
-    The fit is the recursive form of least squares over the last `_fitted` pulses.
-    """
+    timeout_ns = None
 
-    def __init__(self, quarter_ns: float) -> None:
-        self.running = False
-        self.song_pulses = 0  # of the next pulse
-        self.time_ns = 0  # of the last pulse, on the fitted line
-        self._heard_ns: int | None = None
-        self._pulse_ns = quarter_ns / midi.QUARTER_PULSES
-        self._fitted = 0
-        self._jitter_ns = self._error_ns = 0.0
-        self._strays = 0
-        self._counting = False  # the last pulse was a part of this run
-
-    @property
-    def quarter_ns(self) -> float:
-        return self._pulse_ns * midi.QUARTER_PULSES
-
-    @property
-    def steady(self) -> bool:
-        return self._fitted >= midi.QUARTER_PULSES // 2
-
-    @property
-    def timeout_ns(self) -> int | None:
-        """When the clock will count as dead."""
-        return None if self._heard_ns is None else self._heard_ns + _SILENCE_NS + round(2 * self._pulse_ns)
-
-    def command(self, data: bytes) -> None:
-        """Start, Continue, Stop or a song position."""
-        self._counting = False
-        if data[0] == midi.SONG_POSITION:
-            self.song_pulses = (data[1] | data[2] << 7) * midi.QUARTER_PULSES // 4
-            return
-        self.running = data[0] != midi.STOP
-        if data[0] == midi.START:
-            self.song_pulses = 0
-
-    def pulse(self, time_ns: int) -> float | None:
-        """The pulse's place in the song in quarters, or None while stopped."""
-        error_ns = time_ns - self.time_ns - self._pulse_ns
-        timeout_ns = self.timeout_ns
-        silent = timeout_ns is None or time_ns >= timeout_ns
-        if silent and self._counting:  # the sender played on while its pulses were lost
-            self.song_pulses += round(error_ns / self._pulse_ns)
-        # A pause is no tempo, and nor is the step in phase with which a sender starts.
-        if silent or (not self._counting and self.running and abs(error_ns) > self._pulse_ns / 3):
-            self.time_ns, self._fitted = time_ns, 1
-        elif not self.running and self.steady and error_ns > 2 * self._pulse_ns:
-            self.time_ns = time_ns
-        else:
-            self._fit(error_ns)
-        self._heard_ns, self._counting = time_ns, self.running
-        if not self.running:
-            return None
-        self.song_pulses += 1
-        return (self.song_pulses - 1) / midi.QUARTER_PULSES
-
-    def _fit(self, error_ns: float) -> None:
-        if abs(error_ns) > 2.5 * self._jitter_ns + MS_NS / 4:
-            side = 1 if error_ns > 0 else -1
-            self._strays = self._strays + side if self._strays * side > 0 else side
-        else:
-            self._strays = 0
-        if abs(self._strays) >= _CHANGE_PULSES:
-            self._fitted, self._strays = min(self._fitted, _CHANGE_PULSES), 0
-        n = self._fitted = min(self._fitted + 1, _MEMORY_PULSES)
-        if n > 2:
-            # From one error to the next, so that lagging behind a ramp is not learned as jitter.
-            self._jitter_ns += (0.7 * abs(error_ns - self._error_ns) - self._jitter_ns) / 16
-        self._error_ns = error_ns
-        self.time_ns += round(self._pulse_ns + error_ns * (4 * n - 2) / (n * (n + 1)))
-        low, high = _PULSE_RANGE_NS
-        self._pulse_ns = min(max(self._pulse_ns + error_ns * 6 / (n * (n + 1)), low), high)
+    def read(self, time_ns: int, report: Transport, setup: Setup) -> Reading:
+        if not report.rolling:
+            return Stopped()
+        shortest_ns, longest_ns = _QUARTER_RANGE_NS
+        if report.bar is not None and report.quarter_ns and shortest_ns < report.quarter_ns < longest_ns:
+            meter = report.meter or setup.meter
+            return Position(time_ns, report.bar, report.bar_quarters, meter, report.quarter_ns, "bars")
+        quarter_ns = quarter_ns_at(setup.bpm, setup.meter)
+        return Position(time_ns, 1, report.seconds * 1e9 / quarter_ns, setup.meter, quarter_ns, "seconds")

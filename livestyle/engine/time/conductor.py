@@ -1,39 +1,60 @@
-"""Whose time it is: the tempo, and where the bar lines fall.
+"""The conductor decides the tempo and where the bar lines fall.
 
-The timeline never stops and never jumps. A transport that does either only moves the bar lines
-along it, by a `Cue`, so that whatever is waiting to be heard plays out undisturbed.
+Its timeline never stops and never jumps. When an outside clock stops or jumps, only the bar lines
+move along the timeline, so that whatever is waiting to be heard plays out undisturbed.
 """
 
 import math
 from bisect import bisect_right
+from collections import deque
 from collections.abc import Callable
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from livestyle.engine import midi
 from livestyle.engine.events import Notice
 from livestyle.engine.setup import Setup
-from livestyle.engine.time.clocks import MidiClock, Transport
+from livestyle.engine.time.clocks import (
+    LISTENS_TO,
+    ClockName,
+    Count,
+    OutsideClock,
+    Position,
+    Stopped,
+    Tempo,
+    Transport,
+    TransportClock,
+    outranks,
+)
 from livestyle.engine.time.follow import Follower
+from livestyle.engine.time.history import TempoHistory
+from livestyle.engine.time.midi_clock import MidiClock
 from livestyle.music.meter import Meter
 from livestyle.music.quantise import RhythmPrior
 from livestyle.music.timeline import BarLines, TempoMap, Timeline, bpm_at, quarter_ns_at
 
 _JUMP_QUARTERS = 0.2  # a clock further than this from where it should be has jumped
 _WAVER_BPM = 0.8
-_EXACT_QUARTERS = 0.001  # JACK's ticks are rounded to about half of this
+_EXACT_QUARTERS = 0.001  # a transport's ticks are rounded to about half of this
+_METER_CHANGES = 256  # the most that are remembered within one pass of a loop
 
 
 class Cue(NamedTuple):
-    """A bar's line, number and meter."""
+    """A bar: the place of its line on the timeline, its number and its meter."""
 
     line: float
     number: int
     meter: Meter
-    cut: float = math.inf  # where it ends, if that is before its time
+    cut: float = math.inf  # where it ends, if it is cut short
+    # When a running clock has just jumped back: how long ago it was at this same place in the song.
+    pass_quarters: float | None = None
 
     @property
     def end(self) -> float:
         return min(self.line + self.meter.bar_quarters, self.cut)
+
+    def line_of(self, number: int) -> float:
+        """Where the line of another bar falls, if the meter does not change between the two."""
+        return self.line + (number - self.number) * self.meter.bar_quarters
 
 
 class Conductor:
@@ -42,27 +63,35 @@ class Conductor:
     ) -> None:
         self._prior = prior
         self.setup = setup
-        self._timeline = Timeline(start_ns, 0.0, quarter_ns_at(setup.bpm, setup.meter))
+        quarter_ns = quarter_ns_at(setup.bpm, setup.meter)
+        self._history = TempoHistory(Timeline(start_ns, 0.0, quarter_ns))
         self._tell = tell
-        self._midi = MidiClock(self._timeline.quarter_ns)
+        self._clocks: dict[ClockName, OutsideClock[Any]] = {
+            "midi": MidiClock(quarter_ns),
+            "jack": TransportClock(),
+            "link": TransportClock(),
+            "host": TransportClock(),
+        }
         self._follower: Follower | None = None
-        self._jack_has_bars = False
         self._shown_bpm = setup.bpm
-        self._song: Cue | None = None  # the outside clock's bar, while it runs
-        self.leader: Literal["midi", "jack"] | None = None
+        # The outside clock's first bar in each meter, since it last started or jumped.
+        self._passed: deque[Cue] = deque(maxlen=_METER_CHANGES)
+        self._stop_quarters = -math.inf
+        self._count: Count = "seconds"  # what the leader counts
+        self.leader: ClockName | None = None
         self.state: Literal["free", "running", "stopped", "lost"] = "free"
 
     @property
-    def timeline(self) -> Timeline | TempoMap:
-        return self._timeline
+    def timeline(self) -> TempoHistory | TempoMap:
+        return self._history
 
     @property
-    def source(self) -> Literal["internal", "follow", "midi", "jack"]:
+    def source(self) -> Literal["internal", "follow"] | ClockName:
         return self.leader or ("internal" if self.setup.clock == "auto" else self.setup.clock)
 
     @property
     def meter(self) -> Meter:
-        return self._song.meter if self._song else self.setup.meter
+        return self._passed[-1].meter if self.state == "running" else self.setup.meter
 
     @property
     def keeps_time(self) -> bool:
@@ -75,12 +104,13 @@ class Conductor:
 
     @property
     def timeout_ns(self) -> int | None:
-        return self._midi.timeout_ns if self.leader == "midi" and self.state == "running" else None
+        """When to call `lose_clock`, unless the running clock is heard from first."""
+        return self._clocks[self.leader].timeout_ns if self.leader and self.state == "running" else None
 
     def shown_bpm(self, meter: Meter) -> float:
-        """The tempo for a display, which holds still while an estimate only wavers."""
-        bpm = bpm_at(self._timeline.quarter_ns, meter)
-        if self.leader != "midi" and self._follower is None:
+        """The tempo for a display. An estimated tempo is rounded, and held still while it only wavers."""
+        bpm = bpm_at(self._history.present.quarter_ns, meter)
+        if not (self.leader and self._count == "pulses") and self._follower is None:
             self._shown_bpm = round(bpm, 1)
         elif abs(bpm - self._shown_bpm) > _WAVER_BPM:
             self._shown_bpm = float(round(bpm))
@@ -88,20 +118,21 @@ class Conductor:
 
     def configure(self, setup: Setup) -> None:
         if setup.clock != self.setup.clock:
-            self.leader, self.state, self._song, self._follower = None, "free", None, None
+            self.leader, self.state, self._follower = None, "free", None
         self.setup = setup
 
     def set_tempo(self, time_ns: int, meter: Meter) -> None:
         """Take the tempo from the setup, unless an outside clock gives it."""
-        if not (self.state == "running" and (self.leader == "midi" or self._jack_has_bars)):
-            self._timeline = self._timeline.with_tempo(time_ns, quarter_ns_at(self.setup.bpm, meter))
+        if self.state != "running" or self._count == "seconds":
+            self._change_tempo(time_ns, quarter_ns_at(self.setup.bpm, meter))
             self._follower = None
 
     def first_bar(self, quarters: float, number: int) -> Cue:
-        """The bar for a note, or a click, that comes with no bars running."""
+        """The bar that begins when a note, or a click, comes while no bars are running."""
         if self.state != "running":
             self.state, self._follower = "free", None
-            if self._timeline.time_ns(quarters) > (self._midi.timeout_ns or -math.inf):
+            timeout_ns = self._clocks[self.leader].timeout_ns if self.leader else None
+            if timeout_ns is None or self._history.time_ns(quarters) > timeout_ns:
                 self.leader = None
         return Cue(quarters, number, self.meter)
 
@@ -110,89 +141,98 @@ class Conductor:
         if meter != last_meter:
             self._follower = None
             if meter.beat_quarters != last_meter.beat_quarters and self.state == "free":
-                bpm = bpm_at(self._timeline.quarter_ns, last_meter)  # the felt beat stays
-                self._timeline = Timeline(self._timeline.time_ns(line), line, quarter_ns_at(bpm, meter))
+                bpm = bpm_at(self._history.present.quarter_ns, last_meter)  # the felt beat stays
+                line_ns = self._history.time_ns(line)
+                self._history.change(line_ns, Timeline(line_ns, line, quarter_ns_at(bpm, meter)))
         return Cue(line, number, meter)
 
     def onset(self, time_ns: int, line: float, meter: Meter) -> None:
         """Follow the player: a key has gone down in or near the bar that starts at `line`."""
-        self._follower = self._follower or Follower(self._prior, self._timeline, line, meter)
-        self._timeline = self._follower.onset(time_ns)
+        self._follower = self._follower or Follower(self._prior, self._history.present, line, meter)
+        self._history.change(time_ns, self._follower.onset(time_ns))
 
     def midi_clock(self, time_ns: int, data: bytes) -> Cue | None:
+        """Hear a MIDI clock message. Returns the bar that the song is in, if the bar lines have moved."""
         # Clock that arrives while we send our own is most likely our own.
-        if self.setup.clock not in ("auto", "midi") or self.sends_clock:
-            return None
-        outranked = self.leader == "jack" and self.state == "running" and self._jack_has_bars
-        if data[0] != midi.PULSE:
-            self._midi.command(data)
-            if self.leader == "midi" and data[0] == midi.STOP and self.state != "free":
-                self.state, self._song = "stopped", None
-            return None
-        song_quarters = self._midi.pulse(time_ns)
-        if song_quarters is not None and not outranked:
-            if self.state == "lost":
-                self._tell(Notice("the MIDI clock is back", "info"))
-            return self._sync(
-                "midi", self._midi.time_ns, 1, song_quarters, self.setup.meter, self._midi.quarter_ns
-            )
-        if self.state != "running" and self._midi.steady:
-            if self.leader is None and self.setup.clock == "auto":  # some keyboards send one unasked
-                self._tell(Notice("taking the tempo of a MIDI clock; --clock internal ignores it", "info"))
-            self.leader = "midi"
-            self._timeline = self._timeline.with_tempo(time_ns, self._midi.quarter_ns)
-        return None
-
-    def lose_clock(self) -> None:
-        self.state, self._song = "lost", None
-        bpm = bpm_at(self._timeline.quarter_ns, self.meter)
-        self._tell(Notice(f"the MIDI clock went silent without a Stop, so playing on at {bpm:.0f} bpm"))
+        return None if self.sends_clock else self._hear("midi", time_ns, data)
 
     def transport(self, time_ns: int, where: Transport) -> Cue | None:
-        if self.setup.clock not in ("auto", "jack"):
-            return None
-        if not where.rolling:
-            if self.leader == "jack" and self.state == "running":
-                self.state, self._song = "stopped", None
-            return None
-        if where.bar is not None and where.meter and where.quarter_ns and 1e7 < where.quarter_ns < 1e11:
-            self._jack_has_bars = True
-            return self._sync("jack", time_ns, where.bar, where.bar_quarters, where.meter, where.quarter_ns)
-        self._jack_has_bars = False
-        if self.leader == "midi" and self.state == "running":
-            return None
-        quarter_ns = quarter_ns_at(self.setup.bpm, self.setup.meter)
-        return self._sync("jack", time_ns, 1, where.seconds * 1e9 / quarter_ns, self.setup.meter, quarter_ns)
+        """Hear a transport's report. Returns the bar that the song is in, if the bar lines have moved."""
+        return self._hear(where.clock, time_ns, where)
 
-    def _sync(
-        self,
-        leader: Literal["midi", "jack"],
-        time_ns: int,
-        number: int,
-        past: float,
-        meter: Meter,
-        quarter_ns: float,
-    ) -> Cue | None:
-        """At `time_ns` the song is `past` quarters into bar `number`. Gives a cue if that is news."""
-        bars, past = divmod(past, meter.bar_quarters)
-        number += int(bars)
-        song, now = self._song, self._timeline.quarters(time_ns)
-        line = song.line + (number - song.number) * song.meter.bar_quarters if song else math.inf
-        jumped = abs(line + past - now) > _JUMP_QUARTERS
+    def lose_clock(self) -> None:
+        self.state = "lost"
+        bpm = bpm_at(self._history.present.quarter_ns, self.meter)
+        self._tell(Notice(f"the MIDI clock went silent without a Stop, so playing on at {bpm:.0f} bpm"))
+
+    def _change_tempo(self, time_ns: int, quarter_ns: float) -> None:
+        self._history.change(time_ns, Timeline(time_ns, self._history.quarters(time_ns), quarter_ns))
+
+    def _hear(self, name: ClockName, time_ns: int, report: object) -> Cue | None:
+        if name not in LISTENS_TO[self.setup.clock]:
+            return None
+        reading, running = self._clocks[name].read(time_ns, report, self.setup), self.state == "running"
+        match reading:
+            case Position() if not running or name == self.leader or outranks(reading.counts, self._count):
+                if self.state == "lost" and name == self.leader:
+                    self._tell(Notice("the MIDI clock is back", "info"))
+                cue = self._move_to(reading, same_clock=name == self.leader)
+                self.leader, self._count, self.state = name, reading.counts, "running"
+                return cue
+            case Stopped() if name == self.leader and self.state in ("running", "lost"):
+                self.state, self._stop_quarters = "stopped", self._history.quarters(time_ns)
+            case Tempo(quarter_ns) if not running:
+                if self.leader is None and self.setup.clock == "auto":  # some keyboards send one unasked
+                    self._tell(
+                        Notice("taking the tempo of a MIDI clock; --clock internal ignores it", "info")
+                    )
+                self.leader, self._count = name, "pulses"
+                self._change_tempo(time_ns, quarter_ns)
+        return None
+
+    def _move_to(self, position: Position, *, same_clock: bool) -> Cue | None:
+        """Bring the timeline into step. Returns the song's bar if it has started, jumped or changed meter."""
+        meter, present = position.meter, self._history.present
+        bars, past = divmod(position.quarters, meter.bar_quarters)
+        number, now = position.bar + int(bars), present.quarters(position.time_ns)
+        running = self.state == "running"
+        line = self._passed[-1].line_of(number) if running else math.inf
+        jumped, pass_quarters = abs(line + past - now) > _JUMP_QUARTERS, None
         if jumped:
             line = now - past
+            # Some sequencers send Stop and Continue around the jump at the end of a loop.
+            paused = self.state == "stopped" and now - self._stop_quarters < _JUMP_QUARTERS
+            if same_clock and (running or paused) and (length := self._pass_length(line, number, position)):
+                pass_quarters, line = length, self._last_line(number) + length
+            self._passed.clear()
+        moved = jumped or meter != self._passed[-1].meter
+        if moved:
+            self._passed.append(Cue(line, number, meter))
         if (
-            leader == "midi"
+            position.counts == "pulses"
             or abs(line + past - now) > _EXACT_QUARTERS
-            or quarter_ns != self._timeline.quarter_ns
+            or position.quarter_ns != present.quarter_ns
         ):
-            self._timeline = Timeline(time_ns, line + past, quarter_ns)
-        self._song, self.leader, self.state = Cue(line, number, meter), leader, "running"
-        return self._song if jumped or (song and song.meter != meter) else None
+            timeline = Timeline(position.time_ns, line + past, position.quarter_ns)
+            self._history.change(position.time_ns, timeline)
+        return Cue(line, number, meter, pass_quarters=pass_quarters) if moved else None
+
+    def _last_line(self, number: int) -> float:
+        """Where a bar's line fell in the pass that has just ended, or would have if it had got there."""
+        earlier = (cue for cue in reversed(self._passed) if cue.number <= number)
+        return next(earlier, self._passed[0]).line_of(number)
+
+    def _pass_length(self, line: float, number: int, position: Position) -> float | None:
+        """The quarters since this bar's line last fell, or None if the song has not jumped back."""
+        length = line - self._last_line(number)
+        whole_pulses = round(length * midi.QUARTER_PULSES) / midi.QUARTER_PULSES
+        if position.counts == "pulses" or abs(length - whole_pulses) < 2 * _EXACT_QUARTERS:
+            length = whole_pulses  # the rest is jitter or rounding
+        return length if length > _JUMP_QUARTERS else None
 
 
 class FileConductor(Conductor):
-    """Bar lines that are known beforehand."""
+    """The conductor for a file, whose tempos and bar lines are all known beforehand."""
 
     def __init__(
         self, setup: Setup, prior: RhythmPrior, lines: BarLines, tell: Callable[[Notice], None]
@@ -202,7 +242,7 @@ class FileConductor(Conductor):
         self._changes = [quarters for quarters, _ in lines.meters[1:]]
 
     @property
-    def timeline(self) -> Timeline | TempoMap:
+    def timeline(self) -> TempoHistory | TempoMap:
         return self._lines.tempo
 
     def first_bar(self, quarters: float, number: int) -> Cue:

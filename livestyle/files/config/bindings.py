@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Callable
-from typing import Literal
+from typing import Any, Literal
 
 import yaml
 
-from livestyle.engine.setup import MAX_BPM, MIN_BPM, Action, Binding, Mode, Switch, Value
+from livestyle.engine.setup import RANGES, WORDS, Action, Binding, Switch, Value
 from livestyle.files.config.settings import Node, quoted
-from livestyle.models.choices import MAX_AMOUNT
 from livestyle.music.key import PITCH_NAMES, Key
 from livestyle.music.meter import Meter
 
@@ -16,9 +15,9 @@ _MESSAGES: tuple[Literal["cc", "note", "program"], ...] = ("cc", "note", "progra
 _NOTE = re.compile(r"([a-g])([#♯b♭]?)(-1|[0-9])", re.IGNORECASE)
 _NEED_VALUE = ("meter", "learn")
 _VALUES: dict[str, Callable[[Node], Value]] = {
-    "amount": lambda node: node.number(0, MAX_AMOUNT),
-    "bpm": lambda node: node.number(MIN_BPM, MAX_BPM),
-    "mode": lambda node: node.word(Mode),
+    "amount": lambda node: read_setting(node, "amount"),
+    "bpm": lambda node: read_setting(node, "bpm"),
+    "mode": lambda node: read_setting(node, "mode"),
     "meter": lambda node: str(node.parsed(Meter.parse)),
     "key": lambda node: None if node.says("auto") else str(node.parsed(Key.parse)),
     "learn": lambda node: node.word(Action),
@@ -31,6 +30,14 @@ Trigger = tuple[str, int | None, int | None]
 def trigger(binding: Binding) -> Trigger:
     """What is pressed. No two bindings may share one."""
     return binding.message, binding.number, binding.channel
+
+
+def read_setting(node: Node, name: str) -> Any:
+    """A number or word for the field `name` of a `Setup`. A mistake is reported with its line."""
+    if name in WORDS:
+        return node.choice({word: word for word in WORDS[name]})
+    low, high = RANGES[name]
+    return node.integer(low, int(high)) if isinstance(low, int) else node.number(low, high)
 
 
 def read_pitch(node: Node) -> int:

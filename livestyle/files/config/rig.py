@@ -3,17 +3,11 @@
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from livestyle.engine.setup import (
     DEFAULT_BINDINGS,
-    MAX_BARS,
-    MAX_BPM,
-    MAX_LATENCY_MS,
-    MIN_BPM,
     Binding,
-    ClockSource,
-    Mode,
     Setup,
     Value,
 )
@@ -25,11 +19,11 @@ from livestyle.files.config.bindings import (
     read_bindings,
     read_channel,
     read_pitch,
+    read_setting,
     trigger,
 )
 from livestyle.files.config.library import Library, is_path, name_key, style_name
 from livestyle.files.config.settings import Node, is_file, quoted, read_settings, suggestion
-from livestyle.models.choices import MAX_AMOUNT, MAX_SEED, Method
 from livestyle.music.key import Key
 from livestyle.music.meter import Meter
 
@@ -177,31 +171,38 @@ def _or_auto(read: Callable[[Node], Any]) -> Callable[[Node], Any]:
     return lambda node: None if node.says("auto") else read(node)
 
 
+def _checked(field: str) -> tuple[str, Callable[[Node], Any]]:
+    return field, lambda node: read_setting(node, field)
+
+
 # Each setting, the field of `Setup` that it fills, and its reader.
 _SETTINGS: dict[str, tuple[str, Callable[[Node], Any]]] = {
-    "backend": ("backend", lambda node: node.word(Literal["auto", "jack", "rtmidi"])),
+    "backend": _checked("backend"),
     "api": ("api", _or_auto(lambda node: node.text().lower())),
     "in": ("inputs", _ports),
     "out": ("outputs", _ports),
-    "amount": ("amount", lambda node: node.number(0, MAX_AMOUNT)),
-    "method": ("method", _or_auto(lambda node: node.word(Method))),
-    "seed": ("seed", _or_auto(lambda node: node.integer(0, MAX_SEED))),
+    "amount": _checked("amount"),
+    "method": ("method", _or_auto(lambda node: read_setting(node, "method"))),
+    "seed": ("seed", _or_auto(lambda node: read_setting(node, "seed"))),
     "key": ("key", _or_auto(lambda node: node.parsed(Key.parse))),
-    "clock": ("clock", lambda node: node.word(ClockSource)),
-    "bpm": ("bpm", lambda node: node.number(MIN_BPM, MAX_BPM)),
+    "clock": _checked("clock"),
+    "bpm": _checked("bpm"),
     "meter": ("meter", lambda node: node.parsed(Meter.parse)),
     "click": ("click", Node.flag),
-    "click-channel": ("click_channel", lambda node: node.integer(1, 16)),
-    "count-in": ("count_in_bars", lambda node: 0 if node.says("off", "no") else node.integer(0, MAX_BARS)),
+    "click-channel": _checked("click_channel"),
+    "count-in": (
+        "count_in_bars",
+        lambda node: 0 if node.says("off", "no") else read_setting(node, "count_in_bars"),
+    ),
     "send-clock": ("send_clock", Node.flag),
-    "latency-ms": ("latency_ms", lambda node: node.number(-MAX_LATENCY_MS, MAX_LATENCY_MS)),
-    "on-stop": ("on_stop", lambda node: node.word(Literal["play", "cut"])),
-    "mode": ("mode", lambda node: node.word(Mode)),
-    "trade-bars": ("trade_bars", lambda node: node.integer(1, MAX_BARS)),
-    "hold-bars": ("hold_bars", lambda node: node.integer(1, MAX_BARS)),
+    "latency-ms": _checked("latency_ms"),
+    "on-stop": _checked("on_stop"),
+    "mode": _checked("mode"),
+    "trade-bars": _checked("trade_bars"),
+    "hold-bars": _checked("hold_bars"),
     "thru": ("thru", Node.flag),
     "in-channels": ("in_channels", _in_channels),
     "out-channel": ("out_channel", read_channel),
     "split": ("split", lambda node: 0 if node.says("off", "no", "none") else read_pitch(node)),
-    "accompaniment": ("accompaniment", lambda node: node.word(Literal["keep", "drop"])),
+    "accompaniment": _checked("accompaniment"),
 }
