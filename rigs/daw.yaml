@@ -1,7 +1,7 @@
 # Between two tracks of a DAW: one sends notes and MIDI clock to livestyle:in, and another
-# plays or records livestyle:out. Automate CC 110 for the style and CC 113 for the amount.
+# plays or records livestyle:out. Automate CC 85 for the style and CC 89 for the amount.
 #   livestyle run --config rigs/daw.yaml
-format: 1
+format: 2
 
 clock: midi       # or jack, to follow JACK transport
 meter: 4/4        # MIDI clock carries no meter, so give the song's
@@ -14,11 +14,8 @@ seed: 1
 
 thru: off         # the DAW already plays what you play
 
-# A DAW sends Program Changes of its own when a song opens, so they are left unbound.
-default-bindings: off
+# More controllers to automate, beside the default ones.
 bindings:
-  - {cc: 110, action: style}
-  - {cc: 113, action: amount}
-  - {cc: 114, action: bypass, switch: latching}
-  - {cc: 115, action: hold, switch: latching}
-  - {cc: 119, action: panic}
+  - {cc: 80, action: bypass, switch: latching}
+  - {cc: 81, action: hold, switch: latching}
+  - {cc: 82, action: panic}

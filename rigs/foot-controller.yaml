@@ -1,6 +1,6 @@
 # Both hands on the instrument, and a foot controller on channel 16 for the rest.
 #   livestyle run --config rigs/foot-controller.yaml --in KEYBOARD --in PEDALS --out SYNTH
-format: 1
+format: 2
 
 clock: follow     # tap the tempo, then livestyle follows you
 mode: trade       # play four bars, then hear them

@@ -1,6 +1,6 @@
 # A keyboard and a synthesiser, with no DAW. livestyle keeps time and counts you in.
 #   livestyle run --config rigs/keyboard.yaml --in KEYBOARD --out SYNTH
-format: 1
+format: 2
 
 # in: Keystation     # part of a name that `livestyle ports` shows
 # out: FLUID
@@ -24,3 +24,4 @@ bindings:
   - {note: C#2, action: bypass}
   - {note: Eb2, action: hold}
   - {note: E2, action: tap}
+  - {note: F2, action: variation}

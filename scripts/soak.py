@@ -37,9 +37,9 @@ def performance(seconds, generator):
         messages += [m for beat in range(4) for m in note(start + 0.1 + beat / 2, 36 + beat, 0.1, channel=9)]
         messages += [(start + 0.3, b"\xb0\x40\x7f"), (start + 1.9, b"\xb0\x40\x00")]
         controls = [
-            [0xC0, generator.randrange(8)],
-            [0xB0, 111, 127],
-            [0xB0, 113, generator.randrange(20, 128)],
+            [0xB0, 85, generator.randrange(8)],
+            [0xB0, 86, 127],
+            [0xB0, 89, generator.randrange(20, 128)],
         ]
         messages.append((start + generator.uniform(0, BAR_SECONDS), bytes(generator.choice(controls))))
     moves, at = [(0.1, "start")], 0.0

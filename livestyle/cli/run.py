@@ -107,7 +107,7 @@ def command(
 ) -> None:
     """Open MIDI ports and restyle what you play, a bar later.
 
-    Program Change or CC 110 switches style. Ctrl-C stops.
+    CC 85 picks the style, CC 89 sets the amount, and CC 90 gives another variation. Ctrl-C stops.
     """
     from livestyle.live.daemon import Daemon
 

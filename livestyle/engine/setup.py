@@ -23,6 +23,7 @@ Action = Literal[
     "next",
     "previous",
     "amount",  # value: 0 to 2
+    "variation",  # value: a seed; None steps to the next
     "bypass",  # this and the next four toggle, unless the value is True or False
     "hold",
     "lock_key",
@@ -63,17 +64,13 @@ class Binding:
     )
 
 
+# The MIDI standard leaves these controllers undefined. Keyboards' transport buttons send 110 to 119.
 DEFAULT_BINDINGS = (
-    Binding("style", "program"),
-    Binding("style", "cc", 110),
-    Binding("next", "cc", 111),
-    Binding("previous", "cc", 112),
-    Binding("amount", "cc", 113),
-    Binding("bypass", "cc", 114),
-    Binding("hold", "cc", 115),
-    Binding("tap", "cc", 116),
-    Binding("lock_key", "cc", 117),
-    Binding("panic", "cc", 119),
+    Binding("style", "cc", 85),
+    Binding("next", "cc", 86),
+    Binding("previous", "cc", 87),
+    Binding("amount", "cc", 89),
+    Binding("variation", "cc", 90),
 )
 
 

@@ -1,12 +1,16 @@
 """Bindings, switches, MIDI learn, and changing the setup while playing."""
 
 import json
+from dataclasses import replace
 
 import pytest
 from support.stage import BANK, Stage, cc, note, preset, shifted, tune
 
+from livestyle.engine.controls.controls import Controls
 from livestyle.engine.events import BarClosed, Learned, Status, to_json
 from livestyle.engine.setup import DEFAULT_BINDINGS, Binding, Command, Setup
+from livestyle.files.config.presets import load_general, load_preset
+from livestyle.models.choices import MAX_SEED, Choices
 
 
 def values(number, sent, step=1.0):
@@ -22,7 +26,7 @@ def reload(at, bank=BANK, **setup):
     return [(at, lambda engine, now_ns: engine.reconfigure(now_ns, Setup(**setup), bank))]
 
 
-@pytest.mark.parametrize("switch", [(0xC5, 1), (0xB2, 110, 1), (0xB0, 111, 127), Command("style", "Fifth")])
+@pytest.mark.parametrize("switch", [(0xC5, 1), (0xB2, 85, 1), (0xB0, 86, 127), Command("style", "Fifth")])
 def test_a_switch_is_heard_from_the_next_bar_line_and_is_not_passed_on(switch):
     stage = Stage().feed([*tune([60] * 6), (2.7, switch)])
     assert (stage.status.style, stage.status.pending) == ("up", "fifth")
@@ -33,7 +37,7 @@ def test_a_switch_is_heard_from_the_next_bar_line_and_is_not_passed_on(switch):
 
 
 def test_next_and_previous_wrap_and_skip_a_style_that_could_not_be_loaded():
-    stage = Stage([BANK[0], None, BANK[1]]).feed(values(111, [127, 127]) + cc(5, 112, 127))
+    stage = Stage([BANK[0], None, BANK[1]]).feed(values(111, [127, 127]) + cc(5, 87, 127))
     assert history(stage, "style") == ["up", "fifth", "up", "fifth"]
 
 
@@ -44,7 +48,7 @@ def test_a_style_past_the_bank_is_ignored_with_a_notice():
 
 
 def test_the_amount_knob():
-    assert history(Stage().feed(values(113, [0, 32, 64, 127])), "amount") == [1, 0, 0.5, 1, 2]
+    assert history(Stage().feed(values(89, [0, 32, 64, 127])), "amount") == [1, 0, 0.5, 1, 2]
 
 
 def test_a_knob_resting_between_two_values_does_not_flutter():
@@ -70,7 +74,7 @@ def test_three_presses_are_three_steps(switch, sent):
 
 
 @pytest.mark.parametrize(("sent", "step"), [([127, 0, 127, 0], 0.1), ([127, 0], 3), ([127, 127], 3)])
-def test_the_default_bypass_suits_any_switch(sent, step):
+def test_an_auto_switch_suits_any_pedal(sent, step):
     assert history(Stage().feed(values(114, sent, step)), "bypass") == [False, True, False]
 
 
@@ -85,8 +89,27 @@ def test_notes_and_programs_can_be_bound_on_one_channel():
     assert Stage(bindings=bindings).feed([(0, (0xC0, 9))]).status.bypass
 
 
-def test_an_unbound_default_is_passed_on():
-    assert Stage(bindings=()).run([(0, (0xC0, 1))]).others == [(2, (0xC0, 1))]
+def test_by_default_a_patch_change_and_transport_buttons_reach_the_synthesiser_and_work_nothing():
+    sent = [(0xB0, 0, 1), (0xB0, 32, 2), (0xC0, 1), *((0xB0, number, 127) for number in range(102, 120))]
+    stage = Stage(bindings=Setup().bindings).run([(0, data) for data in sent])
+    assert stage.others == [(2, data) for data in sent]
+    assert len(stage.of(Status)) == 1
+
+
+def test_variation_steps_from_the_presets_seed_or_takes_the_one_given():
+    controls, seeds = Controls(Setup(), [replace(BANK[0], choices=Choices(seed=7))]), []
+    for value in (None, None, MAX_SEED, None):
+        controls.apply(0, Command("variation", value), None)
+        seeds.append(controls.setup.seed)
+    assert seeds == [8, 9, MAX_SEED, 0]
+
+
+def test_cc_90_plays_the_next_variation():
+    def onsets(script=(), seed=None):
+        stage = Stage([load_preset("jazz")], load_general(), seed=seed, bindings=Setup().bindings)
+        return stage.run([*script, *tune([60, 62, 64, 65, 67, 65, 64, 62] * 3, 1)]).onsets
+
+    assert onsets(cc(0, 90, 127) + cc(0.1, 90, 0), seed=4) == onsets(seed=5) != onsets(seed=4)
 
 
 def test_learn_binds_the_next_control_and_outlasts_a_reload():
@@ -120,6 +143,7 @@ def test_lock_key_holds_the_key_that_is_heard():
         Command("amount", float("nan")),
         Command("amount", "lots"),
         Command("bpm", 0),
+        Command("variation", 1.5),
         Command("meter", "4/5"),
         Command("key", "H"),
         Command("mode", "fast"),

@@ -1,7 +1,10 @@
 import dataclasses
+import re
+import textwrap
 from pathlib import Path
 
 import pytest
+from support.stage import FULL_BINDINGS
 
 from livestyle.engine.setup import DEFAULT_BINDINGS, Binding, Setup
 from livestyle.errors import LivestyleError
@@ -87,6 +90,19 @@ def test_what_is_left_out_keeps_its_default(rig):
     assert dataclasses.replace(setup, bindings=DEFAULT_BINDINGS) == Setup()
 
 
+def test_a_rig_of_format_1_is_told_that_the_defaults_have_moved(rig):
+    found = load_rig(rig("format: 1\nbindings: [{cc: 115, action: hold}]"))
+    assert set(found.setup.bindings) == {*DEFAULT_BINDINGS, Binding("hold", "cc", 115)}
+    assert ["CC 110 to 119" in notice for notice in found.notices] == [True]
+    assert not load_rig(rig("format: 2\nbpm: 90")).notices + load_rig(rig(EVERYTHING)).notices
+
+
+def test_the_changelog_has_the_old_default_bindings_ready_to_paste(rig):
+    changelog = (Path(__file__).parents[2] / "CHANGELOG.md").read_text(encoding="utf-8")
+    pasted = re.search(r"```yaml\n( *default-bindings.*?)```", changelog, re.DOTALL)[1]
+    assert set(load_rig(rig(textwrap.dedent(pasted))).setup.bindings) == set(FULL_BINDINGS)
+
+
 def test_the_examples_load():
     assert [load_rig(path).setup.clock for path in EXAMPLES] == ["midi", "follow", "internal"]
 
@@ -102,10 +118,10 @@ def test_styles_by_name_or_by_a_path_from_the_rig(rig, tmp_path, user_presets):
 
 
 def test_a_binding_takes_over_a_default_and_one_channel_goes_before_any(rig):
-    text = "bindings:\n- {cc: 111, action: tap}\n- {cc: 112, channel: 2, action: hold}"
+    text = "bindings:\n- {cc: 86, action: tap}\n- {cc: 87, channel: 2, action: hold}"
     bindings = load_rig(rig(text)).setup.bindings
-    assert [b.action for b in bindings if b.number == 111] == ["tap"]
-    assert [b.action for b in bindings if b.number == 112] == ["hold", "previous"]
+    assert [b.action for b in bindings if b.number == 86] == ["tap"]
+    assert [b.action for b in bindings if b.number == 87] == ["hold", "previous"]
 
 
 @pytest.mark.parametrize(

@@ -95,14 +95,14 @@ def test_instant_answers_exactly_one_period_later_also_among_clicks(jack):
     assert not hanging(heard)
 
 
-def test_program_change_and_cc_110_switch_style_and_are_not_passed_on(jack):
-    controls = [(1.0, b"\xc0\x02"), (5.0, b"\xb3\x6e\x04")]
+def test_cc_85_switches_style_and_only_a_program_change_is_passed_on(jack):
+    controls = [(1.0, b"\xb0\x55\x02"), (3.0, b"\xc0\x01"), (5.0, b"\xb3\x55\x04")]
     with Livestyle(jack) as daemon:
         heard = play(jack, daemon, tune_messages(HYMN.melody, 120, bars=4) + controls, 11)
         daemon.event("bar", lambda bar: bar["bar"] == 4)
     bank, styles = daemon.event("status")["bank"], [bar["style"] for bar in daemon.events("bar")]
     assert (styles[1], styles[3]) == (bank[2], bank[4])
-    assert {data[0] & 0xF0 for _, data in heard} <= {0x80, 0x90} and not hanging(heard)
+    assert [data for _, data in heard if data[0] >= 0xA0] == [b"\xc0\x01"] and not hanging(heard)
 
 
 def test_bars_follow_midi_clock(jack):

@@ -88,7 +88,7 @@ def test_a_fault_in_the_engine(jack, tmp_path):
         "Engine.control = Engine.finish = lambda *_, **__: 1 / 0\n"
     )
     with Livestyle(jack, *QUICK, first_on_path=tmp_path) as daemon:
-        with sounding(jack), Player(jack, [(0, b"\xc0\x01")], ["livestyle:in"], name="pedal") as pedal:
+        with sounding(jack), Player(jack, [(0, b"\xb0\x55\x01")], ["livestyle:in"], name="pedal") as pedal:
             pedal.finish()
         assert daemon.wait() == 1 and "ZeroDivisionError" in daemon.errors
 

@@ -6,7 +6,7 @@ from unittest import mock
 
 from livestyle.engine.engine import Engine
 from livestyle.engine.events import Message, Notice, Status
-from livestyle.engine.setup import Command, Setup
+from livestyle.engine.setup import DEFAULT_BINDINGS, Binding, Command, Setup
 from livestyle.models.choices import Choices
 from livestyle.models.preset import Preset
 from livestyle.music.key import Key
@@ -15,6 +15,13 @@ from livestyle.music.quantise import RhythmPrior
 
 START_NS = 7_000_000_000_000  # far from zero, as a real clock is
 GENERAL = SimpleNamespace(rhythm_prior=RhythmPrior.untrained())
+# Every control within reach of a script. These are also the ones that release 0.1.0 bound by default.
+ACTIONS = ["style", "next", "previous", "amount", "bypass", "hold", "tap", "lock_key"]
+FULL_BINDINGS = (
+    Binding("style", "program"),
+    *(Binding(action, "cc", number) for number, action in enumerate(ACTIONS, 110)),
+    Binding("panic", "cc", 119),
+)
 
 
 def shifted(semitones):
@@ -138,7 +145,7 @@ class Stage:
     def __init__(self, bank=BANK, general=GENERAL, lead=0.0, record=False, candidates=(), **setup):
         with fake_models() if general is GENERAL else mock.patch.dict({}):
             self.engine = Engine(
-                Setup(**setup),
+                Setup(**{"bindings": FULL_BINDINGS + DEFAULT_BINDINGS} | setup),
                 bank,
                 general,
                 candidates=candidates,

@@ -7,6 +7,7 @@ from typing import Any, get_args
 from livestyle.engine.controls.bindings import Bindings
 from livestyle.engine.setup import MAX_BPM, Action, Command, Mode, Setup, Value, check
 from livestyle.errors import LivestyleError
+from livestyle.models.choices import MAX_SEED
 from livestyle.models.preset import Preset
 from livestyle.music.key import Key
 from livestyle.music.meter import Meter
@@ -32,6 +33,11 @@ class Controls:
         preset = self.bank[self._number]
         assert preset
         return preset
+
+    @property
+    def seed(self) -> int:
+        """The number of the variation that is being played."""
+        return self.preset.choices.seed if self.setup.seed is None else self.setup.seed
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -63,6 +69,8 @@ class Controls:
                 self._number = numbers[(numbers.index(self._number) + step) % len(numbers)]
             case "amount":
                 self._set(amount=float(check(action, value)))
+            case "variation":
+                self._set(seed=(self.seed + 1) % (MAX_SEED + 1) if value is None else value)
             case "bpm":
                 self._set(bpm=float(check(action, value)))
             case "tap":

@@ -16,6 +16,7 @@ _NOTE = re.compile(r"([a-g])([#♯b♭]?)(-1|[0-9])", re.IGNORECASE)
 _NEED_VALUE = ("meter", "learn")
 _VALUES: dict[str, Callable[[Node], Value]] = {
     "amount": lambda node: read_setting(node, "amount"),
+    "variation": lambda node: read_setting(node, "seed"),
     "bpm": lambda node: read_setting(node, "bpm"),
     "mode": lambda node: read_setting(node, "mode"),
     "meter": lambda node: str(node.parsed(Meter.parse)),

@@ -23,12 +23,16 @@ from livestyle.files.config.bindings import (
     trigger,
 )
 from livestyle.files.config.library import Library, is_path, name_key, style_name
-from livestyle.files.config.settings import Node, is_file, quoted, read_settings, suggestion
+from livestyle.files.config.settings import Node, is_file, quoted, read_settings, read_with_format, suggestion
 from livestyle.music.key import Key
 from livestyle.music.meter import Meter
 
-FORMAT = 1
-MAX_BANK = 128  # as many as a Program Change can tell apart
+FORMAT = 2  # format 1 reads the same, but was written when other controls were bound by default
+MAX_BANK = 128  # as many as one MIDI value can tell apart
+_MOVED_DEFAULTS = (
+    "was written when Program Change and CC 110 to 119 were bound by default; now CC 85 to 90 are. "
+    "The changelog has the old bindings to paste in. Write `format: 2` to stop this notice"
+)
 
 
 class Rig(NamedTuple):
@@ -39,7 +43,8 @@ class Rig(NamedTuple):
 def load_rig(path: Path) -> Rig:
     """Options override a rig through `dataclasses.replace(rig.setup, ...)`."""
     known = [*_SETTINGS, "bank", "style", "from", "bindings", "default-bindings"]
-    given = read_settings(path, FORMAT).fields(known, tempo="bpm", metre="meter", input="in", output="out")
+    top, file_format = read_with_format(path, FORMAT)
+    given = top.fields(known, tempo="bpm", metre="meter", input="in", output="out")
     values = {field: read(given[name]) for name, (field, read) in _SETTINGS.items() if name in given}
 
     library = Library()
@@ -59,6 +64,8 @@ def load_rig(path: Path) -> Rig:
         if learned.get(key, binding) != binding
     ]
     defaults = "default-bindings" not in given or given["default-bindings"].flag()
+    if file_format == 1 and defaults:
+        notices.append(f"{path.name} {_MOVED_DEFAULTS}")
     bindings = {trigger(binding): binding for binding in DEFAULT_BINDINGS if defaults}
     bindings |= {key: binding for key, (binding, _) in own.items()} | learned
     setup = Setup(

@@ -174,7 +174,12 @@ def read_limited(path: Path, max_bytes: int) -> bytes:
 
 
 def read_settings(path: Path, newest_format: int) -> Node:
-    """The file's top level, less its `format`, which is 1 where it is not given."""
+    """The file's top level, less its `format`."""
+    return read_with_format(path, newest_format)[0]
+
+
+def read_with_format(path: Path, newest_format: int) -> tuple[Node, int | None]:
+    """The file's top level less its `format`, and that number if it is given."""
     content = read_limited(path, MAX_BYTES)
     try:
         text = yaml.reader.Reader(content).prefix(len(content)).strip("\ufeff\0")
@@ -186,13 +191,13 @@ def read_settings(path: Path, newest_format: int) -> Node:
         root = _Builder(path, text).document()
     except yaml.MarkedYAMLError as error:
         raise _syntax_error(path, text, error) from None
-    rest = {}
+    rest, found = {}, None
     for entry in root.entries():
         if fold(entry.name) != "format":
             rest[entry.name] = entry
         elif (found := entry.integer(1, 10**6)) > newest_format:
             raise entry.error(f"{found} is newer than this livestyle can read; upgrade livestyle")
-    return replace(root, value=rest)
+    return replace(root, value=rest), found
 
 
 def _syntax_error(path: Path, text: str, error: yaml.MarkedYAMLError) -> LivestyleError:

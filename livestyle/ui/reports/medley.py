@@ -10,7 +10,7 @@ from livestyle.engine import midi
 from livestyle.engine.engine import Engine
 from livestyle.engine.events import Beat, Event, Message
 from livestyle.engine.offline import play
-from livestyle.engine.setup import Setup
+from livestyle.engine.setup import DEFAULT_BINDINGS, Setup
 from livestyle.models.preset import Preset
 from livestyle.models.style import General
 from livestyle.music.timeline import quarter_ns_at
@@ -19,17 +19,18 @@ from livestyle.ui.page.jukebox import performance
 from livestyle.ui.terminal.lines import can_draw, plain_line
 from livestyle.ui.terminal.scene import Scene
 
+_STYLE_CC = next(binding.number or 0 for binding in DEFAULT_BINDINGS if binding.action == "style")
 _BEAT_SECONDS = 0.06  # on screen, so that the whole tune passes in a few seconds
 
 
 def medley(
     tune: Tune, presets: Sequence[Preset], general: General, candidates: Sequence[Preset]
 ) -> Iterator[Event]:
-    """The styles share the bars equally, and are switched by Program Change, as a pedal would."""
+    """The styles share the bars equally, and are switched by a controller, as a pedal would."""
     meter = tune.melody.meter
     bars = int(tune.melody.bar_numbers()[-1]) + 1
     switches = [
-        ((number * bars // len(presets) + 0.5) * meter.bar_quarters, bytes([midi.PROGRAM, number]))
+        ((number * bars // len(presets) + 0.5) * meter.bar_quarters, bytes([midi.CONTROL, _STYLE_CC, number]))
         for number in range(1, len(presets))
     ]
     quarter_ns = quarter_ns_at(tune.bpm, meter)
