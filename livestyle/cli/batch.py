@@ -77,6 +77,8 @@ def _attempt(job: Callable[[Item], Result], item: Item) -> Result | Exception:
         return job(item)
     except (LivestyleError, OSError) as error:
         return error
+    except MemoryError:
+        return LivestyleError(f"{item}: there is not enough memory for this file")
 
 
 def _on_workers(

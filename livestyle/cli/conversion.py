@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from livestyle.engine.midi import DRUM_CHANNEL
 from livestyle.engine.setup import Setup
 from livestyle.errors import LivestyleError
+from livestyle.files.atomic import check_writable
 from livestyle.files.convert import convert_song
 from livestyle.files.formats.midi import Score, midi_bytes
 from livestyle.files.outputs import MIDI_OUTPUTS, Destination, tune_name
@@ -45,6 +45,8 @@ class Conversion:
             for style, preset in enumerate(self.presets):
                 targets = self.destination.targets(path, style, name)
                 try:
+                    for target in targets:
+                        check_writable(target, replace=self.destination.may_replace(target))
                     score = convert_song(
                         tune, preset, self.general, self.setup, source=self.source, tell=tell
                     )
@@ -52,6 +54,8 @@ class Conversion:
                         converted.files[target] = rendered(tune, score, preset.name, target.suffix.lower())
                 except LivestyleError as error:
                     converted.problems.append(f"{tune.label} {error}".strip())
+                except OSError as error:
+                    converted.problems.append(f"{error.filename} {error.strerror}")
         return converted
 
 
@@ -75,7 +79,7 @@ def rendered(tune: Song, restyled: Score, style: str, suffix: str) -> bytes:
     after = sounded(restyled, melody)
     end_seconds = max((note.end_seconds for note in after), default=0.0)
     if suffix == ".wav":
-        backing = sounded(restyled, [p for p in parts if p not in melody and p.channels != (DRUM_CHANNEL,)])
+        backing = sounded(restyled, [p for p in parts if p not in melody and not p.percussion])
         # A restyled rhythm cannot be judged without its beat, which a tick gives if no backing does.
         beats = _grid_seconds(tune, end_seconds, beats=True) if tune.metrical and not backing else ()
         quiet = [note._replace(velocity=(note.velocity * 2 + 2) // 3) for note in backing]

@@ -17,6 +17,7 @@ from livestyle.ui.text import printable
 @click.argument("inputs", metavar="IN...", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option("--to", "styles", metavar="STYLE", multiple=True, required=True, help="The target. May repeat.")
 @options.output_option
+@options.force_option
 @click.option("--wav", is_flag=True, help="Also write audio beside each output.")
 @click.option(
     "--roll", is_flag=True, help="Also write a before-and-after piano roll (.svg) beside each output."
@@ -35,6 +36,7 @@ def command(
     inputs: tuple[Path, ...],
     styles: tuple[str, ...],
     output: Path,
+    force: bool,
     wav: bool,
     roll: bool,
     amount: float,
@@ -61,7 +63,7 @@ def command(
 
     presets = [load_preset(style) for style in dict.fromkeys(styles)]
     extras = [".wav"] * wav + [".svg"] * roll
-    destination = Destination(inputs, output, [preset.name for preset in presets], extras)
+    destination = Destination(inputs, output, [preset.name for preset in presets], extras, force=force)
     conversion = Conversion(
         presets,
         load_general(),
@@ -80,7 +82,7 @@ def command(
             batch.fail(LivestyleError(f"{path}: {reason}"))
         for target, content in converted.files.items():
             try:
-                write_whole(target, content)
+                write_whole(target, content, replace=destination.may_replace(target))
             except OSError as error:
                 batch.fail(error)
             else:

@@ -1,10 +1,14 @@
 """livestyle demo"""
 
+import hashlib
 from pathlib import Path
 
 import click
 
+from livestyle.cli.options import force_option
 from livestyle.ui.text import printable
+
+_RECORD = ".livestyle-demo"  # digests of the files that the demo wrote, which are the ones it may replace
 
 
 @click.command("demo")
@@ -27,7 +31,8 @@ from livestyle.ui.text import printable
     metavar="STYLE",
     help="A style to try. May be repeated.",
 )
-def command(folder: Path, styles: tuple[str, ...]) -> None:
+@force_option
+def command(folder: Path, styles: tuple[str, ...], force: bool) -> None:
     """Restyle a built-in tune; needs no MIDI system.
 
     Shows the readout as the tune goes through each style in turn, then writes the whole tune in each
@@ -36,7 +41,7 @@ def command(folder: Path, styles: tuple[str, ...]) -> None:
     from livestyle.cli.conversion import rendered
     from livestyle.cli.report import report_error
     from livestyle.engine.setup import Setup
-    from livestyle.files.atomic import write_whole
+    from livestyle.files.atomic import check_writable, write_whole
     from livestyle.files.config.presets import load_candidates, load_general, load_preset
     from livestyle.files.convert import convert_song
     from livestyle.files.formats.midi import melody_score
@@ -46,17 +51,32 @@ def command(folder: Path, styles: tuple[str, ...]) -> None:
 
     presets = list({preset.name: preset for preset in map(load_preset, styles)}.values())
     general = load_general()
+    stem = HYMN.melody.name.lower().replace(" ", "-")
+    original = [folder / f"{stem}{suffix}" for suffix in (".mid", ".wav")]
+    styled = {
+        folder / f"{stem}-{preset.name}{suffix}": preset.name
+        for preset in presets
+        for suffix in (".mid", ".wav", ".png")
+    }
+    record = folder / _RECORD
+    written = set(record.read_bytes().split()) if record.is_file() else set()
+    for path in [*original, *styled]:
+        check_writable(path, replace=force or (path.is_file() and _digest(path.read_bytes()) in written))
     folder.mkdir(parents=True, exist_ok=True)
     replay(medley(HYMN, presets, general, load_candidates(on_error=report_error)))
 
     tune = find_tune(melody_score(HYMN.melody, HYMN.bpm), Reading())
-    stem = HYMN.melody.name.lower().replace(" ", "-")  # a plain jig.mid might be the user's own
-    for suffix in (".mid", ".wav"):
-        write_whole(folder / f"{stem}{suffix}", rendered(tune, tune.score, "original", suffix))
-    for preset in presets:
-        score = convert_song(tune, preset, general, Setup())
-        for suffix in (".mid", ".wav", ".png"):
-            write_whole(folder / f"{stem}-{preset.name}{suffix}", rendered(tune, score, preset.name, suffix))
+    scores = {preset.name: convert_song(tune, preset, general, Setup()) for preset in presets}
+    files = {path: rendered(tune, tune.score, "original", path.suffix) for path in original}
+    files |= {path: rendered(tune, scores[style], style, path.suffix) for path, style in styled.items()}
+    # The record comes first, so that a run that is cut short still knows its files the next time.
+    write_whole(record, b"\n".join(sorted(written | set(map(_digest, files.values())))))
+    for path, content in files.items():
+        write_whole(path, content)
     example = folder / f"{stem}-{presets[0].name}.wav"
     click.echo(f"Wrote each style as .mid, .wav and .png. Try {printable(example)}")
     click.echo("To play your own melody, with or without MIDI: livestyle run --web")
+
+
+def _digest(content: bytes) -> bytes:
+    return hashlib.sha256(content).hexdigest().encode()

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from livestyle.cli.options import BPM, METER, SEED, output_option
+from livestyle.cli.options import BPM, METER, SEED, force_option, output_option
 from livestyle.errors import LivestyleError
 from livestyle.music.meter import Meter
 from livestyle.ui.text import printable
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("style")
 @output_option
+@force_option
 @click.option(
     "--bars", "--length", "bars", type=int, default=16, metavar="N", help="How many bars. Default: 16."
 )
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
 def command(
     style: str,
     output: Path,
+    force: bool,
     bars: int,
     seed: int | None,
     meter: Meter | None,
@@ -41,13 +43,14 @@ def command(
     roll: bool,
 ) -> None:
     """Make up a melody in STYLE, between G3 and C6."""
-    from livestyle.files.atomic import write_whole
+    from livestyle.files.atomic import check_writable, write_whole
     from livestyle.files.config.presets import load_preset
     from livestyle.files.outputs import OUTPUT_SUFFIXES
     from livestyle.models.generation import generate
 
     preset = load_preset(style)
     seed = random.randrange(100_000) if seed is None else seed
+    typed = output
     if output.is_dir() or not output.suffix:
         output /= f"{preset.name}-{seed}.mid"
     if output.suffix.lower() not in OUTPUT_SUFFIXES:
@@ -56,6 +59,8 @@ def command(
         )
     melody = generate(preset, bars, seed, meter)
     targets = [output, *map(output.with_suffix, [".wav"] * wav + [".svg"] * roll)]
+    for target in targets:
+        check_writable(target, replace=force or target == typed)
     contents = {target: _rendered(melody, bpm, target.suffix.lower()) for target in targets}
     for target, content in contents.items():
         write_whole(target, content)

@@ -4,9 +4,10 @@ from pathlib import Path
 
 import click
 
+from livestyle.cli.options import force_option
 from livestyle.cli.report import report_error
 from livestyle.errors import LivestyleError
-from livestyle.files.atomic import write_whole
+from livestyle.files.atomic import check_writable, write_whole
 from livestyle.ui.text import printable
 
 
@@ -22,7 +23,8 @@ from livestyle.ui.text import printable
     default=".",
     help="The page, as an .html file or a folder for it. Default: livestyle-STYLE.html, here.",
 )
-def command(style: str, against: str | None, output: Path) -> None:
+@force_option
+def command(style: str, against: str | None, output: Path, force: bool) -> None:
     """Show what a style has learned: in words here, and in pictures on one page for a browser."""
     from livestyle.files.config.library import Library
     from livestyle.files.config.presets import load_candidates, load_general, load_preset
@@ -32,6 +34,7 @@ def command(style: str, against: str | None, output: Path) -> None:
     preset = load_preset(style)
     if output.is_dir() or not output.suffix:
         output /= f"livestyle-{preset.name}.html"
+        check_writable(output, replace=force)
     elif output.suffix.lower() not in (".html", ".htm"):
         raise LivestyleError(
             f"{output}: inspect writes a web page; give -o a folder, or a name ending in .html"

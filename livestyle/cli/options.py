@@ -81,6 +81,11 @@ bpm_option = click.option(
 seed_option = click.option(
     "--seed", type=SEED, metavar="N", help="Another number gives another variation; the same gives the same."
 )
+force_option = click.option(
+    "--force",
+    is_flag=True,
+    help="Also replace files whose names livestyle chose, unless read-only.",
+)
 output_option = click.option(
     "-o",
     "--output",

@@ -43,7 +43,7 @@ def _parse_components(text: str) -> int | tuple[int, int]:
     metavar="DIR",
     help="Where to write it. Default: your preset folder, where every command finds it.",
 )
-@click.option("--replace", is_flag=True, help="Replace a style of that name.")
+@click.option("--replace", "--force", "replace", is_flag=True, help="Replace a style of that name.")
 @click.option("--base", metavar="STYLE", help="A style to fill in what a few tunes leave open.")
 @click.option(
     "--components",
@@ -76,11 +76,14 @@ def command(
     licence: str,
 ) -> None:
     """Learn a style from MIDI, ABC, MusicXML or kern files, or folders of them. Five tunes are enough."""
+    from livestyle.files.atomic import check_writable
     from livestyle.files.config.presets import load_general, load_preset, preset_path, save_preset
     from livestyle.files.song.song import Reading
     from livestyle.training.style import train_style
 
-    preset_path(name, folder, replace=replace)
+    if missing := [path for path in inputs if not path.exists()]:
+        raise LivestyleError(f"{missing[0]}: no such file or folder, so nothing was learned or written")
+    check_writable(preset_path(name, folder, replace=replace))
     base_preset = load_preset(base) if base else None
     found, skipped = _read(inputs, Reading(melody=melody, meter=meter, pickup=pickup))
     with _progress_bar(moving=True) as show:

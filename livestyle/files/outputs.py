@@ -1,4 +1,4 @@
-"""Where `convert` writes: never over an input, and never twice to one place."""
+"""Where `convert` writes: never over an input or twice to one place, and over other files only if asked."""
 
 import itertools
 import re
@@ -17,10 +17,16 @@ class Destination:
     """The outputs for each input file and style. Whatever can be refused before the work, is."""
 
     def __init__(
-        self, inputs: Sequence[Path], output: Path, styles: Sequence[str], extras: Sequence[str] = ()
+        self,
+        inputs: Sequence[Path],
+        output: Path,
+        styles: Sequence[str],
+        extras: Sequence[str] = (),
+        *,
+        force: bool = False,
     ) -> None:
         """`extras` are the suffixes of files to write beside each output."""
-        self._output, self._extras = output, extras
+        self._output, self._extras, self._force = output, extras, force
         self.unfound: list[Exception] = []  # for each folder that gave no files
         found = {given: find_scores([given], self.unfound.append) for given in inputs}
         self._names = _output_names(found, distinct_stems=bool(extras))
@@ -46,8 +52,12 @@ class Destination:
             for style in range(len(styles)):
                 self.targets(source, style)
 
+    def may_replace(self, target: Path) -> bool:
+        """Whether the user asked for this file to be replaced: by its very name, or with --force."""
+        return self._force or target == self._output
+
     def targets(self, source: Path, style: int, tune: str | None = None) -> list[Path]:
-        """`tune` is the `tune_name` of one of the source's many tunes."""
+        """The files to write for one source in one style. `tune` is a `tune_name`, if it has many tunes."""
         many_styles = len(self._styles) > 1
         if self._is_file:
             if tune:
@@ -64,7 +74,7 @@ class Destination:
 
 
 def _output_names(found: dict[Path, list[Path]], *, distinct_stems: bool) -> dict[Path, PurePath]:
-    """Each input's files, and their names in an output folder: the same ones, as far as can be."""
+    """Each input file's name in an output folder. It keeps its own unless another file has taken it."""
     wanted: dict[Path, PurePath] = {}
     for given, paths in found.items():
         for path in paths:
@@ -93,13 +103,13 @@ def _folded(name: PurePath) -> str:
 
 
 def tune_name(number: int, count: int, title: str) -> str:
-    """For one of a file's many tunes: in order, and safe whatever the title holds."""
+    """A file name for one of a book's tunes, which sorts in order and is safe whatever the title holds."""
     words = "-".join(re.findall(r"[^\W_]+", re.sub("['’]", "", title.lower())))[:50]
     return f"{number:0{max(len(str(count)), 2)}}-{words}".rstrip("-") + ".mid"
 
 
 def _identity(path: Path) -> object:
-    """The same for every name of a file, and every link to it."""
+    """A value that is equal for all names of one file and all links to it, or None if there is no file."""
     try:
         status = path.resolve().stat()
     except (OSError, RuntimeError):  # missing, or a loop of links

@@ -69,7 +69,7 @@ class TakeFile:
             raise LivestyleError(
                 f"cannot record to {path} ({error.filename}: {error.strerror}); choose another folder"
             ) from None
-        self._tracks = _Track("livestyle"), _Track("Press"), _Track("Restyled")
+        self._tracks = _Track("livestyle"), _Track("Played"), _Track("Restyled")
         self._marks = b"", b""  # the meter and tempo in force
         self._end_pulse = 0
         self._unsaved = self._failing = False

@@ -117,7 +117,7 @@ def test_a_take_with_no_click_has_no_bar_lines_until_its_tempo_is_given(read):
 
 
 def test_the_restyled_track_of_a_take_does_not_vouch_for_its_bar_lines(read):
-    free = meta("track_name", name="Press") + notes(at_tempo(melody_rows(REEL.melody), 93))
+    free = meta("track_name", name="Played") + notes(at_tempo(melody_rows(REEL.melody), 93))
     (melody,), _ = read(free, meta("track_name", name="Restyled") + notes(melody_rows(REEL.melody)))
     assert not melody.metrical
 

@@ -35,7 +35,7 @@ def test_tracks_line_up_through_changes_of_meter_and_tempo(tmp_path):
     with TakeFile(tmp_path / "new" / "take.mid") as take:
         take.add([bar(0), bar(4)])
         take.add([bar(8, Meter(6, 8), 0.4)])
-    assert [track.name for track in mido.MidiFile(take.path).tracks[1:]] == ["Press", "Restyled"]
+    assert [track.name for track in mido.MidiFile(take.path).tracks[1:]] == ["Played", "Restyled"]
     assert [at for at, _ in timed(take.path, 1, "note_on")] == [0, 3.99, 7.99]
     assert [at for at, _ in timed(take.path, 2, "note_on")] == [0, 4, 8]
     assert [(at, m.tempo) for at, m in timed(take.path, 0, "set_tempo")] == [(0, 500_000), (8, 400_000)]

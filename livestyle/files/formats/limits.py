@@ -1,5 +1,6 @@
 """How large a music file may be. Each limit is far above any real piece, and is checked before the work."""
 
+import math
 from pathlib import Path
 
 from livestyle.errors import LivestyleError
@@ -12,6 +13,8 @@ MAX_XML_TAGS = 4_000_000
 MAX_TUNES, MAX_TUNE_CHARACTERS = 20_000, 1_000_000  # in ABC
 MAX_EVENTS = 4 * MAX_NOTES
 MAX_BARS = 200_000
+MAX_INSTRUMENTS = 1_000
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 
 
 def check_limit(count: float, limit: int, things: str) -> None:
@@ -33,4 +36,9 @@ def read_limited(path: Path) -> bytes:
 
 
 def as_text(data: bytes) -> str:
-    return data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").replace("\r", "\n")
+    """A file's text, with plain line ends. The encodings are those that editors save notation in."""
+    from charset_normalizer import from_bytes
+
+    # Notation is mostly punctuation, so no reading may be dropped for looking unlike prose.
+    text = str(from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf).best())
+    return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -25,8 +25,9 @@ if TYPE_CHECKING:  # recording a take must not load NumPy
 Event = tuple[int, bytes]
 
 ESCAPE, META = 0xF7, 0xFF
-TEXT, TRACK_NAME, LYRIC = b"\xff\x01", b"\xff\x03", b"\xff\x05"
+TEXT, TRACK_NAME, LYRIC, PORT = b"\xff\x01", b"\xff\x03", b"\xff\x05", b"\xff\x21"
 END_OF_TRACK, TEMPO, TIME_SIGNATURE, KEY_SIGNATURE = b"\xff\x2f", b"\xff\x51", b"\xff\x58", b"\xff\x59"
+CHORD_TRACK = "chords"  # the name of the track that plays a written score's chord symbols
 DEFAULT_QUARTER_SECONDS = 0.5
 MAX_QUARTER_PULSES = 0x7FFF
 _MAX_DELTA = 0x0FFFFFFF

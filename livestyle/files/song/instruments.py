@@ -1,30 +1,22 @@
-"""The parts of a score, and which of them is the melody."""
+"""The instruments of a score, each with its notes."""
 
 import math
-import re
 from collections import defaultdict
-from dataclasses import dataclass
-from itertools import chain, pairwise
-from operator import itemgetter
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from livestyle.engine.input.bars import Press
 from livestyle.engine.input.hands import Hands, top_line
-from livestyle.engine.midi import DRUM_CHANNEL, KEY_PRESSURE, NOTE_ON
-from livestyle.errors import LivestyleError
-from livestyle.files.formats.limits import MAX_NOTES, check_limit
-from livestyle.files.formats.midi import LYRIC, TEXT, TRACK_NAME, Event, Score
+from livestyle.engine.midi import KEY_PRESSURE, NOTE_ON
+from livestyle.files.formats.limits import MAX_INSTRUMENTS, MAX_NOTES, as_text, check_limit
+from livestyle.files.formats.midi import TRACK_NAME, Event, Score
 from livestyle.files.song.barlines import tempo_map
+from livestyle.files.song.channels import group_channels
+from livestyle.files.song.percussion import find_percussion
 from livestyle.music.timeline import SECOND_NS
-
-_MELODY_NAME = re.compile(
-    r"\b(melod|tune|played|vocal|voice|voix|voce|voz|sing|gesang|cant[ou]|sopran|lead|solo)", re.I
-)
-_BACKING_NAME = re.compile(
-    r"\b(bass|acc|back|chord|harmon|pad|drum|perc|left|l\.?h\b|click|restyled|echo)", re.I
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +30,7 @@ class Instrument:
     velocities: NDArray[np.int64]
     onsets: NDArray[np.int64]
     ends: NDArray[np.int64]
+    percussion: bool = False
 
     def __len__(self) -> int:
         return len(self.pitches)
@@ -72,38 +65,35 @@ class Instrument:
         kept = [index for run in pairwise([0, *cuts.tolist(), len(notes)]) for index in tops(*run)]
         if len(kept) < 0.75 * len(notes) and not score.notated:
             kept = tops(0, len(notes))
-        columns = (self.pitches, self.velocities, self.onsets, self.ends)
-        return Instrument(self.track, self.channels, self.name, *(column[kept] for column in columns))
+        columns = ("pitches", "velocities", "onsets", "ends")
+        return replace(self, **{column: getattr(self, column)[kept] for column in columns})
 
 
 def find_instruments(score: Score) -> list[Instrument]:
-    parts, count = [], 0
+    """Every instrument that has notes, in order of track and channel."""
+    attacks = sum(m[0] & 0xF0 == NOTE_ON and m[2] > 0 for track in score.tracks for _, m in track)
+    check_limit(attacks, MAX_NOTES, "notes")
+    instruments, percussion = [], find_percussion(score)
     for number, track in enumerate(score.tracks):
-        channels = _notes_by_channel(track, score.quarter_pulses)
-        count += sum(map(len, channels.values()))
-        check_limit(count, MAX_NOTES, "notes")
-        name = (
-            next((message[2:] for _, message in track if message[:2] == TRACK_NAME), b"") if channels else b""
-        )
-        label = name.decode(errors="replace").strip("\0 ")
-        parts += [
-            Instrument(number, key, label, *np.array(notes).T)
-            for key, notes in _instruments(channels).items()
-        ]
-    return parts
+        by_channel = _notes_by_channel(track, score.quarter_pulses)
+        notes = {channel: np.array(rows) for channel, rows in by_channel.items()}
+        pitched = {channel: rows for channel, rows in notes.items() if (number, channel) not in percussion}
+        drums = [(channel,) for channel in notes if channel not in pitched]
+        for channels in sorted(group_channels(track, pitched) + drums):
+            rows = np.concatenate([notes[channel] for channel in channels])
+            pitches, velocities, onsets, ends = rows[np.argsort(rows[:, 2], kind="stable")].T
+            instruments.append(
+                Instrument(
+                    number, channels, _name(track), pitches, velocities, onsets, ends, channels in drums
+                )
+            )
+        check_limit(len(instruments), MAX_INSTRUMENTS, "instruments")
+    return instruments
 
 
-def _instruments(channels: dict[int, list[list[int]]]) -> dict[tuple[int, ...], list[list[int]]]:
-    """An instrument a channel, unless one line goes round the channels, as from an MPE keyboard."""
-    if len(channels) >= 3:
-        rows = sorted(
-            (onset, end, channel) for channel, notes in channels.items() for _, _, onset, end in notes
-        )
-        onsets, ends, channel = np.array(rows).T
-        in_turn = np.mean(2 * onsets[1:] >= onsets[:-1] + ends[:-1]) > 0.8
-        if in_turn and np.mean(np.diff(channel) != 0) > 0.8:
-            return {tuple(sorted(channels)): sorted(chain(*channels.values()), key=itemgetter(2))}
-    return {(channel,): channels[channel] for channel in sorted(channels)}
+def _name(track: list[Event]) -> str:
+    name = next((message[2:202] for _, message in track if message[:2] == TRACK_NAME), b"").strip(b"\0 ")
+    return name.decode() if name.isascii() else as_text(name)  # most files need not load the decoder
 
 
 def _notes_by_channel(track: list[Event], quarter_pulses: int) -> dict[int, list[list[int]]]:
@@ -132,54 +122,3 @@ def _notes_by_channel(track: list[Event], quarter_pulses: int) -> dict[int, list
             owed[key] -= 1
             down.discard(key)
     return channels
-
-
-def choose_instrument(score: Score, parts: list[Instrument], choice: str | None = None) -> Instrument:
-    """The likeliest melody, among the parts that `choice` names if it is given."""
-    if not parts:
-        raise LivestyleError("has no notes")
-    named = parts if choice is None else [part for part in parts if _is_named(part, choice)]
-    if not named:
-        raise LivestyleError(
-            f"has no part {choice!r}; give --melody one of: {'; '.join(map(str, parts[:24]))}"
-        )
-    pitched = [part for part in named if part.channels != (DRUM_CHANNEL,)]
-    if not pitched and choice is None:
-        raise LivestyleError("has only drums (channel 10); if they are a melody, give --melody ch10")
-    candidates = pitched or named
-    if len(candidates) == 1:
-        return candidates[0]
-    return candidates[int(np.argmax(_melody_scores(score, candidates)))]
-
-
-def _is_named(part: Instrument, choice: str) -> bool:
-    match = re.fullmatch(
-        r"\s*(?:(?:track)?\s*(\d{1,5}))?[\s,:]*(?:(?:channel|ch|(?<=:))\s*(\d\d?))?\s*", choice, re.I
-    )
-    if not match:
-        return choice.strip().casefold() in part.name.casefold()
-    track, channel = match.groups()
-    on_track = not track or int(track) == part.track + 1
-    return on_track and (not channel or int(channel) - 1 in part.channels)
-
-
-def _melody_scores(score: Score, parts: list[Instrument]) -> list[float]:
-    """A melody is one high line that moves by step, plays for much of the piece and carries the words."""
-    quarter = score.quarter_pulses
-    lines = [part.top_line(score) for part in parts]
-    spans = [len(np.unique(line.onsets // (4 * quarter))) for line in lines]
-    syllables = np.array([pulse for pulse, _ in score.events(LYRIC) or score.events(TEXT) if pulse])
-    scores = []
-    for part, line, span in zip(parts, lines, spans, strict=True):
-        steps = np.abs(np.diff(line.pitches, append=line.pitches[-1]))
-        sung = np.isin(line.onsets * 4 // quarter, syllables * 4 // quarter).sum()
-        scores.append(
-            min(line.pitches.mean() - 60, 18) / 8
-            + 2.0 * len(line) / len(part)
-            + 1.5 * np.log(span / max(spans))
-            + 2.0 * np.mean((steps > 0) & (steps <= 4))
-            + min(len(np.unique(line.pitches)), 8) / 4
-            + (12.0 * (sung / max(len(line), len(syllables))) ** 2 if len(syllables) >= 8 else 0)
-            + (-3.0 if _BACKING_NAME.search(part.name) else 5.0 if _MELODY_NAME.search(part.name) else 0)
-        )
-    return scores

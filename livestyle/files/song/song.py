@@ -13,7 +13,8 @@ from livestyle.files.formats import midi
 from livestyle.files.formats.limits import MAX_BARS, check_limit
 from livestyle.files.song.barlines import gathering, is_sequenced, keeps_time, tempo_map, written_meters
 from livestyle.files.song.beats import beat_lines, read_beats
-from livestyle.files.song.instruments import Instrument, choose_instrument, find_instruments
+from livestyle.files.song.instruments import Instrument, find_instruments
+from livestyle.files.song.melody_choice import choose_instrument, melody_candidates
 from livestyle.files.song.pickup import infer_pickup
 from livestyle.music.meter import Meter
 from livestyle.music.notes import Melody
@@ -108,7 +109,7 @@ def find_tune(score: midi.Score, reading: Reading = AS_WRITTEN) -> Song:
     parts = find_instruments(score)
     part = choose_instrument(score, parts, reading.melody)
     line = part.top_line(score)
-    remarks = [f"the melody is taken from {part}"] if len(parts) > 1 else []
+    remarks = [f"the melody is taken from {part}"] if len(melody_candidates(score, parts)) > 1 else []
     if len(line) < 0.95 * len(part):
         remarks.append("the melody is the top note of each chord")
 
