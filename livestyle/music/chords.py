@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from livestyle.music.key import PITCH_NAMES
+from livestyle.errors import LivestyleError
+from livestyle.music.key import PITCH_NAMES, Key
 
 # Semitones above the root, by the suffix of the chord's name.
 QUALITIES = {
@@ -18,6 +19,7 @@ QUALITIES = {
     "sus4": (0, 5, 7),
     "sus2": (0, 2, 7),
 }
+_TRIADS = {"m": "m", "m7": "m", "m7b5": "dim", "dim": "dim", "dim7": "dim"}
 
 
 class Chord(NamedTuple):
@@ -27,6 +29,23 @@ class Chord(NamedTuple):
     @property
     def pitch_classes(self) -> tuple[int, ...]:
         return tuple((self.root + semitones) % 12 for semitones in QUALITIES[self.quality])
+
+    @property
+    def pitch_class_bits(self) -> int:
+        return sum(1 << pitch_class for pitch_class in self.pitch_classes)
+
+    @property
+    def triad(self) -> "Chord":
+        """The plain major, minor or diminished chord that this one is a form of."""
+        return Chord(self.root, _TRIADS.get(self.quality, ""))
+
+    @classmethod
+    def parse(cls, text: str) -> "Chord":
+        """Read a name as `str` writes it, or with a sharp in place of a flat: `C`, `G#m7`, `Bbsus4`."""
+        root_letters = 2 if text[1:2] in ("#", "b") else 1
+        if text[root_letters:] not in QUALITIES:
+            raise LivestyleError(f"{text!r} is not a chord; write one like C, F#m or Bb7")
+        return cls(Key.parse(text[:root_letters]).tonic, text[root_letters:])
 
     def __str__(self) -> str:
         return PITCH_NAMES[self.root] + self.quality

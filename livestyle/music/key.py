@@ -23,6 +23,7 @@ SCALES = {
     "blues": (0, 3, 5, 6, 7, 10),
 }
 
+_MAJOR_SCALES = [frozenset((tonic + degree) % 12 for degree in SCALES["major"]) for tonic in range(12)]
 _KEY = re.compile(r"([a-g])[ -]?(#|♯|sharp|b|♭|flat)?[ _-]*(major|maj|minor|min|m)?", re.IGNORECASE)
 
 
@@ -46,3 +47,13 @@ class Key(NamedTuple):
         if self.minor:
             return f"{ {'Db': 'C#', 'Ab': 'G#'}.get(name, name) } minor"
         return f"{name} major"
+
+    @property
+    def signature(self) -> int:
+        """The tonic of the major key with the same notes."""
+        return (self.tonic + 3 * self.minor) % 12
+
+    @property
+    def pitch_classes(self) -> frozenset[int]:
+        """The seven notes of the key signature."""
+        return _MAJOR_SCALES[self.signature]

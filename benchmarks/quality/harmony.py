@@ -1,0 +1,104 @@
+"""How well the harmony tracker hears the chords and keys of the dev songs, called as the engine calls it.
+
+LIVESTYLE_SONGS=FOLDER python -m benchmarks.quality.harmony
+
+benchmarks/songs.py describes the folder.
+"""
+
+import math
+import os
+import sys
+import time
+from collections import Counter
+from collections.abc import Iterator
+from itertools import pairwise
+from pathlib import Path
+
+from benchmarks.songs import Song, read_songs
+from livestyle.harmony.tracker import Beat, Harmony, HarmonyState, Sound, hear, song_beats
+
+STYLES = ("pop", "band", "jazz", "blues", "reel", "jig", "hornpipe")
+STRUCK_TICKS = 0.2  # about 8 ms
+
+
+def beat_sounds(song: Song, beats: list[Beat]) -> list[set[Sound]]:
+    """Return the sounds of each beat. The songs' beats are all 12 ticks long."""
+    found: list[set[Sound]] = [set() for _ in beats]
+    for sound in song.sounds:
+        for index in range(int(sound.onset_ticks // 12), min(len(beats), math.ceil(sound.end_ticks / 12))):
+            found[index].add(sound)
+    return found
+
+
+def followed(song: Song, ahead_beats: int, costs: Counter | None = None) -> Iterator[tuple[Beat, Harmony]]:
+    """Settle each beat with so many more in view. With -1, answer when the beat's chord is just struck."""
+    beats = song_beats(song.sounds, song.meter)
+    sounds, state = beat_sounds(song, beats), HarmonyState()
+    step = max(1, ahead_beats)
+    for first in range(0, len(beats), step):
+        view = slice(first, first + step + max(0, ahead_beats))
+        in_view, start_tick = set().union(*sounds[view]), beats[first].start_tick
+        began = time.process_time()
+        heard, after = hear(
+            state, beats[view], in_view, beats[view][-1].end_tick, min(step, len(beats[view]))
+        )
+        if costs is not None:
+            costs.update(seconds=time.process_time() - began, calls=1)
+        if ahead_beats < 0:
+            struck = [s.onset_ticks for s in in_view if not s.melody and 0 <= s.onset_ticks - start_tick < 1]
+            heard = hear(state, beats[view], in_view, max(struck, default=start_tick) + STRUCK_TICKS, 0)[0]
+        yield from zip(beats[view][:step], heard, strict=False)
+        state = after
+
+
+def tally(song: Song, heard: list[tuple[Beat, Harmony]]) -> Counter:
+    counts: Counter = Counter()
+    for beat, (backing, tonality) in heard:
+        if label := song.chord_at(beat.start_tick + 3):
+            counts["labelled"] += 1
+            if chord := backing.chord:
+                counts["named"] += 1
+                counts["root"] += chord.root == label.root
+                counts["triad"] += chord.triad == label.triad
+                counts["chord"] += chord == label
+        if song.key and tonality and beat.number == 0:
+            counts["bars"] += 1
+            counts["signature"] += tonality.key.signature == song.key.signature
+            counts["tonic"] += tonality.key.tonic == song.key.tonic
+    for (beat, before), (later, after) in pairwise(heard):
+        counts["changes"] += before.backing.chord != after.backing.chord
+        counts["true changes"] += song.chord_at(beat.start_tick + 3) != song.chord_at(later.start_tick + 3)
+        if song.key and before.tonality and after.tonality:
+            counts["key changes"] += before.tonality.key != after.tonality.key
+    return counts
+
+
+def report(title: str, songs: dict[str, list[Song]], ahead_beats: int, costs: Counter | None = None) -> None:
+    print(
+        f"\n{title}\n{'':9} songs  named  root  triad  chord  changes  signature  tonic  key changes/100 bars"
+    )
+    for style, group in songs.items():
+        n = sum((tally(song, list(followed(song, ahead_beats, costs))) for song in group), Counter())
+        chords = " ".join(f"{n[name] / max(1, n['named']):6.1%}" for name in ("root", "triad", "chord"))
+        keys = ""
+        if bars := n["bars"]:
+            keys = (
+                f"{n['signature'] / bars:10.1%} {n['tonic'] / bars:6.1%} {100 * n['key changes'] / bars:6.1f}"
+            )
+        changes = n["changes"] / n["true changes"]
+        print(f"{style:9} {len(group):5} {n['named'] / n['labelled']:6.1%} {chords} {changes:7.2f} {keys}")
+
+
+def main() -> None:
+    if "LIVESTYLE_SONGS" not in os.environ:
+        sys.exit("Set LIVESTYLE_SONGS to a folder of songs with an index.csv.")
+    songs = {style: read_songs(Path(os.environ["LIVESTYLE_SONGS"]), "dev", style) for style in STYLES}
+    costs: Counter = Counter()
+    report("Two beats settled, with two more in view", songs, 2, costs)
+    report("Just after the beat's chord is struck", songs, -1)
+    report("The melody alone", {style: [song.bare() for song in group] for style, group in songs.items()}, 2)
+    print(f"\nA call with four beats takes {1e6 * costs['seconds'] / costs['calls']:.0f} µs of CPU time.")
+
+
+if __name__ == "__main__":
+    main()

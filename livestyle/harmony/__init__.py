@@ -1,0 +1,1 @@
+"""Hears chords and keys in notes, forecasts chords, and moves pitches into another mode."""
