@@ -51,6 +51,8 @@ cdef struct State:
     ReserveEvent reserve_event
     GetCount last_frame_time
     QueryTransport query_transport
+    PortLatency get_latency
+    PortLatency set_latency
     PyThread_type_lock bell  # held, except for the moment in which it wakes Python
     PyThread_type_lock pillow  # always held: waiting for it is a portable sleep
     # Shared between the threads.
@@ -64,12 +66,15 @@ cdef struct State:
     int64_t rewired
     int64_t lost
     int64_t late
+    int64_t latency_frames
+    int64_t frame_shift  # JACK's frame clock less ours
     Ring incoming
     Ring outgoing
     # The callback's own.
     int64_t frame
     uint32_t jack_frame
     int64_t reported_frame
+    bint report_again
     Transport transport
     Due due[MAX_DUE]
 
@@ -88,7 +93,10 @@ cdef void ring_bell(State *state) noexcept nogil:
 
 
 cdef void read_transport(State *state) noexcept nogil:
-    """Report a start, stop, jump, or change of tempo or meter at once, and steady rolling now and then."""
+    """Report a start, stop, jump, or change of tempo or meter at once, and steady rolling now and then.
+
+    The cycle after a change is reported too, because two positions show the true tempo.
+    """
     cdef Transport now
     cdef Position *before = &state.transport.position
     memset(&now, 0, sizeof(Transport))
@@ -97,22 +105,22 @@ cdef void read_transport(State *state) noexcept nogil:
         return  # it passes through "starting" at every jump, which is no stop
     now.rolling = motion == ROLLING
     cdef int64_t elapsed = state.frame - state.reported_frame
-    if now.rolling == state.transport.rolling and not (
-        now.rolling and (
-            elapsed >= REPORT_FRAMES
-            or now.position.frame != <uint32_t>(before.frame + elapsed)
-            or now.position.valid != before.valid
-            or now.position.valid & HAS_BARS and (
-                now.position.beats_per_minute != before.beats_per_minute
-                or now.position.beats_per_bar != before.beats_per_bar
-                or now.position.beat_type != before.beat_type
-            )
+    cdef bint changed = (
+        now.rolling != state.transport.rolling
+        or now.rolling and now.position.frame != <uint32_t>(before.frame + elapsed)
+        or now.position.valid != before.valid
+        or now.position.valid & HAS_BARS and (
+            now.position.beats_per_minute != before.beats_per_minute
+            or now.position.beats_per_bar != before.beats_per_bar
+            or now.position.beat_type != before.beat_type
         )
-    ):
+    )
+    if not changed and not (now.rolling and (state.report_again or elapsed >= REPORT_FRAMES)):
         return
     if push(&state.incoming, TRANSPORT, state.frame, &now, sizeof(Transport)):
         state.transport = now
         state.reported_frame = state.frame
+        state.report_again = changed
 
 
 cdef void read_input(State *state, uint32_t frames) noexcept nogil:
@@ -184,6 +192,7 @@ cdef int on_process(uint32_t frames, void *argument) noexcept nogil:
     cdef uint32_t jack_frame = state.last_frame_time(state.client), step = jack_frame - state.jack_frame
     state.frame += step if state.period and step <= MAX_SKIP_FRAMES else state.period
     state.jack_frame = jack_frame
+    shared_swap(&state.frame_shift, jack_frame - state.frame)
     shared_swap(&state.period, frames)
 
     if state.input_port != NULL:
@@ -215,6 +224,18 @@ cdef void on_connect(uint32_t source, uint32_t destination, int connected, void 
     ring_bell(state)
 
 
+cdef void on_latency(int mode, void *argument) noexcept nogil:
+    """Pass the latency on from one port to the other, adding our own. Capture latency flows downstream."""
+    cdef State *state = <State *>argument
+    cdef uint32_t own = <uint32_t>shared_load(&state.latency_frames)
+    cdef Latency latency
+    state.get_latency(state.input_port if mode == CAPTURE else state.output_port, mode, &latency)
+    latency.least += own
+    latency.most += own
+    state.set_latency(state.output_port if mode == CAPTURE else state.input_port, mode, &latency)
+
+
+LATENCY_CALLBACK = <uintptr_t>&on_latency
 CONNECT_CALLBACK = <uintptr_t>&on_connect
 PROCESS_CALLBACK = <uintptr_t>&on_process
 FREEWHEEL_CALLBACK = <uintptr_t>&on_freewheel
@@ -241,6 +262,8 @@ cdef class Rings:
         state.reserve_event = <ReserveEvent><uintptr_t>address_of("jack_midi_event_reserve")
         state.last_frame_time = <GetCount><uintptr_t>address_of("jack_last_frame_time")
         state.query_transport = <QueryTransport><uintptr_t>address_of("jack_transport_query")
+        state.get_latency = <PortLatency><uintptr_t>address_of("jack_port_get_latency_range")
+        state.set_latency = <PortLatency><uintptr_t>address_of("jack_port_set_latency_range")
 
     def __dealloc__(self):
         if self.state.bell != NULL:
@@ -275,6 +298,18 @@ cdef class Rings:
     @property
     def drained(self):
         return shared_load(&self.state.outgoing.read) == self.state.outgoing.written
+
+    @property
+    def latency_frames(self):
+        return shared_load(&self.state.latency_frames)
+
+    @latency_frames.setter
+    def latency_frames(self, int64_t frames):
+        shared_swap(&self.state.latency_frames, frames)
+
+    def own_frame(self, uint32_t jack_frame):
+        cdef int64_t near = shared_load(&self.state.heard_frame)
+        return near + <int32_t>(jack_frame - <uint32_t>(near + shared_load(&self.state.frame_shift)))
 
     def take_rewired(self):
         return shared_swap(&self.state.rewired, 0) != 0

@@ -4,6 +4,11 @@ cdef enum:
     STOPPED = 0
     ROLLING = 1
     HAS_BARS = 0x10
+    CAPTURE = 0
+
+cdef struct Latency:  # jack_latency_range_t
+    uint32_t least
+    uint32_t most
 
 cdef struct Event:  # jack_midi_event_t
     uint32_t time
@@ -35,4 +40,5 @@ ctypedef uint32_t (*GetCount)(void *) noexcept nogil
 ctypedef int (*GetEvent)(Event *, void *, uint32_t) noexcept nogil
 ctypedef void (*ClearBuffer)(void *) noexcept nogil
 ctypedef uint8_t *(*ReserveEvent)(void *, uint32_t, size_t) noexcept nogil
+ctypedef void (*PortLatency)(void *, int, Latency *) noexcept nogil
 ctypedef int (*QueryTransport)(void *, Position *) noexcept nogil

@@ -45,6 +45,7 @@ def _print_event(line_of: Callable[[Event | Ready], str | None], event: Event | 
 @click.option(
     "--config", type=click.Path(path_type=Path), metavar="FILE", help="A rig file. Options win over it."
 )
+@click.option("--name", metavar="NAME", help="The ports are NAME:in and NAME:out. Default: livestyle.")
 @click.option(
     "--backend",
     type=_choice("backend"),

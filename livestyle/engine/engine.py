@@ -81,6 +81,11 @@ class Engine:
         self._settle(setup, setup.count_in_bars)
 
     @property
+    def setup(self) -> Setup:
+        """The setup as the controls have left it."""
+        return self._panel.setup
+
+    @property
     def lead_ns(self) -> int:
         """How long before its time output is handed over."""
         return self._lead_ns
@@ -156,7 +161,7 @@ class Engine:
         out, self._player.out = self._player.out, []
         if len(out) > 1:
             out.sort(key=_TIME)
-        return out
+        return self._echo.marked(out)
 
     def deadline(self) -> int | None:
         """When `advance` next has something to do. None means not before more input."""

@@ -9,6 +9,7 @@ from livestyle.models.choices import MAX_AMOUNT, MAX_SEED, Method
 from livestyle.music.key import Key
 from livestyle.music.meter import Meter
 
+DEFAULT_NAME = "livestyle"
 MIN_BPM, MAX_BPM = 20.0, 400.0
 MAX_LATENCY_MS = 250.0  # either way
 MAX_BARS = 32  # of a count-in, a turn or a loop
@@ -79,6 +80,7 @@ class Setup:
     """Making one with a bad value raises LivestyleError. Channels count from 1, as on an instrument."""
 
     # For the driver, which opens the ports and loads the presets.
+    name: str = DEFAULT_NAME  # of the ports' client
     backend: Backend = "auto"
     api: str | None = None
     inputs: tuple[str, ...] = ()  # parts of the names of ports to connect to
@@ -115,6 +117,7 @@ class Setup:
     bindings: tuple[Binding, ...] = DEFAULT_BINDINGS  # of those that match a message, the first acts
 
     def __post_init__(self) -> None:
+        check_name(self.name)
         for name in (*RANGES, *WORDS):
             value = getattr(self, name)
             if value is not None or name not in _OPTIONAL:
@@ -145,6 +148,13 @@ WORDS: dict[str, tuple[str, ...]] = {
     "accompaniment": get_args(Accompaniment),
 }
 _OPTIONAL = {setting.name for setting in fields(Setup) if setting.default is None}
+
+
+def check_name(name: str) -> str:
+    """Returns `name` if every MIDI system can take it as a client's name, with room for a suffix."""
+    if not (name.strip() and name.isprintable() and len(name.encode()) <= 40) or set(name) & set(":/\\"):
+        raise LivestyleError(f"{name[:60]!r} cannot name ports; use 1 to 40 letters, with no colon or slash")
+    return name
 
 
 def check(name: str, value: Any) -> Any:

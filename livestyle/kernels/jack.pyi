@@ -3,6 +3,7 @@ from typing import TypeAlias
 
 # Addresses of C functions to hand to libjack. Each takes `Rings.address` as its argument.
 CONNECT_CALLBACK: int
+LATENCY_CALLBACK: int
 PROCESS_CALLBACK: int
 FREEWHEEL_CALLBACK: int
 SHUTDOWN_CALLBACK: int
@@ -13,6 +14,8 @@ _Transport: TypeAlias = tuple[bool, int, int, int, int, int, float, float, float
 
 class Rings:
     """Must outlive the JACK client. One thread reads, writes and waits; any may `wake`."""
+
+    latency_frames: int  # what we tell JACK that the way from our input to our output takes
 
     def __init__(
         self, address_of: Callable[[str], int], client: int, input_port: int, output_port: int
@@ -36,6 +39,8 @@ class Rings:
     @property
     def drained(self) -> bool:
         """Whether all that was written went out, in a cycle that is now over."""
+    def own_frame(self, jack_frame: int) -> int:
+        """A recent frame of JACK's clock, which wraps round, as `heard_frame` counts it."""
     def take_rewired(self) -> bool:
         """Whether any connection was made or broken since the last call."""
     def read(self, end_frame: int) -> list[tuple[int, bytes | _Transport]]: ...

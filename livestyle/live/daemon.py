@@ -12,13 +12,14 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Self
 
 from livestyle.engine.events import Event, Learned, NoteEvent, Notice, TakeBar
 from livestyle.engine.midi import CONTROL, NOTE_ON, PEDALS
 from livestyle.engine.output.sounding import Sounding
-from livestyle.engine.setup import Command, Setup
+from livestyle.engine.setup import DEFAULT_NAME, Command, Setup
 from livestyle.errors import LivestyleError
 from livestyle.live.ipc import Ended, Hearers, Opened, Pipe, Play, Recorded, Report, Start, Stop
 from livestyle.live.remote import Listener, Ready
@@ -52,7 +53,7 @@ class Daemon:
     def __init__(self) -> None:
         self._worker = _start_worker()  # first of all, so that its imports overlap ours
         assert self._worker.stdout and self._worker.stdin
-        self._link = Pipe(self._worker.stdout, self._worker.stdin)
+        self._pipe = Pipe(self._worker.stdout, self._worker.stdin)
         self._listeners: list[tuple[SimpleQueue[Event | Ready | None], threading.Thread]] = []
         self._chores: SimpleQueue[object] = SimpleQueue()  # for the main thread
         self._offset_ns = 0
@@ -64,7 +65,7 @@ class Daemon:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._link.close()
+        self._pipe.close()
         try:
             self._worker.wait(_STOP_SECONDS)
         except subprocess.TimeoutExpired:
@@ -88,23 +89,23 @@ class Daemon:
         self._listeners.append((events, thread))
 
     def control(self, command: Command) -> None:
-        self._link.send(command)
+        self._pipe.send(command)
 
     def play(self, data: bytes, at_ns: int | None = None) -> None:
-        self._link.send(Play(data, at_ns))
+        self._pipe.send(Play(data, at_ns))
 
     def now_ns(self) -> int:
         return time.perf_counter_ns() + self._offset_ns
 
     def stop(self) -> None:
-        self._link.send(Stop())
+        self._pipe.send(Stop())
         self._chores.put(Stop())
 
     def open(self, start: Start) -> None:
-        self._link.send(start)
+        self._pipe.send(start)
 
     def wait_for_ports(self) -> Opened:
-        match self._link.receive():
+        match self._pipe.receive():
             case Opened() as opened:
                 return opened
             case Ended(error) if error:
@@ -122,7 +123,7 @@ class Daemon:
                 threading.Thread(target=self._relay, name="relay", daemon=True).start()
                 ended = self._do_chores(planner, take)
             finally:
-                self._link.send(Stop())  # in case a fault here is why we are leaving
+                self._pipe.send(Stop())  # in case a fault here is why we are leaving
                 if take:
                     take.save()  # before a second Ctrl-C could interrupt
                 self._dismiss_listeners()
@@ -156,7 +157,7 @@ class Daemon:
 
     def _relay(self) -> None:
         """Events go straight to the listeners, so that a slow disk or a reload never holds them up."""
-        while (message := self._link.receive()) is not None:
+        while (message := self._pipe.receive()) is not None:
             match message:
                 case Report(events, offset_ns):
                     self._offset_ns = offset_ns
@@ -189,7 +190,7 @@ class Daemon:
                         return ended
             if give_up_at is None and time.monotonic() >= watch_at:
                 watch_at = time.monotonic() + _WATCH_SECONDS
-                planner.reload(self._link.send, self._tell)
+                planner.reload(self._pipe.send, self._tell)
         self._worker.kill()
         return Ended("the MIDI system has stopped answering; restart it")
 
@@ -204,7 +205,7 @@ class Daemon:
 
         if self._hearers and self._used.had_notes:
             with suppress(LivestyleError), silence_libraries():
-                ports = open_ports(setup)
+                ports = open_ports(replace(setup, name=DEFAULT_NAME))  # its name may still be taken
                 for address in self._hearers:
                     ports.connect("output", address)
                 time_ns = ports.receive()[0] + ports.lookahead_ns  # a JACK connection takes a cycle

@@ -99,7 +99,7 @@ class Pipe:
     def __init__(self, incoming: IO[bytes], outgoing: IO[bytes]) -> None:
         self._incoming, self._outgoing = incoming, outgoing
         self._queue: SimpleQueue[object] = SimpleQueue()  # safe in a signal handler, unlike a lock
-        self.writer = threading.Thread(target=self._write, name="link", daemon=True)
+        self.writer = threading.Thread(target=self._write, name="pipe", daemon=True)
         self.writer.start()
 
     def send(self, value: object) -> None:

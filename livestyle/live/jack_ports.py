@@ -2,36 +2,23 @@
 
 import time
 from collections import deque
-from typing import TYPE_CHECKING
 
+from livestyle.live.jack_transport import JackPosition, TransportReader
 from livestyle.live.libjack import Client
-from livestyle.live.ports import (
-    CLIENT_NAME,
-    Arrival,
-    Direction,
-    NoMidiSystem,
-    Port,
-    Ports,
-    Rolling,
-)
+from livestyle.live.ports import Arrival, Direction, Port, Ports, ServerGone
 from livestyle.music.timeline import MS_NS, SECOND_NS
-
-if TYPE_CHECKING:
-    from livestyle.kernels.jack import _Transport
-
-SERVER_GONE = "the JACK server has stopped; start it again, then livestyle"
 
 _SLACK_NS = 25 * MS_NS  # how long Python may be held up with every note still on its frame
 _WAIT_SECONDS = 0.25  # a suspended server runs no cycles, and must not keep us from stopping
 _DRAIN_SECONDS = 1.0
-_HAS_BARS, _HAS_BAR_OFFSET = 0x10, 0x40
 
 
 class JackPorts(Ports):
     backend = "jack"
 
-    def __init__(self) -> None:
-        self._client = Client(CLIENT_NAME, {"input": "in", "output": "out"})
+    def __init__(self, name: str) -> None:
+        self._transport = TransportReader()
+        self._client = Client(name, {"input": "in", "output": "out"})
         self._rings = self._client.rings
         self.input_name = self._client.port_name("input")
         self.output_name = self._client.port_name("output")
@@ -56,24 +43,18 @@ class JackPorts(Ports):
 
     def receive(self) -> tuple[int, list[Arrival]]:
         if self._rings.server_gone:
-            raise NoMidiSystem(SERVER_GONE)
+            raise ServerGone
         self._follow_settings()
         self._now_frame = max(self._rings.heard_frame, self._now_frame)
         arrivals: list[Arrival] = []
         for frame, value in self._rings.read(self._now_frame):
             self._now_ns = max(self._time_ns(frame), self._now_ns)  # an xrun can repeat a cycle's frames
-            arrivals.append((self._now_ns, value if isinstance(value, bytes) else self._rolling(value)))
+            if isinstance(value, bytes):
+                arrivals.append((self._now_ns, value))
+            else:
+                arrivals.append((self._now_ns, self._transport.read(frame, JackPosition(*value), self._rate)))
         self._now_ns = self._time_ns(self._now_frame)
         return self._now_ns, arrivals
-
-    def _rolling(self, transport: "_Transport") -> Rolling:
-        rolling, frame, valid, bar, beat, tick, numerator, denominator, beat_ticks, bpm, offset = transport
-        if not (valid & _HAS_BARS and numerator > 0 and denominator > 0 and beat_ticks > 0 and bpm > 0):
-            return Rolling(rolling, frame / self._rate, None, None, None, None)
-        beats = beat - 1 + tick / beat_ticks
-        if valid & _HAS_BAR_OFFSET:
-            beats += offset / self._rate * bpm / 60
-        return Rolling(rolling, frame / self._rate, bar - 1 + beats / numerator, numerator, denominator, bpm)
 
     def send(self, time_ns: int, data: bytes) -> None:
         # An answer to the cycle that has just passed goes out exactly one period later, with no
@@ -91,6 +72,12 @@ class JackPorts(Ports):
 
     def wake(self) -> None:
         self._rings.wake()
+
+    def audible_ns(self) -> int:
+        return self._time_ns(self._client.audible_frame())
+
+    def report_delay(self, delay_ns: int) -> None:
+        self._client.set_latency(round(delay_ns * self._rate / SECOND_NS))
 
     def others(self, direction: Direction) -> list[Port]:
         ours = self.input_name, self.output_name

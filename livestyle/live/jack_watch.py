@@ -8,18 +8,16 @@ releases included, until an end arrives; so this client sends it one now and the
 from collections.abc import Iterable
 
 from livestyle.live.libjack import Client
-from livestyle.live.ports import CLIENT_NAME
 from livestyle.music.timeline import MS_NS
 
-WATCH_NAME = f"{CLIENT_NAME}-watch"
 # A whole message, since a bare end byte would pass the broken one off as whole. No maker owns 7D.
 SYSEX_END = b"\xf0\x7dend\xf7"
 _SYSEX_END_NS = 40 * MS_NS
 
 
 class JackWatch:
-    def __init__(self, input_name: str) -> None:
-        self._client = Client(WATCH_NAME, {"output": "sysex-end"})
+    def __init__(self, name: str, input_name: str) -> None:
+        self._client = Client(name, {"output": "sysex-end"})
         self._input_name = input_name
         self._end_ns = 0
         self.guard([input_name])

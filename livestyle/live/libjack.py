@@ -4,6 +4,7 @@ import ctypes
 import mmap
 import re
 import sys
+import threading
 from contextlib import suppress
 from ctypes import POINTER, c_char_p, c_int, c_size_t, c_uint32, c_ulong, c_void_p
 from functools import cache
@@ -16,6 +17,7 @@ from livestyle.live.ports import DIRECTIONS, Direction, NoMidiSystem, Port
 _MIDI_TYPE = b"8 bit raw midi"
 _NO_START_SERVER = 0x01
 _IS_INPUT, _IS_OUTPUT = 0x1, 0x2
+_PLAYBACK = 1
 _GRAPH_BYTES = 2**22  # the server's other shared segments are far smaller
 
 # By plain name first, so that pw-jack can put PipeWire's library in its place.
@@ -30,6 +32,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {  # the result, then the fixed argume
     "jack_client_open": (c_void_p, c_char_p, c_int, c_void_p),
     "jack_connect": (c_int, c_void_p, c_char_p, c_char_p),
     "jack_disconnect": (c_int, c_void_p, c_char_p, c_char_p),
+    "jack_frame_time": (c_uint32, c_void_p),
     "jack_free": (None, c_void_p),
     "jack_get_ports": (POINTER(c_char_p), c_void_p, c_char_p, c_char_p, c_ulong),
     "jack_get_sample_rate": (c_uint32, c_void_p),
@@ -37,10 +40,13 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {  # the result, then the fixed argume
     "jack_port_by_name": (c_void_p, c_void_p, c_char_p),
     "jack_port_get_aliases": (c_int, c_void_p, POINTER(c_char_p)),
     "jack_port_get_all_connections": (POINTER(c_char_p), c_void_p, c_void_p),
+    "jack_port_get_latency_range": (None, c_void_p, c_int, POINTER(c_uint32)),
     "jack_port_name": (c_char_p, c_void_p),
     "jack_port_name_size": (c_int,),
     "jack_port_register": (c_void_p, c_void_p, c_char_p, c_char_p, c_ulong, c_ulong),
+    "jack_recompute_total_latencies": (c_int, c_void_p),
     "jack_set_freewheel_callback": (c_int, c_void_p, c_void_p, c_void_p),
+    "jack_set_latency_callback": (c_int, c_void_p, c_void_p, c_void_p),
     "jack_set_port_connect_callback": (c_int, c_void_p, c_void_p, c_void_p),
     "jack_set_process_callback": (c_int, c_void_p, c_void_p, c_void_p),
 }
@@ -105,6 +111,8 @@ class Client:
         jack.jack_set_port_connect_callback(self._client, kernel.CONNECT_CALLBACK, self.rings.address)
         if "input" in port_names:  # only a client that listens has reason to hold an export back
             jack.jack_set_freewheel_callback(self._client, kernel.FREEWHEEL_CALLBACK, self.rings.address)
+            jack.jack_set_latency_callback(self._client, kernel.LATENCY_CALLBACK, self.rings.address)
+        self._announcing = threading.Lock()
         if jack.jack_activate(self._client):
             self._give_up("the JACK server would not start our client; restart the server")
 
@@ -128,22 +136,46 @@ class Client:
     def sample_rate(self) -> int:
         return self._jack.jack_get_sample_rate(self._client)
 
+    def audible_frame(self) -> int:
+        """The frame that is leaving the sound card at this instant, counted as the rings count."""
+        latency = (c_uint32 * 2)()
+        self._jack.jack_port_get_latency_range(self._ports["output"], _PLAYBACK, latency)
+        return self.rings.own_frame(self._jack.jack_frame_time(self._client)) - latency[0]
+
+    def set_latency(self, frames: int) -> None:
+        """The server asks every program in turn about the change, so another thread waits for that."""
+        if frames != self.rings.latency_frames:
+            self.rings.latency_frames = frames
+            threading.Thread(target=self._announce_latency, name="latency", daemon=True).start()
+
+    def _announce_latency(self) -> None:
+        with self._announcing:
+            if not self.rings.server_gone:
+                self._jack.jack_recompute_total_latencies(self._client)
+
     def port_name(self, direction: Direction) -> str:
         return _decoded(self._jack.jack_port_name(self._ports[direction]))
 
     def midi_ports(self, direction: Direction) -> list[Port]:
         flags = _IS_OUTPUT if direction == "input" else _IS_INPUT
         names = self._taken(self._jack.jack_get_ports(self._client, None, _MIDI_TYPE, flags))
-        return [Port(_decoded(name), _decoded(name + self._alias(name))) for name in names]
+        return [self._describe(name) for name in names]
 
-    def _alias(self, name: bytes) -> bytes:
-        """JACK calls hardware system:midi_capture_1 and keeps the device's name in an alias."""
+    def _describe(self, name: bytes) -> Port:
+        """JACK calls hardware system:midi_capture_1, and keeps the device's name in an alias."""
+        address, aliases = _decoded(name), self._aliases(name)
+        # What follows the last colon or slash names one port of the device.
+        device = re.sub(r"/[^/]*$", "", aliases[0]) if address.startswith("system") and aliases else ""
+        shown = f"{address} ({', '.join(aliases)})" if aliases else address
+        return Port(address, shown, device or address.rpartition(":")[0])
+
+    def _aliases(self, name: bytes) -> list[str]:
         port = self._jack.jack_port_by_name(self._client, name)
         buffers = [ctypes.create_string_buffer(self._jack.jack_port_name_size()) for _ in range(2)]
         pointers = (c_char_p * 2)(*(ctypes.cast(buffer, c_char_p) for buffer in buffers))
         if port and self._jack.jack_port_get_aliases(port, pointers) > 0:
-            return b" (" + b", ".join(buffer.value for buffer in buffers if buffer.value) + b")"
-        return b""
+            return [_decoded(buffer.value) for buffer in buffers if buffer.value]
+        return []
 
     def connections(self, direction: Direction) -> set[str]:
         return self._connections(self._ports[direction])
@@ -164,4 +196,5 @@ class Client:
     def close(self) -> None:
         self.rings.stop_pacing()
         if not self.rings.server_gone:  # closing talks to the server
+            self._announcing.acquire()  # and never released, since the client is about to be freed
             self._jack.jack_client_close(self._client)

@@ -4,10 +4,9 @@ import threading
 import time
 from typing import Literal, NamedTuple
 
+from livestyle.engine.time.clocks import Transport
 from livestyle.errors import LivestyleError
 from livestyle.music.timeline import MS_NS, SECOND_NS
-
-CLIENT_NAME = "livestyle"
 
 Direction = Literal["input", "output"]  # as livestyle sees it: a keyboard is an input
 DIRECTIONS: tuple[Direction, ...] = ("input", "output")
@@ -17,26 +16,19 @@ class NoMidiSystem(LivestyleError):
     """This backend cannot work on this machine just now."""
 
 
+class ServerGone(NoMidiSystem):
+    """The JACK server has stopped since the ports were opened."""
+
+
 class Port(NamedTuple):
     """Another program's or a device's port."""
 
     address: str  # the backend's own name for it, which may change when it is plugged in again
     name: str  # what people look for
+    device: str = ""  # the same for all the ports of one device or program; empty if the backend cannot tell
 
 
-class Rolling(NamedTuple):
-    """JACK's transport, as of one frame."""
-
-    rolling: bool
-    seconds: float  # from the start of the song
-    # These four are None unless some program, usually a DAW, counts bars.
-    bars: float | None  # from 0
-    numerator: float | None
-    denominator: float | None
-    beats_per_minute: float | None  # of the denominator's note
-
-
-Arrival = tuple[int, bytes | Rolling]
+Arrival = tuple[int, bytes | Transport]
 
 
 class Ports:
@@ -56,7 +48,7 @@ class Ports:
         self._woken = threading.Event()
 
     def receive(self) -> tuple[int, list[Arrival]]:
-        """The time now, and all that arrived before it, in order. Raises if the MIDI system has gone."""
+        """The time now, and all that arrived before it, in order. Raises ServerGone if it has."""
         return time.perf_counter_ns(), []
 
     def send(self, time_ns: int, data: bytes) -> None:
@@ -69,6 +61,13 @@ class Ports:
 
     def wake(self) -> None:
         self._woken.set()
+
+    def audible_ns(self) -> int:
+        """The time stamp of what is reaching the listener at this instant."""
+        return time.perf_counter_ns()
+
+    def report_delay(self, delay_ns: int) -> None:
+        """Tell other programs how much later the output is than the input, if the backend has a way."""
 
     def others(self, direction: Direction) -> list[Port]:
         """The ports that could be connected in this direction, without our own."""

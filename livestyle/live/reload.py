@@ -13,6 +13,7 @@ from livestyle.files.config.library import Library, bundled_folder, name_key, st
 from livestyle.files.config.presets import list_presets, load_preset, preset_files
 from livestyle.files.config.rig import Rig, keep_binding, load_rig, rig_files
 from livestyle.live.ipc import Plan, Replan, Stock
+from livestyle.live.link import import_link
 
 if TYPE_CHECKING:
     from livestyle.models.preset import Preset
@@ -75,6 +76,8 @@ class Planner:
 
     def _plan(self, rig: Rig, candidates: tuple[Path, ...]) -> Plan:
         setup = replace(rig.setup, **self._options)
+        if setup.clock == "link":
+            import_link()  # so that a missing library is reported like any other mistake in the rig
         library, installed = Library(), list_presets()
         named = [library.find(style) for style in setup.bank]
         bank = {name_key(path.stem): path for path in named or (info.path for info in installed)}
@@ -140,8 +143,9 @@ class Planner:
             return []
         for text in self._rig.notices if names else ():
             tell(Notice(text))
-        if (self.plan.setup.backend, self.plan.setup.api) != (old.setup.backend, old.setup.api):
-            tell(Notice("a change of backend takes effect when livestyle is next started"))
+        for setting in ("backend", "api", "name"):
+            if getattr(self.plan.setup, setting) != getattr(old.setup, setting):
+                tell(Notice(f"a change of {setting} takes effect when livestyle is next started"))
         return names
 
     def keep(self, binding: Binding, tell: Tell) -> None:

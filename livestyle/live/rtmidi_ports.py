@@ -17,17 +17,17 @@ from typing import Any
 import mido
 
 from livestyle.engine.midi import SYSEX
+from livestyle.engine.setup import DEFAULT_NAME
 from livestyle.errors import LivestyleError
-from livestyle.live.jack_ports import SERVER_GONE
-from livestyle.live.jack_watch import SYSEX_END, WATCH_NAME, JackWatch
+from livestyle.live.jack_watch import SYSEX_END, JackWatch
 from livestyle.live.ports import (
-    CLIENT_NAME,
     DIRECTIONS,
     Arrival,
     Direction,
     NoMidiSystem,
     Port,
     Ports,
+    ServerGone,
 )
 from livestyle.music.timeline import MS_NS, SECOND_NS
 
@@ -36,7 +36,6 @@ _REMEDIES = {
     "alsa": "ALSA has no sequencer (/dev/snd/seq): run `sudo modprobe snd-seq` and join the audio group",
     "jack": "RtMidi finds no JACK server (with PipeWire, use --backend jack through pw-jack)",
 }
-_LINK_NAME = f"{CLIENT_NAME}-link"  # an RtMidi object has one port, so each named connection takes another
 
 _QUEUE_MESSAGES = 16_384
 _POLL_NS, _HURRIED_POLL_NS = 5 * MS_NS, MS_NS
@@ -84,7 +83,9 @@ class _Input:
 class RtMidiPorts(Ports):
     lookahead_ns = 5 * MS_NS
 
-    def __init__(self, api: str | None) -> None:
+    def __init__(self, api: str | None, name: str = DEFAULT_NAME) -> None:
+        self._client_name, self._watch_name = name, f"{name}-watch"
+        self._link_name = f"{name}-link"  # an RtMidi object has one port, so each connection takes another
         self._rtmidi = rtmidi = _import_rtmidi()
         # Left to choose, RtMidi would pass over an ALSA that has no ports yet.
         self._api = api = api or _DEFAULT_API
@@ -106,7 +107,7 @@ class RtMidiPorts(Ports):
         self._now_ns = self._polled_ns = self._next_burst_ns = time.perf_counter_ns()
         self._is_woken = self._has_named_input = False
         try:
-            self._main = {direction: self._create(direction, CLIENT_NAME) for direction in DIRECTIONS}
+            self._main = {direction: self._create(direction, self._client_name) for direction in DIRECTIONS}
             if api != "winmm":  # Windows has no virtual ports
                 self.input_name = self._open_virtual("input", "output", "in")
                 self.output_name = self._open_virtual("output", "input", "out")
@@ -114,7 +115,7 @@ class RtMidiPorts(Ports):
             self._delete()
             raise NoMidiSystem(_REMEDIES.get(api, f"cannot open MIDI ports: {error}")) from None
         if api == "jack" and self.input_name:
-            self._watch = JackWatch(self.input_name)
+            self._watch = JackWatch(self._watch_name, self.input_name)
 
     def _create(self, direction: Direction, client_name: str) -> Any:
         if direction == "input":
@@ -128,13 +129,13 @@ class RtMidiPorts(Ports):
     def _open_virtual(self, direction: Direction, opposite: Direction, name: str) -> str:
         """Returns the name that others see: JACK makes a second client livestyle-01."""
         if self._api == "core":  # macOS shows no client's name
-            name = f"{CLIENT_NAME}:{name}"
+            name = f"{self._client_name}:{name}"
         before = Counter(self._addresses(opposite))
         self._main[direction].open_virtual_port(name)
         if direction == "output":
             self._outputs.append(self._main[direction])
         new = Counter(self._addresses(opposite)) - before
-        address = next((address for address in new if address.startswith(CLIENT_NAME)), name)
+        address = next((address for address in new if address.startswith(self._client_name)), name)
         self._ours.add(address)
         return self._name(address)
 
@@ -152,6 +153,12 @@ class RtMidiPorts(Ports):
     def _name(self, address: str) -> str:
         return re.sub(r" \d+:\d+$", "", address) if self._api == "alsa" else address
 
+    def _device(self, address: str) -> str:
+        """ALSA ends an address with the numbers of the device and the port. macOS and Windows do not tell."""
+        if self._api == "alsa":
+            return address.rpartition(" ")[2].partition(":")[0]
+        return address.rpartition(":")[0] if self._api == "jack" else ""
+
     def _server_gone(self) -> bool:
         return self._watch is not None and self._watch.server_gone
 
@@ -164,7 +171,7 @@ class RtMidiPorts(Ports):
 
     def receive(self) -> tuple[int, list[Arrival]]:
         if self._server_gone():
-            raise NoMidiSystem(SERVER_GONE)
+            raise ServerGone
         self._poll()
         arrivals = sorted(self._arrivals, key=lambda arrival: arrival[0])
         arrivals = [(max(time_ns, self._now_ns), data) for time_ns, data in arrivals]
@@ -204,10 +211,11 @@ class RtMidiPorts(Ports):
         self._is_woken = True
 
     def others(self, direction: Direction) -> list[Port]:
+        helpers = self._link_name, self._watch_name
         return [
-            Port(address, self._name(address))
+            Port(address, self._name(address), self._device(address))
             for address in self._addresses(direction)
-            if address and address not in self._ours and not address.startswith((_LINK_NAME, WATCH_NAME))
+            if address and address not in self._ours and not address.startswith(helpers)
         ]
 
     def connected(self, direction: Direction) -> set[str]:
@@ -230,7 +238,7 @@ class RtMidiPorts(Ports):
     def connect(self, direction: Direction, address: str) -> bool:
         port = None
         try:
-            port = self._create(direction, _LINK_NAME)
+            port = self._create(direction, self._link_name)
             port.open_port(self._addresses(direction).index(address), direction)
         except (self._rtmidi.RtMidiError, ValueError):  # gone again, or on Windows in another program's hands
             if port is not None:
@@ -242,7 +250,9 @@ class RtMidiPorts(Ports):
         else:
             self._has_named_input = True
             if self._watch:
-                self._watch.guard(name for name in self._addresses("output") if name.startswith(_LINK_NAME))
+                self._watch.guard(
+                    name for name in self._addresses("output") if name.startswith(self._link_name)
+                )
         return True
 
     def disconnect(self, direction: Direction, address: str) -> None:

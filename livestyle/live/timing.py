@@ -5,18 +5,15 @@ import itertools
 import time
 from collections import deque
 from collections.abc import Iterable
-from contextlib import suppress
 
 from livestyle.engine.events import Message, Notice, Status
 from livestyle.engine.output.sounding import Sounding
 from livestyle.engine.setup import Command
-from livestyle.engine.time.clocks import Transport
-from livestyle.errors import LivestyleError
 from livestyle.live.ipc import Hearers, Pipe, Play, Recorded, Replan, Report, Stock
-from livestyle.live.ports import Arrival, Ports, Rolling
+from livestyle.live.link import POLL_NS, LinkClock
+from livestyle.live.ports import Arrival, Ports
 from livestyle.live.preset_store import PresetStore
 from livestyle.live.wiring import Wiring
-from livestyle.music.meter import Meter
 from livestyle.music.timeline import MS_NS, SECOND_NS
 
 _TEND_NS = 400 * MS_NS
@@ -24,23 +21,12 @@ _COMPLAIN_NS = 30 * SECOND_NS
 _PAST_NS, _FUTURE_NS = 150 * MS_NS, 60 * SECOND_NS  # how far from now a front end may stamp a message
 
 
-def _transport(state: Rolling) -> Transport:
-    if state.bars is not None and state.numerator and state.denominator and state.beats_per_minute:
-        with suppress(LivestyleError, ValueError, OverflowError):  # a meter like 4/3 leaves only the seconds
-            meter = Meter(round(state.numerator), round(state.denominator))
-            bar, fraction = divmod(state.bars, 1)
-            quarter_ns = 60 * SECOND_NS / state.beats_per_minute * state.denominator / 4
-            quarters = fraction * meter.bar_quarters
-            return Transport(state.rolling, state.seconds, int(bar) + 1, quarters, meter, quarter_ns)
-    return Transport(state.rolling, state.seconds)
-
-
 class TimingLoop:
-    def __init__(self, ports: Ports, wiring: Wiring, shelf: PresetStore, link: Pipe, *, record: bool) -> None:
-        self._ports, self._wiring, self._shelf, self._link = ports, wiring, shelf, link
+    def __init__(self, ports: Ports, wiring: Wiring, store: PresetStore, pipe: Pipe, *, record: bool) -> None:
+        self._ports, self._wiring, self._store, self._pipe = ports, wiring, store, pipe
         self._notices = wiring.notices
         self._now_ns = self._tend_ns = self._complain_ns = self._last_sent_ns = ports.receive()[0]
-        self._engine = shelf.engine(start_ns=self._now_ns, lead_ns=ports.lookahead_ns, record=record)
+        self._engine = store.engine(start_ns=self._now_ns, lead_ns=ports.lookahead_ns, record=record)
         self._orders: deque[object] = deque()
         self._stopping = False
         self._played: list[tuple[int, int, bytes]] = []  # a heap of what a front end has stamped ahead
@@ -50,6 +36,8 @@ class TimingLoop:
         self._lost = self._late = 0
         self._must_let_go = False
         self._rewire_ns: int | None = None
+        self._link: LinkClock | None = None
+        self._choose_clock()
 
     def order(self, order: object) -> None:
         """From any thread."""
@@ -76,6 +64,8 @@ class TimingLoop:
         self._hear(arrivals)
         while self._orders:
             self._obey(self._orders.popleft())
+        if self._link and (where := self._link.read(self._now_ns, engine.setup)):
+            engine.transport(self._now_ns, where)
         self._send(engine.advance(self._now_ns))
         if ports.rewired():  # the change takes effect with the next cycle
             self._tend_ns = min(self._tend_ns, self._now_ns + ports.lookahead_ns // 2)
@@ -85,8 +75,19 @@ class TimingLoop:
         self._report(offset_ns)
         deadline_ns = engine.deadline()
         until_ns = self._tend_ns if deadline_ns is None else min(deadline_ns, self._tend_ns)
+        if self._link:
+            until_ns = min(until_ns, self._now_ns + POLL_NS)
         if not self._stopping:
             ports.wait(min(until_ns, self._played[0][0]) if self._played else until_ns)
+
+    def _choose_clock(self) -> None:
+        """Join or leave the Link session, as the setup asks."""
+        setup = self._engine.setup
+        if setup.clock == "link" and not self._link:
+            self._link = LinkClock(setup, self._ports.audible_ns, self._notices.append)
+        elif setup.clock != "link" and self._link:
+            self._link.close()
+            self._link = None
 
     def _hear(self, arrivals: list[Arrival]) -> None:
         while self._played and self._played[0][0] <= self._now_ns:
@@ -96,7 +97,7 @@ class TimingLoop:
             if isinstance(arrival, bytes):
                 self._engine.receive(time_ns, arrival)
             else:
-                self._engine.transport(time_ns, _transport(arrival))
+                self._engine.transport(time_ns, arrival)
 
     def _obey(self, order: object) -> None:
         now_ns = self._now_ns
@@ -108,12 +109,13 @@ class TimingLoop:
                 heapq.heappush(self._played, (time_ns, next(self._order), data))
                 self._hear([])
             case Stock():
-                self._shelf.stock(order)
+                self._store.stock(order)
             case Replan(plan, new_models):
                 # A synthesiser must have its releases before it is cut off.
                 if self._wiring.unwanted(plan.setup):
                     self._send(self._engine.panic(now_ns))
-                self._shelf.replan(plan, self._engine, now_ns, new_models=new_models)
+                self._store.replan(plan, self._engine, now_ns, new_models=new_models)
+                self._choose_clock()
                 self._rewire_ns = now_ns + 2 * self._ports.lookahead_ns
             case _:
                 self.stop()
@@ -128,7 +130,7 @@ class TimingLoop:
         self._tend_ns = self._now_ns + _TEND_NS
         if self._rewire_ns is not None and self._now_ns >= self._rewire_ns:
             self._rewire_ns = None
-            self._wiring.want(self._shelf.plan.setup)
+            self._wiring.want(self._store.plan.setup)
         lost, late = self._ports.losses()
         if self._must_let_go:
             self._engine.input_lost(self._now_ns)
@@ -146,17 +148,17 @@ class TimingLoop:
             self._late, self._complain_ns = late, self._now_ns + _COMPLAIN_NS
         if (hearers := self._ports.connected("output")) != self._hearers:
             self._hearers = hearers
-            self._link.send(Hearers(hearers))
+            self._pipe.send(Hearers(hearers))
 
     def _report(self, offset_ns: int) -> None:
         if events := [*self._engine.events(), *self._notices]:
             self._notices.clear()
-            self._link.offer(Report(events, offset_ns))
+            self._pipe.offer(Report(events, offset_ns))
             for event in events:
                 if isinstance(event, Status):
                     self._ports.hurry = event.thru or event.mode == "instant"
         if bars := self._engine.take():
-            self._link.send(Recorded(bars))
+            self._pipe.send(Recorded(bars))
 
     def _finish(self) -> None:
         try:
@@ -165,3 +167,5 @@ class TimingLoop:
         finally:  # a fault in the engine may be why we are stopping, so do not rely on it
             for data in self._sounding.releases():
                 self._ports.send(self._last_sent_ns, data)
+            if self._link:
+                self._link.close()

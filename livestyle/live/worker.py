@@ -13,13 +13,15 @@ import threading
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 
 from livestyle.engine.events import Notice
 from livestyle.errors import LivestyleError
-from livestyle.live.backends import open_ports, silence_libraries
+from livestyle.live.backends import open_ports, reopen_ports, silence_libraries
 from livestyle.live.ipc import Ended, Opened, Pipe, Start, Stop
 from livestyle.live.ports import NoMidiSystem, Ports
 from livestyle.live.preset_store import PresetStore
+from livestyle.live.reconnect import ReconnectingPorts
 from livestyle.live.timing import TimingLoop
 from livestyle.live.wiring import Wiring
 
@@ -40,7 +42,10 @@ def _open(start: Start, notices: list[Notice]) -> Ports:
     setup = start.plan.setup
     try:
         with _or_exit():
-            return open_ports(setup)
+            ports = open_ports(setup)
+        if "jack" not in ports.backend:
+            return ports
+        return ReconnectingPorts(ports, partial(reopen_ports, ports, setup), notices.append)
     except NoMidiSystem:
         if not start.has_page or setup.backend != "auto" or setup.api or setup.inputs or setup.outputs:
             raise
@@ -61,32 +66,32 @@ def _go_real_time(threads: list[threading.Thread]) -> None:
                 os.sched_setscheduler(thread.native_id or 0, os.SCHED_FIFO, os.sched_param(1))
 
 
-def _relay(link: Pipe, loop: TimingLoop) -> None:
+def _relay(pipe: Pipe, loop: TimingLoop) -> None:
     try:
-        while (order := link.receive()) is not None:
+        while (order := pipe.receive()) is not None:
             loop.order(order)
     finally:
         loop.order(Stop())
 
 
-def _serve(link: Pipe, start: Start) -> None:
+def _serve(pipe: Pipe, start: Start) -> None:
     notices: list[Notice] = []
-    shelf = PresetStore(start.plan, notices.append)
+    store = PresetStore(start.plan, notices.append)
     ports = _open(start, notices)
     try:
         wiring = Wiring(ports, notices)
         wiring.start(start.plan.setup, has_page=start.has_page)
         gc.freeze()  # or a full collection would walk every model
-        loop = TimingLoop(ports, wiring, shelf, link, record=start.record)
+        loop = TimingLoop(ports, wiring, store, pipe, record=start.record)
         for name in ("SIGINT", "SIGTERM", "SIGHUP"):
             if hasattr(signal, name):
                 signal.signal(getattr(signal, name), lambda *_: loop.stop())
-        relay = threading.Thread(target=_relay, args=(link, loop), name="relay", daemon=True)
+        relay = threading.Thread(target=_relay, args=(pipe, loop), name="relay", daemon=True)
         relay.start()
-        _go_real_time([threading.current_thread(), relay, link.writer])
+        _go_real_time([threading.current_thread(), relay, pipe.writer])
         input_name = ports.input_name or next(iter(wiring.names("input")), None)
         output_name = ports.output_name or next(iter(wiring.names("output")), None)
-        link.send(Opened(input_name, output_name, ports.backend))
+        pipe.send(Opened(input_name, output_name, ports.backend))
         loop.run()
     finally:
         with _or_exit():
@@ -94,19 +99,19 @@ def _serve(link: Pipe, start: Start) -> None:
 
 
 def main() -> None:
-    link = Pipe(sys.stdin.buffer, os.fdopen(os.dup(1), "wb"))
+    pipe = Pipe(sys.stdin.buffer, os.fdopen(os.dup(1), "wb"))
     problem = None
     with silence_libraries():
         try:
-            if isinstance(start := link.receive(), Start):
-                _serve(link, start)
+            if isinstance(start := pipe.receive(), Start):
+                _serve(pipe, start)
         except (LivestyleError, OSError) as error:
             problem = str(error)
         except Exception:
             problem = f"stopped by a fault in livestyle itself; please report this:\n{traceback.format_exc()}"
-        link.send(Ended(problem))
-        link.close()
-        link.writer.join()  # it holds the take's last bars, and ends at once if the other process has gone
+        pipe.send(Ended(problem))
+        pipe.close()
+        pipe.writer.join()  # it holds the take's last bars, and ends at once if the other process has gone
         os._exit(0)  # the relay is still reading, and a dead JACK server would hang its library's exit
 
 

@@ -1,6 +1,8 @@
 import pytest
 from support.stage import Stage, ns, seconds_of, tune
 
+from livestyle.engine.setup import Command
+
 SCALE = [60, 62, 64, 65, 67, 69, 71, 72]
 
 
@@ -28,6 +30,22 @@ def test_fast_feedback_is_broken_too(setup):
     stage = with_echo(Stage(**setup), tune([60]), 12)
     assert "coming back" in stage.notices
     assert stage.notes[-1].end < 5
+
+
+@pytest.mark.parametrize("pitches", [[64], [64, 64, 65, 67]])
+@pytest.mark.parametrize("unchanged", [Command("bypass"), Command("amount", 0)])
+def test_a_loop_of_unchanged_notes_is_named_and_broken(unchanged, pitches):
+    stage = with_echo(Stage(lead=0.036), [(-0.001, unchanged), *tune(pitches)], 24)
+    assert "coming back" in stage.notices
+    assert len(stage.notes) <= 12 and stage.notes[-1].end < 18
+
+
+@pytest.mark.parametrize(("bpm", "marks"), [(120, 0), (119.6, 3)])
+def test_a_sequencer_that_repeats_its_bar_in_bypass_loses_no_note_and_is_marked_only_once(bpm, marks):
+    stage = Stage(amount=0).run(tune([60, 62, 64, 65] * 16, step=60 / bpm, length=0.3))
+    velocities = [data[2] for _, data in stage.out if data[0] == 0x90]
+    assert (len(velocities), stage.notices) == (64, "")
+    assert sorted(abs(velocity - 80) for velocity in velocities if velocity != 80) == [1] * marks
 
 
 def test_the_guard_lifts_when_the_loop_is_mended():

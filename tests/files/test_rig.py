@@ -55,6 +55,9 @@ bindings:
     value: JAZZ
     switch: momentary
 """
+SINCE_FORMAT_2 = """\
+name: second
+"""
 
 
 @pytest.fixture
@@ -68,8 +71,9 @@ def rig(tmp_path):
 
 
 def test_every_setting_can_be_written(rig):
-    setup = load_rig(rig(EVERYTHING)).setup
+    setup = load_rig(rig(EVERYTHING + SINCE_FORMAT_2)).setup
     assert setup == Setup(
+        name="second",
         backend="rtmidi", api="alsa", inputs=("Keystation", "Pedals: port 1"), outputs=("FLUID",),
         bank=("jig", "jazz"), source="chorale", style="jazz", amount=0.001, method="m2", seed=5,
         key=Key(6, True), clock="follow", bpm=96.5, meter=Meter(6, 8), click=True, click_channel=9,
@@ -145,6 +149,7 @@ def test_a_binding_takes_over_a_default_and_one_channel_goes_before_any(rig):
         ("style: gone.yaml", "line 1: style: there is no preset file"),
         ("meter: 4/5", "line 1: meter: cannot play"),
         ("bpm: .nan", "line 1: bpm: "),
+        ("name: a:b", "line 1: name: .*no colon"),
         ("split: H4", "not a note"),
         ("split: B9", "not a note"),
         ("in-channels: 0-3", "between 1 and 16"),

@@ -26,8 +26,10 @@ class Server:
             "jack_midi_event_reserve": CFUNCTYPE(c_void_p, c_void_p, c_uint32, c_size_t)(self.reserve),
             "jack_last_frame_time": CFUNCTYPE(c_uint32, c_void_p)(lambda _: self.frame % 2**32),
             "jack_transport_query": CFUNCTYPE(c_int, c_void_p, c_void_p)(lambda *_: 0),
+            "jack_port_get_latency_range": None,
+            "jack_port_set_latency_range": None,
         }
-        self.rings = jack.Rings(lambda name: ctypes.cast(self.functions[name], c_void_p).value, 1, 2, 3)
+        self.rings = jack.Rings(lambda name: ctypes.cast(self.functions[name], c_void_p).value or 0, 1, 2, 3)
 
     def get(self, event, _, index):
         offset, data = self.incoming[index]
@@ -55,6 +57,7 @@ def test_frames_run_on_when_the_32_bit_clock_wraps():
     for _ in range(3):
         server.cycle([(20, b"\xf8")])
     assert server.read() == [(20 + cycle * PERIOD, b"\xf8") for cycle in range(3)]
+    assert [server.rings.own_frame(frame) for frame in (2**32 - 10, 100)] == [PERIOD, PERIOD + 110]
 
 
 def test_an_xrun_counts_but_a_new_driver_does_not():

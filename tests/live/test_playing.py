@@ -113,7 +113,10 @@ def test_bars_follow_midi_clock(jack):
     assert [frame for frame, _ in heard] == pytest.approx([(at + 1.6) * RATE for at, _ in notes], abs=1)
 
 
-@pytest.mark.parametrize(("timebase", "bar_seconds", "meter"), [((150, 3, 4), 1.2, "3/4"), (None, 2, "4/4")])
+@pytest.mark.parametrize(
+    ("timebase", "bar_seconds", "meter"),
+    [((150, 3, 4), 1.2, "3/4"), ((300, 6, 8, 150), 1.2, "6/8"), (None, 2, "4/4")],
+)
 def test_bars_follow_jack_transport_through_a_jump(jack, timebase, bar_seconds, meter):
     notes = [message for n in range(12) for message in note(0.31 + 0.4 * n, 60 + n, 0.3)]
     moves = [(0, "start"), (7.5, 100 * RATE), (8.5, "stop")]

@@ -129,6 +129,56 @@ def test_a_keyboard_is_found_again_under_new_numbers_and_no_client_leaks(system)
     assert len(system.open) == clients
 
 
+def listening(wanted):
+    wiring = Wiring(RtMidiPorts("alsa"), [])
+    wiring.start(Setup(inputs=(wanted,)), has_page=False)
+    return wiring
+
+
+@pytest.mark.parametrize(
+    ("saved", "now"),
+    [
+        ("Keys 49:Keys 49 MIDI 2 24:1", "Keys 49:Keys 49 MIDI 2 28:1"),
+        (
+            "FLUID Synth (812):Synth input port (812:0) 128:0",
+            "FLUID Synth (97):Synth input port (97:0) 129:0",
+        ),
+    ],
+)
+def test_a_saved_alsa_name_matches_when_its_numbers_have_changed(system, saved, now):
+    system.sources += ["Keys 61:Keys 61 MIDI 2 24:1", "Keys 49:Keys 49 MIDI 1 28:0", now]
+    assert listening(saved).names("input") == [now.rpartition(" ")[0]]
+
+
+def test_a_name_that_fits_two_devices_is_refused_and_their_numbers_tell_twins_apart(system):
+    system.sources += ["Keys:Keys MIDI 1 20:0", "Keys:Keys MIDI 1 24:0"]
+    with pytest.raises(LivestyleError, match="20:0, Keys:Keys MIDI 1 24:0"):
+        listening("keys")
+    listening("24:0")
+    assert "Keys:Keys MIDI 1 24:0" in [port.peer for port in system.open]
+
+
+def test_of_one_devices_ports_the_first_is_taken_with_a_notice(system):
+    system.sources += ["Keys:Keys MIDI 20:0", "Keys:Keys DAW 20:1"]
+    wiring = listening("keys")
+    assert wiring.names("input") == ["Keys:Keys MIDI"] and "Keys DAW" in wiring.notices[0].text
+
+
+def test_after_unplugging_only_the_same_device_is_taken_of_two_that_fit(system):
+    system.sources += ["Keys B:out 20:0"]
+    wiring = listening("keys")
+    for sources, names in [
+        ([], []),
+        (["Keys A:out 20:0", "Keys C:out 24:0"], []),
+        (["Keys A:out 20:0", "Keys B:out 28:0"], ["Keys B:out"]),
+    ]:
+        system.sources[:] = sources
+        wiring.tend()
+        wiring.tend()
+        assert wiring.names("input") == names
+    assert sum("fits several" in notice.text for notice in wiring.notices) == 1
+
+
 def test_windows_renumbering_its_ports_is_not_an_unplugging(system):
     system.sources[:], system.destinations[:] = ["Pads", "Keys"], ["Synth"]
     _, wiring, notices = wired("winmm", inputs=("keys",), outputs=("synth",))

@@ -2,7 +2,8 @@
 
 import os
 import signal
-from contextlib import contextmanager
+import subprocess
+from contextlib import ExitStack, contextmanager
 
 import mido
 import psutil
@@ -10,6 +11,7 @@ import pytest
 from support.jack import Livestyle, Player, attacks, hanging, note, wait_until
 
 HELD = [(0, b"\xb0\x40\x7f"), (0, b"\x90\x3c\x50"), (0.3, b"\x91\x43\x50")]
+HELD_AGAIN = [(at + seconds, data) for seconds in range(60) for at, data in HELD]
 QUICK = ["--amount", 0, "--bpm", 400, "--meter", "2/4"]
 
 
@@ -108,16 +110,44 @@ def test_a_suspended_front_end_and_an_unread_pipe_delay_nothing(jack, tmp_path):
     assert [len(track) for track in pitches(tmp_path / "take.mid")] == [1500, 1500]
 
 
-def test_the_servers_death(start_server, backend, tmp_path):
+def test_stopping_while_the_server_is_away_saves_the_take(start_server, backend, tmp_path):
     with (
         start_server("doomed") as server,
         Livestyle(server.env, *backend, *QUICK, "--record", tmp_path / "take.mid") as daemon,
     ):
-        port = daemon.ready["in"]
-        with Player(server.env, note(0, 60, 0.1), [port], seconds=0.2) as player:
+        with Player(server.env, note(0, 60, 0.1), [daemon.ready["in"]], seconds=0.2) as player:
             player.finish()
         daemon.event("note")
         server.kill()
-        assert daemon.wait() == 1 and is_gone(daemon.worker)
-        assert daemon.errors.startswith("livestyle: the JACK server has stopped")
+        daemon.notice("the JACK server has stopped")
+        assert daemon.stop() == 0 and is_gone(daemon.worker)
     assert pitches(tmp_path / "take.mid")[0] == [60]
+
+
+def test_when_the_server_comes_back_the_synthesiser_is_released_and_the_take_goes_on(
+    start_server, backend, tmp_path
+):
+    named = ["--in", "player:", "--out", "synth"] if "rtmidi" in backend else []  # it restores only these
+    with start_server("returning") as server, ExitStack() as stack:
+        synth = stack.enter_context(Player(server.env, name="synth"))
+        keys = stack.enter_context(Player(server.env, HELD_AGAIN))
+        arguments = *backend, *QUICK, *named, "--record", tmp_path / "take.mid"
+        daemon = stack.enter_context(Livestyle(server.env, *arguments))
+        if not named:
+            for ends in (["livestyle:out", "synth-ears:in0"], ["player:out", "livestyle:in"]):
+                subprocess.run(["jack_connect", *ends], env=os.environ | server.env, check=True)
+        synth.until(lambda: len(hanging(synth.heard())) == 3)
+        server.terminate()
+        server.wait()
+        for player in (synth, keys):
+            player.process.kill()
+        daemon.notice("the JACK server has stopped")
+        with start_server("returning"):
+            daemon.notice("the JACK server is back")
+            with Player(server.env, name="synth") as again:
+                again.until(lambda: not hanging(synth.heard() + again.heard()))
+                with Player(server.env, [m for n in range(200) for m in note(n / 4, 72, 0.1)]):
+                    again.until(lambda: attacks(again.heard()))
+                    assert daemon.stop() == 0
+                again.until(lambda: not hanging(again.heard()))
+    assert [set(track) for track in pitches(tmp_path / "take.mid")] == [{60, 67, 72}] * 2

@@ -39,6 +39,13 @@ def test_a_missing_port_is_refused_with_those_that_exist(jack, tmp_path):
         assert len(daemon.errors.splitlines()) <= 2
 
 
+def test_a_second_daemon_has_ports_of_its_own_name_and_a_name_in_use_is_refused(jack, backend):
+    with Livestyle(jack, *backend, "--name", "bass") as daemon:
+        assert daemon.ready["in"] == "bass:in" and daemon.ready["out"].startswith("bass")
+        with Livestyle(jack, *backend, "--name", "bass", ready=False) as twin:
+            assert twin.wait() == 1 and "already called bass" in twin.errors
+
+
 def test_ports_lists_them(jack):
     command = [sys.executable, "-P", "-m", "livestyle", "ports", "--json"]
     with Player(jack, name="Clavier é"):

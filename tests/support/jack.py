@@ -136,7 +136,8 @@ class Heard(NamedTuple):
 class Player(_Talker):
     """Plays (seconds, bytes) into `targets` and listens to `sources`.
 
-    `transport` is (seconds, "start" or "stop" or a frame), and `timebase` is (bpm, numerator, denominator).
+    `transport` is (seconds, "start" or "stop" or a frame), and `timebase` is (bpm, numerator, denominator),
+    followed by the tempo to state if that is not the true one.
     With `freewheel`, JACK runs as fast as its clients can and no faster, however busy the machine is.
     """
 

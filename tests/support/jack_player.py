@@ -63,12 +63,12 @@ def main():
             lines.append("done")
 
     def count_bars(state, frames, position, is_new):
-        bpm, numerator, denominator = job["timebase"]
+        bpm, numerator, denominator, *stated = job["timebase"]
         beats, ticks = divmod(int(position.frame / position.frame_rate * bpm / 60 * 1920), 1920)
         position.valid = jack.POSITION_BBT
         position.bar, position.beat, position.tick = beats // numerator + 1, beats % numerator + 1, ticks
         position.beats_per_bar, position.beat_type = numerator, denominator
-        position.ticks_per_beat, position.beats_per_minute = 1920, bpm
+        position.ticks_per_beat, position.beats_per_minute = 1920, stated[0] if stated else bpm
 
     leave = threading.Event()
     threading.Thread(target=lambda: (sys.stdin.read(), leave.set()), daemon=True).start()

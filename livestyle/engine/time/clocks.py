@@ -39,6 +39,7 @@ class Position(NamedTuple):
     meter: Meter
     quarter_ns: float
     counts: Count
+    error_quarters: float = 1e-5  # a smaller difference from the timeline is rounding, and is ignored
 
 
 class Tempo(NamedTuple):
@@ -84,12 +85,17 @@ class TransportClock:
 
     timeout_ns = None
 
+    def __init__(self, error_quarters: float = 1e-5) -> None:
+        self._error = error_quarters
+
     def read(self, time_ns: int, report: Transport, setup: Setup) -> Reading:
         if not report.rolling:
             return Stopped()
         shortest_ns, longest_ns = _QUARTER_RANGE_NS
         if report.bar is not None and report.quarter_ns and shortest_ns < report.quarter_ns < longest_ns:
             meter = report.meter or setup.meter
-            return Position(time_ns, report.bar, report.bar_quarters, meter, report.quarter_ns, "bars")
+            return Position(
+                time_ns, report.bar, report.bar_quarters, meter, report.quarter_ns, "bars", self._error
+            )
         quarter_ns = quarter_ns_at(setup.bpm, setup.meter)
         return Position(time_ns, 1, report.seconds * 1e9 / quarter_ns, setup.meter, quarter_ns, "seconds")

@@ -68,9 +68,9 @@ class Conductor:
         self._tell = tell
         self._clocks: dict[ClockName, OutsideClock[Any]] = {
             "midi": MidiClock(quarter_ns),
-            "jack": TransportClock(),
+            "jack": TransportClock(error_quarters=_EXACT_QUARTERS),
             "link": TransportClock(),
-            "host": TransportClock(),
+            "host": TransportClock(error_quarters=_EXACT_QUARTERS),
         }
         self._follower: Follower | None = None
         self._shown_bpm = setup.bpm
@@ -210,7 +210,7 @@ class Conductor:
             self._passed.append(Cue(line, number, meter))
         if (
             position.counts == "pulses"
-            or abs(line + past - now) > _EXACT_QUARTERS
+            or abs(line + past - now) > position.error_quarters
             or position.quarter_ns != present.quarter_ns
         ):
             timeline = Timeline(position.time_ns, line + past, position.quarter_ns)

@@ -10,6 +10,7 @@ from livestyle.engine.setup import (
     Binding,
     Setup,
     Value,
+    check_name,
 )
 from livestyle.files.atomic import write_whole
 from livestyle.files.config.bindings import (
@@ -184,6 +185,7 @@ def _checked(field: str) -> tuple[str, Callable[[Node], Any]]:
 
 # Each setting, the field of `Setup` that it fills, and its reader.
 _SETTINGS: dict[str, tuple[str, Callable[[Node], Any]]] = {
+    "name": ("name", lambda node: node.parsed(check_name)),
     "backend": _checked("backend"),
     "api": ("api", _or_auto(lambda node: node.text().lower())),
     "in": ("inputs", _ports),
