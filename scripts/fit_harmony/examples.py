@@ -70,7 +70,7 @@ def read_sources(songs: Path, melodies: Path, random: Random) -> list[Source]:
         Source(scores, 0.15, 0.55, 0.3),
         Source(read(songs, "jazz"), 0.07, 0.3, 0.8),
         Source(read(songs, "blues"), 0.05, 0.4, 0.8),
-        Source([arranging.made_up_blues(random) for _ in range(100)], 0.04, 0.1, 1),
+        Source([arranging.made_up_blues(random) for _ in range(300)], 0.06, 0.35, 1),
         Source([arranging.made_up_changes(random) for _ in range(300)], 0.08, 0, 1),
     ]
 
@@ -130,7 +130,7 @@ def _example(sources: list[Source], random: Random) -> tuple[NDArray, ...]:
             chords.append(
                 _CHORD_NUMBERS[Chord((chord.root + rise) % 12, chord.quality)] + 132 * bare if chord else -1
             )
-        keys += [_key_label(song, rise)] * len(own)
+        keys += [_key_label(song, rise, bare)] * len(own)
         beats += own
         sounds += moved
     planes, context = features(beats[:BEATS], sorted(sounds), heard_ticks)
@@ -154,7 +154,7 @@ def _excerpt(song: Song, bars: int, random: Random) -> tuple[Song, int]:
     return song._replace(sounds=sounds, changes=[(0, song.chord_at(start)), *changes]), bars
 
 
-def _key_label(song: Song, rise: int) -> int:
+def _key_label(song: Song, rise: int, bare: bool) -> int:
     if song.key is None:
         return -1
     tonic, minor = song.key
@@ -168,4 +168,8 @@ def _key_label(song: Song, rise: int) -> int:
             return 36 + (signature + rise) % 12
         minor = minors > majors
         tonic = signature + 9 * minor
+    elif song.style == "blues" and Counter(c.root for _, c in song.changes if c).most_common(1)[0][0] != tonic:
+        return -1  # a few are labelled with the horn's written key, or are no blues
+    elif song.style == "made-up blues" and bare:
+        minor = all(sound.pitch % 12 != 4 for sound in song.sounds)
     return 12 * (1 if minor else 2 if "blues" in song.style else 0) + (tonic + rise) % 12

@@ -1,4 +1,5 @@
 import asyncio
+from collections import Counter
 from contextlib import suppress
 
 import pytest
@@ -40,8 +41,10 @@ def test_a_jig_asked_for_in_four_four_lies_on_the_bar_lines(first_beat, later_be
 
     monkeypatch.setattr(asyncio, "sleep", sleep)
     with suppress(Enough):
-        asyncio.run(jukebox.play(JIG.melody))
-    onsets_ns = [at_ns for data, at_ns in remote.played if data[2]]
-    assert len(remote.played) == 2 * len(onsets_ns)
+        asyncio.run(jukebox.play(JIG))
+    onsets_ns = [at_ns for data, at_ns in remote.played if data[2] and data[0] == 0x90]
+    strikes = Counter(data[:2] for data, _ in remote.played if data[2])
+    assert strikes == Counter(data[:2] for data, _ in remote.played if not data[2])
+    assert strikes.total() > 2 * len(onsets_ns)  # the chords
     first = 6 if first_beat == 3 else 4
     assert onsets_ns[:42:6] == pytest.approx(times_ns[first : first + 14 : 2], abs=10)

@@ -3,27 +3,35 @@
 import asyncio
 from collections.abc import Callable
 from itertools import count
+from operator import itemgetter
 
 from livestyle.engine.events import Beat, Status
 from livestyle.engine.midi import NOTE_ON
 from livestyle.engine.setup import Command
 from livestyle.live.remote import Remote
 from livestyle.music.meter import BEAT_TICKS, Meter
-from livestyle.music.notes import Melody
 from livestyle.music.timeline import MS_NS, SECOND_NS, Timeline, quarter_ns_at
+from livestyle.music.tunes import Tune
 
+CHORD_CHANNEL = 1  # from 0; the melody is on the first
 _AHEAD_NS = 200 * MS_NS  # notes are handed over this early, so that a busy moment cannot delay them
 
 
-def performance(melody: Melody) -> list[tuple[float, bytes]]:
-    """(quarters, message) in order, a little detached and leaning on the strong beats."""
+def performance(tune: Tune) -> list[tuple[float, bytes]]:
+    """Return the melody and its chords as (quarters, message), in order.
+
+    The melody is a little detached, and leans on the strong beats.
+    """
     messages = []
-    meter = melody.meter
+    melody, meter = tune.melody, tune.melody.meter
     for pitch, onset, length in zip(melody.pitches, melody.onset_ticks, melody.length_ticks, strict=True):
         velocity = 92 if onset % meter.bar_ticks == 0 else 82 if onset % BEAT_TICKS == 0 else 74
         messages.append((float(onset / meter.quarter_ticks), bytes([NOTE_ON, pitch, velocity])))
         messages.append((float((onset + 0.92 * length) / meter.quarter_ticks), bytes([NOTE_ON, pitch, 0])))
-    return messages
+    for pitch, velocity, onset, end in tune.accompaniment():
+        messages.append((onset / meter.quarter_ticks, bytes([NOTE_ON | CHORD_CHANNEL, pitch, velocity])))
+        messages.append((end / meter.quarter_ticks, bytes([NOTE_ON | CHORD_CHANNEL, pitch, 0])))
+    return sorted(messages, key=itemgetter(0))
 
 
 class Jukebox:
@@ -34,27 +42,29 @@ class Jukebox:
         self.status: Status | None = None
         self.beat: Beat | None = None
 
-    async def play(self, melody: Melody) -> None:
+    async def play(self, tune: Tune) -> None:
         """Start on the next bar line, and go on until cancelled."""
-        meter = melody.meter
+        meter = tune.melody.meter
         self._remote.control(Command("meter", str(meter)))
         start_ns = await self._next_downbeat_ns()
-        tune_quarters = (int(melody.bar_numbers()[-1]) + 1) * meter.bar_quarters
+        tune_quarters = (int(tune.melody.bar_numbers()[-1]) + 1) * meter.bar_quarters
         timeline = Timeline(start_ns, 0, self._quarter_ns(meter))
-        message, due_ns = b"", start_ns
+        due_ns = start_ns
+        down: set[bytes] = set()  # the status byte and the pitch of each sounding note
         try:
             for round_number in count():
-                for quarters, coming in performance(melody):
+                for quarters, message in performance(tune):
                     quarters += round_number * tune_quarters
                     await asyncio.sleep(
                         (timeline.time_ns(quarters) - _AHEAD_NS - self._remote.now_ns()) / SECOND_NS
                     )
                     timeline = self._in_step(timeline, meter)
-                    message, due_ns = coming, max(due_ns, timeline.time_ns(quarters))
+                    due_ns = max(due_ns, timeline.time_ns(quarters))
+                    (down.add if message[2] else down.discard)(message[:2])
                     self._send(message, due_ns)
         finally:
-            if message and message[2]:
-                self._send(message[:2] + b"\0", due_ns + 50 * MS_NS)
+            for note in sorted(down):
+                self._send(note + b"\0", due_ns + 50 * MS_NS)
 
     def _send(self, message: bytes, time_ns: int) -> None:
         self._remote.play(message, time_ns)

@@ -24,7 +24,7 @@ from livestyle.errors import LivestyleError
 from livestyle.live.remote import Ready, Remote
 from livestyle.music.tunes import TUNES
 from livestyle.ui.page import site
-from livestyle.ui.page.jukebox import Jukebox
+from livestyle.ui.page.jukebox import CHORD_CHANNEL, Jukebox
 
 _HISTORY = 600  # events that a new page is given, to fill its piano roll and meters
 _BACKLOG = 4000  # events that a page may fall behind
@@ -153,7 +153,8 @@ class WebServer:
         return message
 
     def _cue(self, message: bytes, time_ns: int) -> None:
-        self._broadcast({"event": "cue", "pitch": message[1], "velocity": message[2], "time_ns": time_ns})
+        note = {"pitch": message[1], "velocity": message[2], "chord": message[0] & 15 == CHORD_CHANNEL}
+        self._broadcast({"event": "cue", **note, "time_ns": time_ns})
 
     async def _attend(self, connection: ServerConnection) -> None:
         page = _Page(connection)
@@ -208,5 +209,5 @@ class WebServer:
             self._playing[0].cancel()
         self._playing = None
         if name in TUNES:
-            self._playing = asyncio.create_task(self._jukebox.play(TUNES[name].melody)), page
+            self._playing = asyncio.create_task(self._jukebox.play(TUNES[name])), page
         self._latest["tune"] = self._broadcast({"event": "tune", "name": name if self._playing else None})

@@ -1,4 +1,4 @@
-"""Notes as a .wav file: a soft electric piano in a small room, with a quiet pulse to hear the rhythm against.
+"""Notes as a .wav file: a soft electric piano in a small room, with plain drums or a quiet pulse.
 
 Each pitch is synthesised once and cut to length. The file is mixed a block at a time, so that the
 only memory that grows with its length is the file itself.
@@ -25,6 +25,7 @@ _DAMPER = np.linspace(1, 0, RATE_HZ // 14, dtype=np.float32) ** 3
 _FFT_SIZE = 1 << 17
 _ECHO = RATE_HZ * 3 // 4
 _BLOCK = _FFT_SIZE - _ECHO
+_TICK = -4
 
 
 class Sounded(NamedTuple):
@@ -34,16 +35,23 @@ class Sounded(NamedTuple):
     end_seconds: float
 
 
-def render_wav(notes: Iterable[Sounded], *, pulse_seconds: Iterable[float] = ()) -> bytes:
+def drum_height(key: int) -> int:
+    """Sort General MIDI's drums into bass drums (0), snares and toms (1), and cymbals and the rest (2)."""
+    return 0 if key in (35, 36) else 1 if key in (37, 38, 39, 40, 41, 43, 45, 47, 48, 50) else 2
+
+
+def render_wav(
+    notes: Iterable[Sounded], *, drums: Iterable[Sounded] = (), pulse_seconds: Iterable[float] = ()
+) -> bytes:
     """Mono, 16 bits. Notes may overlap and come in any order; a tick sounds at each of `pulse_seconds`."""
-    notes = list(notes)
+    # Drums and ticks are carried as notes with pitches below 0, so that one queue serves all.
+    notes = [*notes, *(hit._replace(pitch=-1 - drum_height(hit.pitch)) for hit in drums)]
     seconds = max((note.end_seconds for note in notes), default=0)
     if seconds > 60 * MAX_MINUTES:
         raise LivestyleError(
             f"audio is limited to {MAX_MINUTES} minutes and this is {seconds / 60:.0f}; write MIDI instead"
         )
-    # A tick is carried as a note with no pitch, so that one queue serves both.
-    ticks = [Sounded(-1, 0, time, time) for time in pulse_seconds if time <= seconds]
+    ticks = [Sounded(_TICK, 127, time, time) for time in pulse_seconds if time <= seconds]
     queue = sorted(notes + ticks, key=lambda note: note.start_seconds, reverse=True)
     file = io.BytesIO()
     with wave.open(file, "wb") as writer:
@@ -56,12 +64,12 @@ def render_wav(notes: Iterable[Sounded], *, pulse_seconds: Iterable[float] = ())
 def _mix(queue: list[Sounded], frames: int) -> Iterator[Samples]:
     """Consume `queue`, whose earliest note is its last."""
     tone = cache(_tone)
-    tick = _tick()
+    hits = [*_drums(), _tick()]
     mix = np.zeros(_BLOCK + _RING, np.float32)
     for first in range(0, frames, _BLOCK):
         while queue and (at := max(0, round(queue[-1].start_seconds * RATE_HZ)) - first) < _BLOCK:
             note = queue.pop()
-            sound = tick if note.pitch < 0 else _strike(note, tone)
+            sound = hits[-1 - note.pitch] * (note.velocity / 127) if note.pitch < 0 else _strike(note, tone)
             mix[at : at + len(sound)] += sound
         yield mix[: min(_BLOCK, frames - first)]
         mix = np.concatenate([mix[_BLOCK:], np.zeros(_BLOCK, np.float32)])
@@ -95,6 +103,19 @@ def _tone(pitch: int) -> tuple[Samples, Samples]:
         layer((1, 0.55, 0.8), (1, 0.35, 5), (2, 0.25, 1.6), (3, 0.08, 2.4)),
         layer((2, 0.2, 6), (3, 0.15, 7), (4, 0.14, 5), (5, 0.06, 9), (7, 0.05, 14)),
     )
+
+
+def _drums() -> list[Samples]:
+    """A bass drum, a snare and a hi-hat."""
+    seconds = np.arange(RATE_HZ // 4, dtype=np.float32) / RATE_HZ
+    noise = _noise(len(seconds) + 1)
+    falling = np.sin(2 * np.pi * (50 * seconds - 2 * np.expm1(-35 * seconds)))
+    rattle = noise[1:] + np.sin(2 * np.pi * 185 * seconds)
+    return [
+        0.5 * falling * np.exp(-22 * seconds),
+        0.2 * rattle * np.exp(-30 * seconds),
+        0.06 * np.diff(noise) * np.exp(-70 * seconds),
+    ]
 
 
 def _tick() -> Samples:

@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from livestyle.ui import palette
-from livestyle.ui.reports.audio import Sounded
+from livestyle.ui.reports.audio import Sounded, drum_height
 from livestyle.ui.text import printable
 
 MAX_BARS = 256  # the rest of a longer piece is left out, and the title says so
@@ -17,12 +17,15 @@ _WIDTH = 1200
 _MARGIN = 28
 _LEFT = 60  # room for the names of the octaves
 _BARS_A_SYSTEM = 8
-_MAX_LANE_HEIGHT = 200
+_MAX_LANE_HEIGHT = 240
+_DRUM_ROWS = 3  # under the pitches: bass drums, then snares and toms, then the rest
 
 
 class Lane(NamedTuple):
     name: str
     notes: Sequence[Sounded]
+    backing: Sequence[Sounded] = ()  # the pitched accompaniment
+    drums: Sequence[Sounded] = ()
 
 
 class _Box(NamedTuple):
@@ -95,19 +98,24 @@ def _lay_out(lanes: Sequence[Lane], lines: Sequence[float], title: str) -> tuple
     # One scale throughout, so that equal lengths look equal.
     longest_seconds = max((system[-1] - system[0] for system in systems), default=1)
     second_width = (_WIDTH - _LEFT - _MARGIN) / longest_seconds
-    dealt = [_deal(lane.notes, lines) for lane in lanes]
+    dealt, backing, drums = (
+        [_deal(notes, lines) for notes in kind] for kind in zip(*(lane[1:] for lane in lanes), strict=True)
+    )
 
     shapes: list[_Shape] = [_Label(_LEFT, _MARGIN + 18, printable(title), 22, palette.INK)]
     top = _MARGIN + 32
     for index, system in enumerate(systems):
-        pitches = [note.pitch for notes in dealt for note in notes[index]] or [60]
-        stave = _Stave(system, second_width, min(pitches) - 1, max(pitches) + 1)
+        pitches = [note.pitch for notes in dealt + backing for note in notes[index]] or [60]
+        lowest = min(pitches) - 1 - (_DRUM_ROWS + 1) * any(hits[index] for hits in drums)
+        stave = _Stave(system, second_width, lowest, max(pitches) + 1)
         for number, line in enumerate(system[:-1], firsts[index] + 1):
             shapes.append(_Label(stave.x(line) + 4, top + 14, str(number), 12, palette.FAINT))
         top += 20
         for row, lane in enumerate(lanes):
             colour = palette.PLAYED if row == 0 and len(lanes) > 1 else palette.RESTYLED
             shapes += stave.ruling(top)
+            shapes += stave.notes(top, backing[row][index], palette.BACKING)
+            shapes += stave.notes(top, [_as_dot(hit, lowest) for hit in drums[row][index]], palette.FAINT)
             shapes += stave.notes(top, dealt[0][index] if row else [], palette.GHOST)
             shapes += stave.notes(top, dealt[row][index], colour)
             shapes.append(_Label(_LEFT + 6, top + 16, printable(lane.name), 13, colour))
@@ -115,6 +123,10 @@ def _lay_out(lanes: Sequence[Lane], lines: Sequence[float], title: str) -> tuple
         top += 10
     height = top + _MARGIN // 2
     return height, [_Box(0, 0, _WIDTH, height, palette.GROUND), *shapes]
+
+
+def _as_dot(hit: Sounded, lowest: int) -> Sounded:
+    return hit._replace(pitch=lowest + drum_height(hit.pitch), end_seconds=hit.start_seconds)
 
 
 def _deal(notes: Sequence[Sounded], lines: Sequence[float]) -> list[list[Sounded]]:

@@ -30,9 +30,11 @@ export class Sound {
     this.#play("played", `key ${pitch}`, pitch, down ? 88 : 0, performance.now());
   }
 
-  cue({ pitch, velocity, time_ns }) {
+  cue({ pitch, velocity, chord, time_ns }) {
     const timeMs = this.#link.pageMs(time_ns);
     if (velocity) this.#expect(pitch, timeMs);
+    // The answer has the tune's chords too, a bar later, and the two would clash.
+    if (chord && velocity && byId("hear-restyled").checked) return;
     this.#play("played", `tune ${pitch}`, pitch, velocity, timeMs + this.lagMs);
   }
 
