@@ -15,6 +15,7 @@ from livestyle.files.outputs import MIDI_OUTPUTS, Destination, tune_name
 from livestyle.files.song.instruments import Instrument, find_instruments
 from livestyle.files.song.reading import read_tunes
 from livestyle.files.song.song import Reading, Song
+from livestyle.files.song.sustain import sustained
 from livestyle.models.preset import Preset
 from livestyle.models.style import General
 from livestyle.music.timeline import SECOND_NS
@@ -74,17 +75,25 @@ def rendered(tune: Song, restyled: Score, style: str, suffix: str) -> bytes:
             Sounded(pitch, velocity, seconds(onset), seconds(end)) for pitch, velocity, onset, end in rows
         ]
 
-    parts = find_instruments(restyled)
-    melody = [p for p in parts if p.track == tune.part.track and set(p.channels) <= set(tune.part.channels)]
-    after = sounded(restyled, melody)
-    end_seconds = max((note.end_seconds for note in after), default=0.0)
+    def lane(name: str, score: Score) -> Lane:
+        parts = find_instruments(score)
+        if suffix == ".wav":
+            parts = [sustained(part, score) for part in parts]
+        channels = set(tune.part.channels)
+        melody = [p for p in parts if p.track == tune.part.track and set(p.channels) <= channels]
+        backing = [p for p in parts if p not in melody and not p.percussion]
+        drums = [p for p in parts if p not in melody and p.percussion]
+        return Lane(name, sounded(score, melody), sounded(score, backing), sounded(score, drums))
+
+    after = lane(style, restyled)
+    end_seconds = max((note.end_seconds for notes in after[1:] for note in notes), default=0.0)
     if suffix == ".wav":
-        backing = sounded(restyled, [p for p in parts if p not in melody and not p.percussion])
-        # A restyled rhythm cannot be judged without its beat, which a tick gives if no backing does.
-        beats = _grid_seconds(tune, end_seconds, beats=True) if tune.metrical and not backing else ()
-        quiet = [note._replace(velocity=(note.velocity * 2 + 2) // 3) for note in backing]
-        return render_wav(after + quiet, pulse_seconds=beats)
-    lanes = [Lane("original", sounded(tune.score, [tune.part])), Lane(style, after)]
+        # A restyled rhythm cannot be judged without its beat, which a tick gives if nothing else does.
+        is_alone = not (after.backing or after.drums)
+        beats = _grid_seconds(tune, end_seconds, beats=True) if tune.metrical and is_alone else ()
+        quiet = [note._replace(velocity=(note.velocity * 2 + 2) // 3) for note in after.backing]
+        return render_wav([*after.notes, *quiet], drums=after.drums, pulse_seconds=beats)
+    lanes = [lane("original", tune.score), after]
     lines = list(_grid_seconds(tune, max(end_seconds, lanes[0].notes[-1].end_seconds), beats=False))
     return (render_png if suffix == ".png" else render_svg)(lanes, lines, title=tune.score.name)
 

@@ -44,7 +44,7 @@ def command(folder: Path, styles: tuple[str, ...], force: bool) -> None:
     from livestyle.files.atomic import check_writable, write_whole
     from livestyle.files.config.presets import load_candidates, load_general, load_preset
     from livestyle.files.convert import convert_song
-    from livestyle.files.formats.midi import melody_score
+    from livestyle.files.formats.midi import tune_score
     from livestyle.files.song.song import Reading, find_tune
     from livestyle.music.tunes import HYMN
     from livestyle.ui.reports.medley import medley, replay
@@ -65,7 +65,7 @@ def command(folder: Path, styles: tuple[str, ...], force: bool) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     replay(medley(HYMN, presets, general, load_candidates(on_error=report_error)))
 
-    tune = find_tune(melody_score(HYMN.melody, HYMN.bpm), Reading())
+    tune = find_tune(tune_score(HYMN), Reading())
     scores = {preset.name: convert_song(tune, preset, general, Setup()) for preset in presets}
     files = {path: rendered(tune, tune.score, "original", path.suffix) for path in original}
     files |= {path: rendered(tune, scores[style], style, path.suffix) for path, style in styled.items()}

@@ -1,4 +1,4 @@
-"""Traditional and out-of-copyright tunes with chords, for the demo and the page. Each starts on a downbeat."""
+"""Traditional and out-of-copyright tunes with chords, for the demo and the page. None has a pickup."""
 
 import re
 from typing import NamedTuple

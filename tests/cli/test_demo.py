@@ -13,8 +13,9 @@ from livestyle.music.tunes import HYMN
 STYLES = ["jig", "reel", "jazz", "pop"]
 
 
-def pitches(path):
-    return [message.note for message in mido.MidiFile(path) if message.type == "note_on" and message.velocity]
+def pitches(path, track=0):
+    messages = mido.MidiFile(path).tracks[track]
+    return [message.note for message in messages if message.type == "note_on" and message.velocity]
 
 
 def test_the_demo_needs_no_terminal_and_writes_each_style_three_ways(tmp_path):
@@ -37,6 +38,7 @@ def test_the_demo_needs_no_terminal_and_writes_each_style_three_ways(tmp_path):
     assert pitches(folder / "ode-to-joy.mid") == list(HYMN.melody.pitches)
     assert len({tuple(pitches(path)) for path in folder.glob("*.mid")}) == len(STYLES) + 1
     for style in STYLES:
+        assert len(pitches(folder / f"ode-to-joy-{style}.mid", 1)) == len(HYMN.accompaniment())
         with (
             wave.open(str(folder / f"ode-to-joy-{style}.wav")) as audio,
             Image.open(folder / f"ode-to-joy-{style}.png") as roll,

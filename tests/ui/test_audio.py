@@ -64,3 +64,11 @@ def test_memory_beyond_the_file_does_not_grow():
 def test_hours_of_audio_are_refused():
     with pytest.raises(LivestyleError, match="60 minutes"):
         render_wav([Sounded(60, 80, 0, 4000)])
+
+
+def test_a_bass_drum_a_snare_and_a_hi_hat_sound_on_time_and_each_higher_than_the_last():
+    sound = samples([], drums=[Sounded(key, 100, at, at + 0.1) for at, key in enumerate((36, 38, 42), 1)])
+    assert np.flatnonzero(sound)[0] / RATE_HZ == pytest.approx(1, abs=0.001)
+    powers = [np.abs(np.fft.rfft(between(sound, at, at + 0.1))) ** 2 for at in (1, 2, 3)]
+    low, middle, high = (np.average(np.arange(len(power)), weights=power) for power in powers)
+    assert 10 * low < middle < high / 2

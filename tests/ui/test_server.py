@@ -142,9 +142,9 @@ def test_a_tune_starts_on_the_next_bar_line_in_exact_time_and_ends_with_its_page
         wait_until(lambda: remote.commands)
         now_ns = remote.now_ns()
         remote.emit(beat(2), beat(3, now_ns))
-        wait_until(lambda: len(remote.played) > 14)
+        wait_until(lambda: len(remote.played) > 40)
     wait_until(lambda: remote.played[-1][0][2] == 0 and len(remote.played) % 2 == 0)
     assert remote.commands == [Command("meter", "6/8")]
-    onsets = [(data[1], at_ns) for data, at_ns in remote.played if data[2]][:7]
+    onsets = [(data[1], at_ns) for data, at_ns in remote.played if data[2] and data[0] == 0x90][:7]
     eighth_ns = 50_000_000
     assert onsets == [(pitch, now_ns + (3 + n) * eighth_ns) for n, pitch in enumerate(JIG.melody.pitches[:7])]

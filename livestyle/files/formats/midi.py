@@ -20,6 +20,7 @@ from livestyle.music.meter import Meter
 
 if TYPE_CHECKING:  # recording a take must not load NumPy
     from livestyle.music.notes import Melody
+    from livestyle.music.tunes import Tune
 
 # A pulse, counted from the start, and a message as on the wire. A meta event is FF, its type, its data.
 Event = tuple[int, bytes]
@@ -98,6 +99,17 @@ def melody_score(melody: "Melody", bpm: float = 120, velocity: int = 80) -> Scor
     ]
     head = [name_message(melody.name), meter_message(meter), tempo_message(60 / bpm / meter.beat_quarters)]
     return Score([[(0, message) for message in head] + note_events(notes)], quarter_pulses, melody.name, True)
+
+
+def tune_score(tune: "Tune") -> Score:
+    """Return a built-in tune, with its chords on a second track and channel."""
+    score = melody_score(tune.melody, tune.bpm)
+    tick_pulses = score.quarter_pulses // tune.melody.meter.quarter_ticks
+    notes = [
+        (*note[:2], note.onset_ticks * tick_pulses, note.end_ticks * tick_pulses)
+        for note in tune.accompaniment()
+    ]
+    return replace(score, tracks=[*score.tracks, [(0, name_message("Chords")), *note_events(notes, 1)]])
 
 
 def midi_bytes(score: Score) -> bytes:

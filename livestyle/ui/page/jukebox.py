@@ -1,7 +1,7 @@
 """Plays a built-in tune into the daemon, round and round, on the daemon's own beat."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import count
 from operator import itemgetter
 
@@ -10,25 +10,26 @@ from livestyle.engine.midi import NOTE_ON
 from livestyle.engine.setup import Command
 from livestyle.live.remote import Remote
 from livestyle.music.meter import BEAT_TICKS, Meter
+from livestyle.music.notes import Melody
 from livestyle.music.timeline import MS_NS, SECOND_NS, Timeline, quarter_ns_at
-from livestyle.music.tunes import Tune
+from livestyle.music.tunes import BackingNote, Tune
 
 CHORD_CHANNEL = 1  # from 0; the melody is on the first
 _AHEAD_NS = 200 * MS_NS  # notes are handed over this early, so that a busy moment cannot delay them
 
 
-def performance(tune: Tune) -> list[tuple[float, bytes]]:
+def performance(melody: Melody, accompaniment: Iterable[BackingNote] = ()) -> list[tuple[float, bytes]]:
     """Return the melody and its chords as (quarters, message), in order.
 
     The melody is a little detached, and leans on the strong beats.
     """
     messages = []
-    melody, meter = tune.melody, tune.melody.meter
+    meter = melody.meter
     for pitch, onset, length in zip(melody.pitches, melody.onset_ticks, melody.length_ticks, strict=True):
         velocity = 92 if onset % meter.bar_ticks == 0 else 82 if onset % BEAT_TICKS == 0 else 74
         messages.append((float(onset / meter.quarter_ticks), bytes([NOTE_ON, pitch, velocity])))
         messages.append((float((onset + 0.92 * length) / meter.quarter_ticks), bytes([NOTE_ON, pitch, 0])))
-    for pitch, velocity, onset, end in tune.accompaniment():
+    for pitch, velocity, onset, end in accompaniment:
         messages.append((onset / meter.quarter_ticks, bytes([NOTE_ON | CHORD_CHANNEL, pitch, velocity])))
         messages.append((end / meter.quarter_ticks, bytes([NOTE_ON | CHORD_CHANNEL, pitch, 0])))
     return sorted(messages, key=itemgetter(0))
@@ -49,11 +50,11 @@ class Jukebox:
         start_ns = await self._next_downbeat_ns()
         tune_quarters = (int(tune.melody.bar_numbers()[-1]) + 1) * meter.bar_quarters
         timeline = Timeline(start_ns, 0, self._quarter_ns(meter))
-        due_ns = start_ns
+        messages, due_ns = performance(tune.melody, tune.accompaniment()), start_ns
         down: set[bytes] = set()  # the status byte and the pitch of each sounding note
         try:
             for round_number in count():
-                for quarters, message in performance(tune):
+                for quarters, message in messages:
                     quarters += round_number * tune_quarters
                     await asyncio.sleep(
                         (timeline.time_ns(quarters) - _AHEAD_NS - self._remote.now_ns()) / SECOND_NS

@@ -34,7 +34,7 @@ def medley(
         for number in range(1, len(presets))
     ]
     quarter_ns = quarter_ns_at(tune.bpm, meter)
-    played = sorted(performance(tune) + switches, key=itemgetter(0))
+    played = sorted(performance(tune.melody, tune.accompaniment()) + switches, key=itemgetter(0))
     engine = Engine(Setup(bpm=tune.bpm, meter=meter), presets, general, candidates=candidates)
     outcomes = play(engine, (Message(round(quarters * quarter_ns), data) for quarters, data in played))
     return (outcome for outcome in outcomes if not isinstance(outcome, Message))
