@@ -9,7 +9,7 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 from queue import SimpleQueue
-from typing import IO, TYPE_CHECKING, NamedTuple
+from typing import IO, TYPE_CHECKING, NamedTuple, Protocol
 
 from livestyle.engine.events import Event, TakeBar
 from livestyle.engine.setup import Setup
@@ -93,6 +93,14 @@ class Ended(NamedTuple):
     """The last word. Every note has been released."""
 
     error: str | None
+
+
+class Outlet(Protocol):
+    """Where the timing loop reports to. Neither method waits."""
+
+    def send(self, value: object) -> None: ...
+
+    def offer(self, value: object) -> None: ...
 
 
 class Pipe:

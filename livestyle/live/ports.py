@@ -4,6 +4,7 @@ import threading
 import time
 from typing import Literal, NamedTuple
 
+from livestyle.engine.setup import Command
 from livestyle.engine.time.clocks import Transport
 from livestyle.errors import LivestyleError
 from livestyle.music.timeline import MS_NS, SECOND_NS
@@ -28,7 +29,7 @@ class Port(NamedTuple):
     device: str = ""  # the same for all the ports of one device or program; empty if the backend cannot tell
 
 
-Arrival = tuple[int, bytes | Transport]
+Arrival = tuple[int, bytes | Transport | Command]  # a command is a plugin's automation
 
 
 class Ports:

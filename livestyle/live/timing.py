@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from livestyle.engine.events import Message, Notice, Status
 from livestyle.engine.output.sounding import Sounding
 from livestyle.engine.setup import Command
-from livestyle.live.ipc import Hearers, Pipe, Play, Recorded, Replan, Report, Stock
+from livestyle.live.ipc import Hearers, Outlet, Play, Recorded, Replan, Report, Stock
 from livestyle.live.link import POLL_NS, LinkClock
 from livestyle.live.ports import Arrival, Ports
 from livestyle.live.preset_store import PresetStore
@@ -22,7 +22,9 @@ _PAST_NS, _FUTURE_NS = 150 * MS_NS, 60 * SECOND_NS  # how far from now a front e
 
 
 class TimingLoop:
-    def __init__(self, ports: Ports, wiring: Wiring, store: PresetStore, pipe: Pipe, *, record: bool) -> None:
+    def __init__(
+        self, ports: Ports, wiring: Wiring, store: PresetStore, pipe: Outlet, *, record: bool
+    ) -> None:
         self._ports, self._wiring, self._store, self._pipe = ports, wiring, store, pipe
         self._notices = wiring.notices
         self._now_ns = self._tend_ns = self._complain_ns = self._last_sent_ns = ports.receive()[0]
@@ -96,6 +98,8 @@ class TimingLoop:
         for time_ns, arrival in sorted(arrivals, key=lambda arrival: arrival[0]):
             if isinstance(arrival, bytes):
                 self._engine.receive(time_ns, arrival)
+            elif isinstance(arrival, Command):
+                self._engine.control(time_ns, arrival)
             else:
                 self._engine.transport(time_ns, arrival)
 
