@@ -42,7 +42,7 @@ def read_songs(folder: Path, split: str, style: str) -> list[Song]:
 
 
 def _read_song(path: Path, row: dict[str, str]) -> Song:
-    meter, score = Meter.parse(row["meter"]), symusic.Score(path)
+    meter, score = Meter.parse(row["meter"].replace("free", "4/4")), symusic.Score(path)
     pulse_ticks = meter.quarter_ticks / score.ticks_per_quarter
     sounds = []
     for track in (track for track in score.tracks if not track.is_drum):

@@ -31,7 +31,7 @@ include "harmony_keys.pxi"
 cdef float CHORD_MARGIN = 1.5  # how many times as likely a chord must be to replace the last one
 cdef float IMPLIED_ENTRY = 0.6  # how likely a chord must be for a bare melody to imply it
 cdef float IMPLIED_EXIT = 0.45  # and how likely it must stay
-cdef double FORGETTING_TICKS = 72, FRESH_TICKS = 192  # of silence
+cdef double DOUBT_TICKS = 48, FRESH_TICKS = 192  # silences that weaken the old key, and that end it
 
 
 cdef struct Memory:
@@ -81,10 +81,11 @@ cdef class Chain:
         """Fill `scores` with each state's likelihood, of which the greatest is 1."""
         cdef float base[HIDDEN]
         cdef float hidden[HIDDEN]
+        cdef float active[12 * HIDDEN]  # with the roots side by side, so that the compiler can vectorise
         cdef float values[12 * (PLANES + MODES)]
         cdef int sources[12 * (PLANES + MODES)]
         cdef int count = 0, i, h, root, kind
-        cdef float total, best = -1e30
+        cdef float weight, best = -1e30
         cdef const float* row
         memset(base, 0, sizeof(base))
         for i in range(CONTEXTS):
@@ -101,13 +102,15 @@ cdef class Chain:
                 for h in range(HIDDEN):
                     hidden[h] += values[i] * row[h]
             for h in range(HIDDEN):
-                hidden[h] = hidden[h] if hidden[h] > 0 else 0
-            for kind in range(self.states // 12):
-                total = 0
-                for h in range(HIDDEN):
-                    total += hidden[h] * self.output[kind, h]
-                scores[12 * kind + root] = total
-                best = max(best, total)
+                active[12 * h + root] = hidden[h] if hidden[h] > 0 else 0
+        fill(scores, self.states, 0)
+        for kind in range(self.states // 12):
+            for h in range(HIDDEN):
+                weight = self.output[kind, h]
+                for root in range(12):
+                    scores[12 * kind + root] += weight * active[12 * h + root]
+        for i in range(self.states):
+            best = max(best, scores[i])
         for i in range(self.states):
             scores[i] = expf(max(scores[i] - best, -25))
 
@@ -207,7 +210,7 @@ cdef class Listener:
         cdef Summary* summary = &step.summary
         cdef float planes[12 * (PLANES + MODES)]
         cdef double silence_ticks = passage.beats[index].start_tick - memory.sounded_tick
-        cdef float doubt = (silence_ticks - FORGETTING_TICKS) / (FRESH_TICKS - FORGETTING_TICKS)
+        cdef float doubt = (silence_ticks - DOUBT_TICKS) / (FRESH_TICKS - DOUBT_TICKS)
         cdef int i
         passage.summarise(index, now_ticks, summary)
         step.afresh = summary.sounds and doubt >= 1

@@ -5,7 +5,6 @@ LIVESTYLE_SONGS=FOLDER python -m benchmarks.quality.harmony
 benchmarks/songs.py describes the folder.
 """
 
-import math
 import os
 import sys
 import time
@@ -15,17 +14,28 @@ from itertools import pairwise
 from pathlib import Path
 
 from benchmarks.songs import Song, read_songs
-from livestyle.harmony.tracker import Beat, Harmony, HarmonyState, Sound, hear, song_beats
+from livestyle.harmony.forecast import forecast
+from livestyle.harmony.tracker import (
+    REMEMBERED_BEATS,
+    Beat,
+    Harmony,
+    HarmonyState,
+    Sound,
+    beat_index,
+    hear,
+    song_beats,
+)
 
 STYLES = ("pop", "band", "jazz", "blues", "reel", "jig", "hornpipe")
 STRUCK_TICKS = 0.2  # about 8 ms
 
 
 def beat_sounds(song: Song, beats: list[Beat]) -> list[set[Sound]]:
-    """Return the sounds of each beat. The songs' beats are all 12 ticks long."""
+    """Return the sounds of each beat."""
     found: list[set[Sound]] = [set() for _ in beats]
     for sound in song.sounds:
-        for index in range(int(sound.onset_ticks // 12), min(len(beats), math.ceil(sound.end_ticks / 12))):
+        first, last = beat_index(sound.onset_ticks, song.meter), beat_index(sound.end_ticks, song.meter)
+        for index in range(first, min(len(beats), last + 1)):
             found[index].add(sound)
     return found
 
@@ -89,6 +99,25 @@ def report(title: str, songs: dict[str, list[Song]], ahead_beats: int, costs: Co
         print(f"{style:9} {len(group):5} {n['named'] / n['labelled']:6.1%} {chords} {changes:7.2f} {keys}")
 
 
+def report_forecasts(songs: dict[str, list[Song]]) -> None:
+    print(f"\nThe next bar's triads, foretold at each bar line\n{'':9} forecast  if the chord stayed")
+    for style, group in songs.items():
+        n: Counter = Counter()
+        for song in group:
+            heard = list(followed(song, 0))
+            bar_beats, harmonies = heard[0][0].bar_beats, [harmony for _, harmony in heard]
+            for line in range(bar_beats, len(heard), bar_beats):
+                past = harmonies[max(0, line - REMEMBERED_BEATS) : line]
+                for (beat, _), guess in zip(
+                    heard[line:], forecast(HarmonyState(), bar_beats, bar_beats, past), strict=False
+                ):
+                    if (label := song.chord_at(beat.start_tick + 3)) and (last := past[-1].backing.chord):
+                        n["beats"] += 1
+                        n["forecast"] += guess is not None and guess.triad == label.triad
+                        n["stayed"] += last.triad == label.triad
+        print(f"{style:9} {n['forecast'] / n['beats']:8.0%} {n['stayed'] / n['beats']:20.0%}")
+
+
 def main() -> None:
     if "LIVESTYLE_SONGS" not in os.environ:
         sys.exit("Set LIVESTYLE_SONGS to a folder of songs with an index.csv.")
@@ -97,6 +126,7 @@ def main() -> None:
     report("Two beats settled, with two more in view", songs, 2, costs)
     report("Just after the beat's chord is struck", songs, -1)
     report("The melody alone", {style: [song.bare() for song in group] for style, group in songs.items()}, 2)
+    report_forecasts(songs)
     print(f"\nA call with four beats takes {1e6 * costs['seconds'] / costs['calls']:.0f} µs of CPU time.")
 
 

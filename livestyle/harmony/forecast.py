@@ -13,7 +13,7 @@ _TRIADS = np.array([*(_NUMBERS[chord.triad] for chord in CHORDS), -1])
 _COMPARED_BEATS = 32
 _WEIGHTS = 0.9 ** np.arange(_COMPARED_BEATS)  # the latest beats count for most
 _UNHEARD = 0.5  # the agreement that is assumed for beats from before the music began
-_ENOUGH = 0.6  # the weighted share of beats that must agree
+_ENOUGH = 0.4  # the weighted share of beats that must agree
 
 
 def forecast(
