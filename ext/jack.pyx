@@ -334,7 +334,7 @@ cdef class Rings:
                 value = (
                     transport.rolling, position.frame, position.valid, position.bar, position.beat, position.tick,
                     position.beats_per_bar, position.beat_type, position.ticks_per_beat,
-                    position.beats_per_minute, position.bbt_offset,
+                    position.beats_per_minute, position.bbt_offset, position.bar_start_tick,
                 )
             arrivals.append((header.frame, value))
             place += header.size

@@ -9,8 +9,8 @@ FREEWHEEL_CALLBACK: int
 SHUTDOWN_CALLBACK: int
 
 # Whether it rolls, then these fields of jack_position_t: frame, valid, bar, beat, tick, beats_per_bar,
-# beat_type, ticks_per_beat, beats_per_minute, bbt_offset.
-_Transport: TypeAlias = tuple[bool, int, int, int, int, int, float, float, float, float, int]
+# beat_type, ticks_per_beat, beats_per_minute, bbt_offset, bar_start_tick.
+_Transport: TypeAlias = tuple[bool, int, int, int, int, int, float, float, float, float, int, float]
 
 class Rings:
     """Must outlive the JACK client. One thread reads, writes and waits; any may `wake`."""

@@ -52,7 +52,10 @@ class JackPorts(Ports):
             if isinstance(value, bytes):
                 arrivals.append((self._now_ns, value))
             else:
-                arrivals.append((self._now_ns, self._transport.read(frame, JackPosition(*value), self._rate)))
+                reports = self._transport.read(frame, JackPosition(*value), self._rate)
+                arrivals += [
+                    (self._now_ns if at == frame else self._time_ns(at), where) for at, where in reports
+                ]
         self._now_ns = self._time_ns(self._now_frame)
         return self._now_ns, arrivals
 

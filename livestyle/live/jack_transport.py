@@ -2,7 +2,8 @@
 
 Programs disagree about which note `beats_per_minute` counts. Most count the meter's own note, so an
 eighth in 6/8. Ardour counts the note of its tempo mark, whatever the meter. So the stated tempo is
-scaled to match how fast the position really advances.
+scaled to match how fast the position really advances. Ardour 7 also counts its ticks in a way of its
+own, which is mended first.
 """
 
 import math
@@ -18,6 +19,7 @@ _HAS_BARS, _HAS_BAR_OFFSET = 0x10, 0x40
 _LIKELY_SCALES = [2.0**power * dot for dot in (1, 1.5, 2 / 3) for power in (0, 1, -1, 2, -2, 3, -3)]
 _ROUNDING_TICKS = 1.5  # the most by which the distance between two positions is wrong
 _ENOUGH_TICKS = 1000  # a measurement this long is exact enough, and the next one begins
+_ARDOUR_TICKS = 1920
 _SLACK = 1.005  # some programs round the tempo that they state
 
 
@@ -35,6 +37,7 @@ class JackPosition(NamedTuple):
     ticks_per_beat: float
     beats_per_minute: float
     bbt_offset: int
+    bar_start_tick: float = 0.0
 
     @property
     def meter(self) -> Meter | None:
@@ -57,32 +60,90 @@ class JackPosition(NamedTuple):
         return self.frame - (self.bbt_offset if self.valid & _HAS_BAR_OFFSET else 0)
 
 
+class _ArdourTicks:
+    """Ardour 7 counts 1,920 ticks to a quarter note, though it says that they make one beat of the meter.
+
+    So in 6/8 the ticks run only to 960. In 2/2 they run to 1,920 twice, and the beat's number goes
+    up a quarter note early. These were measured with Ardour 7.3.
+    """
+
+    def __init__(self) -> None:
+        self._is_ardour = False
+        self._early = False  # whether the beat that is named is still to come
+        self._last: JackPosition | None = None
+
+    def mended(self, position: JackPosition, rate: int, *, rolled_on: bool) -> JackPosition:
+        """The position as other programs would give it."""
+        last, self._last = self._last, position
+        if position.ticks_per_beat != _ARDOUR_TICKS or position.meter is None:
+            return position
+        if position.tick % _ARDOUR_TICKS:
+            # Only Ardour 7 moves `bar_start_tick` within a bar, keeping this sum a round number.
+            total = position.bar_start_tick + (position.beat - 1) * _ARDOUR_TICKS + position.tick
+            self._is_ardour = total % (position.beat_type * _ARDOUR_TICKS) == 0
+        if not self._is_ardour:
+            return position
+        if position.beat_type != 2 or position.tick >= _ARDOUR_TICKS:
+            self._early = False
+        elif not (rolled_on and last and last.beat_type == 2):
+            # A guess from the time since the song began. Within a quarter note the rule below checks it.
+            quarters = position.frame / rate * position.beats_per_minute / 60
+            self._early = round(quarters - position.tick / _ARDOUR_TICKS) % 2 == 1
+        elif position.tick < last.tick < _ARDOUR_TICKS:
+            self._early = (position.bar, position.beat) != (last.bar, last.beat)
+        return position._replace(
+            tick=position.tick - self._early * _ARDOUR_TICKS,
+            ticks_per_beat=_ARDOUR_TICKS * 4 / position.beat_type,
+        )
+
+
 class TransportReader:
     def __init__(self) -> None:
-        self._scales: dict[float, float] = {}  # true tempo over stated tempo, for each `beat_type`
+        self._ardour = _ArdourTicks()
+        self._scales: dict[float, float] = {4: 1}  # true tempo over stated tempo, for each `beat_type`
+        self._held: list[tuple[int, JackPosition]] = []
         self._last: JackPosition | None = None
         self._origin_frame = 0  # the frame of our own clock at which the song would have begun
         # The beats that have passed in this measurement, and the least and most that the tempo promised.
         self._passed = self._least = self._most = 0.0
 
-    def read(self, frame: int, position: JackPosition, rate: int) -> Transport:
-        """`frame` is when the position was reported, on a clock that does not stop or jump."""
+    def read(self, frame: int, position: JackPosition, rate: int) -> list[tuple[int, Transport]]:
+        """`frame` is when the position was reported, on a clock that does not stop or jump.
+
+        Returns reports with their frames. The first in a meter like 6/8 or 2/2 is held back until the
+        next cycle's has shown its true tempo.
+        """
         last, self._last = self._last, None
         origin_frame, self._origin_frame = self._origin_frame, frame - position.frame
-        if (meter := position.meter) is None:
-            return Transport(position.rolling, position.frame / rate)
-        if position.rolling:
+        rolled_on = origin_frame == self._origin_frame
+        position = self._ardour.mended(position, rate, rolled_on=rolled_on)
+        reports, self._held = [*self._held, (frame, position)], []
+        if position.rolling and position.meter:
             self._last = position
-        rolled_on = position.rolling and origin_frame == self._origin_frame
-        if last and rolled_on and last.meter == meter and last.beats <= position.beats:
+            if position.beat_type not in self._scales:
+                self._scales[position.beat_type] = 1
+                self._held = [reports.pop()]
+        if (
+            rolled_on
+            and last
+            and self._last
+            and last.meter == position.meter
+            and last.beats <= position.beats
+        ):
             self._measure(last, position, rate)
         else:
             self._passed = self._least = self._most = 0.0
+        return [(frame, self._transport(position, rate)) for frame, position in reports]
+
+    def _transport(self, position: JackPosition, rate: int) -> Transport:
+        seconds = position.frame / rate
+        if (meter := position.meter) is None:
+            return Transport(position.rolling, seconds)
         beats_a_second = position.beats_per_minute * self._scales.get(position.beat_type, 1) / 60
         beats = position.beats + (position.frame - position.beats_frame) / rate * beats_a_second
         bar, fraction = divmod(beats / position.beats_per_bar, 1)
         quarter_ns = SECOND_NS / beats_a_second * position.beat_type / 4
-        seconds, quarters = position.frame / rate, fraction * meter.bar_quarters
+        quarters = fraction * meter.bar_quarters
         return Transport(position.rolling, seconds, int(bar) + 1, quarters, meter, quarter_ns)
 
     def _measure(self, last: JackPosition, position: JackPosition, rate: int) -> None:
@@ -95,7 +156,7 @@ class TransportReader:
         if self._passed > rounding and self._least > 0:
             low = (self._passed - rounding) / self._most / _SLACK
             high = (self._passed + rounding) / self._least * _SLACK
-            scales = (self._scales.get(position.beat_type, 1), *_LIKELY_SCALES)
+            scales = (self._scales[position.beat_type], *_LIKELY_SCALES)
             if (scale := next((scale for scale in scales if low <= scale <= high), None)) is not None:
                 self._scales[position.beat_type] = scale
                 if self._passed * position.ticks_per_beat < _ENOUGH_TICKS:
