@@ -21,10 +21,10 @@ import numpy as np
 
 from benchmarks.corpus import corpus_folder
 from livestyle.errors import LivestyleError
-from livestyle.files.formats.abc import split_tunes
+from livestyle.files.formats.abc.book import split_tunes
 from livestyle.files.formats.limits import as_text
-from livestyle.files.formats.midi import Score, melody_score
-from livestyle.files.song.instruments import find_instruments
+from livestyle.files.formats.midi import CHORD_TRACK, Score, melody_score
+from livestyle.files.song.instruments import Instrument, find_instruments
 from livestyle.files.song.reading import MIDI_SUFFIXES, find_scores, read_melodies, read_tunes
 from livestyle.files.song.song import Reading, Song, find_tune
 from livestyle.music.meter import BEAT_TICKS
@@ -93,11 +93,15 @@ def bar_line_cases(melody: Melody, style: str, player: np.random.Generator) -> I
             yield "played excerpts: wrongly said to have no bar lines", not played.metrical
 
 
+def written_instruments(tune: Song) -> list[Instrument]:
+    return [each for each in find_instruments(tune.score) if each.name != CHORD_TRACK]
+
+
 def places(tune: Song) -> Counter[tuple[int, int]]:
     """Each note's pitch and its place in its bar, in 48ths of a quarter."""
     starts, meters = zip(*tune.lines.meters, strict=True)
     found: Counter[tuple[int, int]] = Counter()
-    for part in find_instruments(tune.score):
+    for part in written_instruments(tune):
         for pitch, quarters in zip(part.pitches.tolist(), tune.quarters(part.onsets).tolist(), strict=True):
             at = int(np.searchsorted(starts, quarters, side="right")) - 1
             found[pitch, round((quarters - starts[at]) % meters[at].bar_quarters * 48)] += 1
@@ -141,7 +145,7 @@ def abc2midi_notes(text: str) -> list[tuple[int, float]]:
 
 
 def agreement_cases(path: Path) -> Iterator[tuple[str, bool]]:
-    tunes, suffix = read_tunes(path).tunes, path.suffix.lower()
+    tunes, suffix = read_tunes(path, repeats=False).tunes, path.suffix.lower()
     if suffix in MIDI_SUFFIXES:
         parts, pulses = find_instruments(tunes[0].score), tunes[0].score.quarter_pulses
         ours = sorted((pitch, onset / pulses) for part in parts for pitch, _, onset, _ in part.rows())
@@ -156,7 +160,7 @@ def agreement_cases(path: Path) -> Iterator[tuple[str, bool]]:
         )
     elif shutil.which("abc2midi"):
         for tune, (_, text) in zip(tunes, split_tunes(as_text(path.read_bytes())), strict=True):
-            (part,), theirs = find_instruments(tune.score), abc2midi_notes(text)
+            (part,), theirs = written_instruments(tune), abc2midi_notes(text)
             same = sorted(part.pitches.tolist()) == sorted(pitch for pitch, _ in theirs)
             yield "ABC tunes: every pitch as in abc2midi", same
             if same:  # abc2midi starts at once, and does not fill short bars

@@ -93,7 +93,7 @@ def _hear(
     from livestyle.detect.detector import detect_style
     from livestyle.files.song.reading import read_tunes
 
-    book = read_tunes(path, reading)
+    book = read_tunes(path, reading, repeats=False)
     beliefs = {tune.label: detect_style(tune.melodies(), candidates, general) for tune in book.tunes}
     return beliefs, book.remarks(), book.skipped
 

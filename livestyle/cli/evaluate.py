@@ -88,7 +88,7 @@ def command(
 def _read(reading: Reading, path: Path) -> tuple[list[Piece], list[str]]:
     from livestyle.files.song.reading import read_tunes
 
-    book = read_tunes(path, reading)
+    book = read_tunes(path, reading, repeats=False)
     untimed = [
         f"{tune.label} left out, as its bar lines mean nothing" for tune in book.tunes if not tune.metrical
     ]

@@ -143,7 +143,7 @@ def _read_file(reading: Reading, path: Path) -> tuple[list[tuple[str, Melody]], 
     from livestyle.files.song.reading import read_tunes
     from livestyle.training.style import MIN_NOTES
 
-    book, found = read_tunes(path, reading), []
+    book, found = read_tunes(path, reading, repeats=False), []
     for tune in book.tunes:
         melodies = [melody for melody in tune.melodies() if len(melody) >= MIN_NOTES]
         if not melodies:

@@ -90,10 +90,10 @@ def test_a_mistake_is_named(tunes):
     assert result.exit_code == 2 and "2x3" in result.stderr
 
 
-def test_a_missing_file_an_empty_folder_and_a_bad_tune_are_skipped(tunes):
+def test_an_empty_folder_and_a_bad_tune_are_skipped(tunes):
     (tunes / "book.abc").write_text("X:1\nM:C\nK:C\nCDEF|\n\nX:2\nT:Lost\nK:C\n")
-    result = train(tunes / "book.abc", tunes / "missing.mid", tunes / "older", "--name", "mine")
-    assert result.exit_code == 1 and "3 skipped" in result.stdout
+    result = train(tunes / "book.abc", tunes / "older", "--name", "mine")
+    assert result.exit_code == 1 and "2 skipped" in result.stdout
     assert f"skipped {tunes / 'book.abc'}: tune 2 (Lost) has no notes" in result.stderr
     assert load_preset("mine")
 

@@ -1,5 +1,5 @@
 import pytest
-from support.midi_files import on_grid, saved
+from support.midi_files import on_grid, played, saved
 
 from livestyle.errors import LivestyleError
 from livestyle.files.formats.midi import LYRIC
@@ -30,6 +30,17 @@ def read(tmp_path):
         ("C", "F [K:G] F\nK:F\nB F", [65, 66, 70, 65]),
         ("C", "C, c' C,, c''", [48, 84, 36, 96]),
         ("C octave=-1", "c [K:C clef=treble-8 octave=0 transpose=2] c", [60, 62]),
+        ("B♭", "B e", [70, 75]),
+        ("F♯ minor", "G D", [68, 62]),
+        ("E flat major", "A D", [68, 62]),
+        ("D", "F [K:bass3] F [K:alto1] G [K:clef=F4] F [K:baritone] G", [66, 66, 67, 66, 67]),
+        ("D", "[K:^g] F G [K:D exp _b] F B [K:none] B", [66, 68, 65, 70, 71]),
+        ("Dmaj=c", "F c", [66, 72]),
+        ("C", "“Am”c’ ”G”d\xa0e", [84, 74, 76]),
+        ("C\n%%MIDI transpose -12", "c\n%%MIDI rtranspose 2\nc [I:MIDI=transpose 0] c", [60, 62, 72]),
+        ("C\n%%propagate-accidentals not", "^F F f", [66, 65, 77]),
+        ("C\nI:propagate-accidentals octave", "^F F f", [66, 66, 77]),
+        ("C", '[!p!C"Am"E] "[K:D]" F', [64, 65]),
         ("C", "+f+ +CEG+ !D.C. al fine! A", [67, 69]),
     ],
 )
@@ -50,6 +61,13 @@ def test_pitches(read, key, body, pitches):
         ("A | B4 | c3 :: d | e4 | f3 :|", [36, 48, 96, 132, 144, 192]),
         ("|: A | B4 |1 c3 :|2 d4 || e | f4 |]", [36, 48, 96, 144, 228, 240]),
         ("A4 |[1,3 B2 :|[2 c2 |] d4 |", [0, 48, 96, 144]),
+        ("A4 &\\\n(3:2:3F2G2A2 | B4 |", [0, 48]),
+        ("(& A4 | B4 & F4 | G4 &) | c4 |", [0, 48, 96]),
+        ("A4 |\n%%begintext\nA bad | cab\n%%endtext\nB4 |", [0, 48]),
+        ("A4 |\nPlay the second part faster\nB4 |", [0, 48]),
+        ("A4 |\n\nAlternative: |gfed|\n|cBAG|", [0]),
+        ("A4 |]\n\ngfed |", [0]),
+        ("A4 |\n\nB4 |", [0, 48]),
         ("A4 B4 | c4 |\n\nA bad edge case faded", [0, 48, 96]),
     ],
 )
@@ -84,6 +102,7 @@ BOOK = "M:6/8\n\nX:1\nT:Café\nQ:3/8=100\nK:G\nGAB c2d|\n\nX:1\nT:Lost\nGAB\n\nX
     "data",
     [
         BOOK.encode(),
+        BOOK.encode("utf-16"),
         BOOK.replace("\n", "\r\n").encode("utf-8-sig"),
         BOOK.replace("\n", "\r").encode("latin-1"),
     ],
@@ -122,3 +141,55 @@ def test_an_endless_bar_is_refused(read):
 def test_endless_rests_are_refused(read):
     with pytest.raises(LivestyleError, match="bars"):
         read("A4 | Z99999999 | B4")
+
+
+def test_only_the_meter_of_the_header_sets_the_unit_length(read):
+    assert read("M:2/4\nAB", head="M:4/4")[0].onset_ticks.tolist() == [0, 6]
+    assert read("M:4/4\nAB", head="M:2/4")[0].onset_ticks.tolist() == [0, 3]
+
+
+@pytest.mark.parametrize(
+    ("words", "encoding"),
+    [
+        ("Grü-ße", "utf-8"),
+        ("Grü-ße", "latin-1"),
+        ("Grü-ße", "utf-16"),
+        (r"Gr\"u-\sse", "ascii"),
+        ("Gr&uuml;-\n+:ße", "cp1252"),
+    ],
+)
+def test_words_keep_their_accents(tmp_path, words, encoding):
+    song, _ = played(saved(tmp_path / "a.abc", f"X:1\nM:C\nK:C\nCD|\nw:{words}\n".encode(encoding)))
+    assert [text.decode() for _, text in song.score.events(LYRIC)] == ["Grü", "ße "]
+
+
+@pytest.mark.parametrize(
+    ("body", "said"),
+    [
+        ("K:H\nABcd|", "K:H"),
+        ("M:waltz\nABcd|", "M:waltz"),
+        ("L:eighth\nABcd|", "L:eighth"),
+        ("Q:120\nABcd|", "Q:120"),
+        ("m:~G2 = GA\nABcd|", "m:~G2"),
+        ("V:1 shift=CD\nABcd|", "shift=CD"),
+        ("%%transpose 2\nABcd|", "transpose 2"),
+        ("ABc#d|", "'#' in bar 1"),
+        ("!8va(!ABcd|", "8va"),
+        ("^/ABcd|", "microtones"),
+        ("{g}ABcd|", "grace notes"),
+        ("ABcd & EFGA|", "&"),
+        ('"G7/X"ABcd|', "G7/X"),
+        ("|:ABcd|", "no end"),
+        ("ABcd!D.S.!|", "no segno"),
+        ("ABcd|\n\nOr else: |gfed|", "taken for text"),
+    ],
+)
+def test_whatever_may_change_the_notes_and_is_not_followed_is_said(tmp_path, body, said):
+    song, _ = played(saved(tmp_path / "a.abc", f"X:1\nM:C\nL:1/4\nK:C\n{body}\n"))
+    assert said in song.remarks[0]
+
+
+def test_a_tune_that_is_wholly_understood_gets_no_remark(tmp_path):
+    body = '%%MIDI program 40\n|:"G"!p!(AB) .cu`d y|"^slow"!fermata!e4 :|$\\\nf2-f2|]'
+    song, _ = played(saved(tmp_path / "a.abc", f'X:1\nM:C\nL:1/4\nQ:"Air"\nK:G clef=treble\n{body}\n'))
+    assert song.remarks == ()

@@ -29,6 +29,10 @@ PLAIN = raw_file(C + D + END)
         pytest.param(raw_file(C + b"\0\xf8" + D + END), id="clock in a track"),
         pytest.param(raw_file(b"\0\xff\x03\4" + "旋律".encode("shift_jis") + C + D + END), id="Shift JIS"),
         pytest.param(PLAIN[:14] + b"Junk\0\0\0\4MTrk" + PLAIN[14:], id="unknown chunk"),
+        pytest.param(PLAIN[:14] + b"junk" + PLAIN[14:], id="stray letters between chunks"),
+        pytest.param(PLAIN[:21] + bytes([len(C)]) + PLAIN[22:], id="size too small"),
+        pytest.param(PLAIN + raw_file(bytes.fromhex("00904850 604800") + END), id="two files joined"),
+        pytest.param(raw_file(bytes.fromhex("8fffffff") + C + D + END), id="negative first delta"),
         pytest.param(raw_file(C + D + END, declared=5), id="too many tracks declared"),
         pytest.param(raw_file(C + D), id="no end of track"),
         pytest.param(raw_file(C + D[:3] + END), id="note never released"),
@@ -92,3 +96,15 @@ def test_every_truncation_is_refused():
     for size in range(len(data) - 1):
         with pytest.raises(LivestyleError, match=r"cut short|not a MIDI"):
             parse_midi(data[:size])
+
+
+@pytest.mark.parametrize(
+    ("data", "said"),
+    [
+        (raw_file(C + END, declared=2), "counts 2 tracks"),
+        (raw_file(C + END + C), "goes on"),
+        (PLAIN * 2, "second"),
+    ],
+)
+def test_notes_that_may_be_missing_are_reported(tmp_path, data, said):
+    assert said in read_tunes(saved(tmp_path / "a.mid", data)).remarks()[0]

@@ -3,12 +3,11 @@ import zipfile
 from xml.etree import ElementTree
 
 import pytest
-from support.midi_files import on_grid, read_events, read_onsets, saved
+from support.midi_files import on_grid, played, read_events, read_onsets, saved
 
 from livestyle.errors import LivestyleError
-from livestyle.files.formats import musicxml
 from livestyle.files.formats.midi import midi_bytes
-from livestyle.files.song import reading
+from livestyle.files.formats.musicxml import document
 from livestyle.files.song.reading import read_melodies, read_tunes
 from livestyle.music.meter import Meter
 
@@ -75,7 +74,7 @@ def test_the_melody_is_read_as_written(tmp_path, name, content):
 
 
 def test_other_staves_words_and_tempo_are_kept(tmp_path):
-    cello, voice = read_events(midi_bytes(read_tunes(saved(tmp_path / "a.xml", XML)).tunes[0].score))
+    cello, voice, _ = read_events(midi_bytes(read_tunes(saved(tmp_path / "a.xml", XML)).tunes[0].score))
     assert [(at, m.note) for at, m in cello if m.type == "note_on"] == [(3, 43), (6, 38)]
     assert [(at, m.tempo) for at, m in cello if m.type == "set_tempo"] == [(0, 1_000_000)]
     assert [(at, m.text) for at, m in voice if m.type == "lyrics"] == [(2, "Ah ")]
@@ -114,7 +113,7 @@ def test_a_meter_that_cannot_be_played_is_free_time(tmp_path):
 
 
 def test_an_archive_that_swells_is_refused_unopened(tmp_path, monkeypatch):
-    monkeypatch.setattr(musicxml, "MAX_UNPACKED_BYTES", 1000)
+    monkeypatch.setattr(document, "MAX_UNPACKED_BYTES", 1000)
     with pytest.raises(LivestyleError, match="1,000 bytes when unpacked"):
         read_tunes(saved(tmp_path / "a.mxl", packed(XML)))
 
@@ -134,7 +133,46 @@ def test_a_bad_file_is_named_with_its_cause(tmp_path, name, content, cause):
         read_tunes(saved(tmp_path / name, content))
 
 
-def test_without_music21_the_message_says_what_to_install(tmp_path, monkeypatch):
-    monkeypatch.setattr(reading, "find_spec", lambda name: None)
-    with pytest.raises(LivestyleError, match="pip install music21"):
-        read_tunes(saved(tmp_path / "a.xml", XML))
+def rows_of(tmp_path, music, track=0):
+    part = f'<part id="a"><measure>{HEAD}{music}</measure></part>'
+    return played(saved(tmp_path / "a.xml", f"<score-partwise>{part}</score-partwise>"), track)[1]
+
+
+def test_cue_notes_take_their_time_in_silence(tmp_path):
+    assert rows_of(tmp_path, note("G", 2, before="<cue/>") + note("C", 1)) == [(60, 80, 2, 3)]
+
+
+def test_chords_voices_and_a_change_of_divisions(tmp_path):
+    music = (
+        note("C", 1) + note("E", 1, before="<chord/>") + "<attributes><divisions>2</divisions></attributes>"
+    )
+    music += note("D", 4) + "<backup><duration>6</duration></backup><forward><duration>3</duration></forward>"
+    rows = rows_of(tmp_path, music + note("G", 1))
+    assert [(p, on, off) for p, _, on, off in rows] == [(60, 0, 1), (64, 0, 1), (62, 1, 3), (67, 1.5, 2)]
+
+
+def test_a_transposing_part_and_its_chords_are_read_at_sounding_pitch(tmp_path):
+    shift = "<transpose><chromatic>-2</chromatic><octave-change>-1</octave-change></transpose>"
+    music = f"<attributes>{shift}</attributes>{CHORD_SYMBOL}{note('B', 3, octave=5)}"
+    assert rows_of(tmp_path, music)[0][0] == 69
+    assert {row[0] % 12 for row in rows_of(tmp_path, music, 1)} == {9, 1, 4}
+
+
+def test_a_harmony_has_its_degrees_its_bass_and_its_offset(tmp_path):
+    harmony = (
+        "<harmony><root><root-step>B</root-step><root-alter>-1</root-alter></root><kind>dominant</kind>"
+        "<bass><bass-step>D</bass-step></bass><degree><degree-value>5</degree-value><degree-alter>1"
+        "</degree-alter><degree-type>alter</degree-type></degree><offset>1</offset></harmony>"
+    )
+    rows = rows_of(tmp_path, harmony + note("D", 3, octave=5), 1)
+    assert [(p, on) for p, _, on, _ in rows] == [(50, 1), (54, 1), (56, 1), (58, 1), (62, 1)]
+
+
+def test_dynamics_become_velocities(tmp_path):
+    def direction(kind, sound=""):
+        return f"<direction><direction-type>{kind}</direction-type>{sound}</direction>"
+
+    music = direction("<dynamics><pp/></dynamics>") + direction('<wedge type="crescendo"/>') + note("C", 1)
+    music += note("D", 1) + direction('<wedge type="stop"/>')
+    music += direction("<dynamics><f/></dynamics>", '<sound dynamics="110"/>') + note("E", 1)
+    assert [row[1] for row in rows_of(tmp_path, music)] == [45, 72, 99]

@@ -9,7 +9,7 @@ from support.midi_files import SCALE, line, meta, midi_file, notes, saved, signa
 from livestyle.errors import LivestyleError
 from livestyle.files.formats import limits, midi
 from livestyle.files.song import instruments
-from livestyle.files.song.reading import find_scores, read_melodies
+from livestyle.files.song.reading import find_scores, read_melodies, read_tunes
 
 GOOD = midi_file(
     signature(3, 4) + meta("set_tempo", 2, tempo=400_000), notes(line(SCALE * 2)), notes(line([40, 45], 4), 1)
@@ -98,3 +98,35 @@ def test_a_damaged_file_gives_sound_melodies_or_a_message(tmp_path_factory, name
             assert (melody.onset_ticks[1:] > melody.onset_ticks[:-1]).all()
             assert melody.length_ticks.min() > 0
             assert 0 <= melody.pitches.min() <= melody.pitches.max() <= 127
+
+
+def tune(body, head=""):
+    return f"X:1\nM:C\n{head}K:C\n{body}\n\n"
+
+
+def measure(music):
+    return f"<score-partwise><part><measure>{music}</measure></part></score-partwise>"
+
+
+SWELLING = {
+    "voices.abc": tune("V:1\nZ150000|C8|\nV:2\nZ150000|C8|"),
+    "tunes.abc": tune("C8|") + tune("Z150000|C8|") * 2,
+    "many voices.abc": tune("".join(f"[V:{number}]C8|" for number in range(300))),
+    "parts.abc": tune("P:A\nC8|", "P:(((A99)99)99)99\n"),
+    "repeated notes.abc": tune("P:A\n" + "C" * 999 + "|", "P:A999\n"),
+    "notes.abc": tune("CDEFGABc|" * 10_000) * 7,
+    "spines.krn": "**kern\n" + "".join("\t".join(["*^"] * 2**power) + "\n" for power in range(12)),
+    "words.xml": measure("<words/>" * 200_001),
+    "one measure.xml": measure("<!--" + " " * 5_000_000 + "-->"),
+}
+
+
+@pytest.mark.parametrize("name", SWELLING)
+def test_limits_are_for_the_whole_file_as_it_is_played(tmp_path, name):
+    with pytest.raises(LivestyleError, match="which is the limit"):
+        read_tunes(saved(tmp_path / name, SWELLING[name]))
+
+
+def test_xml_entities_are_refused(tmp_path):
+    with pytest.raises(LivestyleError, match="entities"):
+        read_tunes(saved(tmp_path / "a.xml", '<!DOCTYPE a [<!ENTITY b "c">]>' + measure("&b;")))

@@ -5,6 +5,9 @@ import struct
 
 import mido
 
+from livestyle.files.song.instruments import find_instruments
+from livestyle.files.song.reading import read_tunes
+
 SCALE = [60, 62, 64, 65, 67, 69, 71, 72]
 
 
@@ -79,6 +82,14 @@ def read_onsets(data, track=0):
     return [
         (m.note, quarters) for quarters, m in read_events(data)[track] if m.type == "note_on" and m.velocity
     ]
+
+
+def played(path, track=0):
+    """The song in a file as `convert` reads it, and one track's rows of pitch, velocity, onset and end."""
+    (song,) = read_tunes(path).tunes
+    (instrument,) = (each for each in find_instruments(song.score) if each.track == track)
+    quarter = song.score.quarter_pulses
+    return song, [(p, velocity, on / quarter, off / quarter) for p, velocity, on, off in instrument.rows()]
 
 
 def on_grid(melody):

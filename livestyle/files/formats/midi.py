@@ -7,9 +7,11 @@ decode everything, and each refuses or misreads files that players accept.
 A file's own unit of time is called a pulse, to keep it apart from the ticks of the models' grid.
 """
 
+import re
 import struct
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from operator import itemgetter
 from typing import TYPE_CHECKING
 
@@ -35,6 +37,7 @@ _MAX_DELTA = 0x0FFFFFFF
 
 _DATA_BYTES = [0] * 0x80 + [2] * 0x40 + [1] * 0x20 + [2] * 0x10 + [0, 1, 2, 1] + [0] * 12  # by status
 _CLIPPED = bytes(min(byte, 127) for byte in range(256))
+_KNOWN_CHUNK = re.compile(b"MTrk|MThd\0\0\0\6")
 _BYTE = [bytes([byte]) for byte in range(256)]
 
 
@@ -46,16 +49,23 @@ class Score:
     quarter_pulses: int = 480
     name: str = ""
     notated: bool = False  # its bar lines were written out, so there is nothing to infer
+    remarks: tuple[str, ...] = field(default=(), compare=False)  # what its reader left out or doubted
 
     def events(self, kind: bytes) -> list[Event]:
         """One kind of meta event from all tracks, in order, each with its data alone."""
-        found = [
-            (pulse, m[2:]) for track in self.tracks for pulse, m in track if m[0] == META and m[:2] == kind
-        ]
-        return sorted(found, key=itemgetter(0))
+        return [(pulse, message[2:]) for pulse, message in self._meta_events.get(kind, ())]
+
+    @cached_property
+    def _meta_events(self) -> dict[bytes, list[Event]]:
+        by_kind: dict[bytes, list[Event]] = {}
+        for event in sorted(
+            (e for track in self.tracks for e in track if e[1][0] == META), key=itemgetter(0)
+        ):
+            by_kind.setdefault(event[1][:2], []).append(event)
+        return by_kind
 
     def with_only(self, message: bytes) -> "Score":
-        """With this meta event at the start, in place of all others of its kind."""
+        """A copy that has this meta event at the start, in place of all others of its kind."""
         tracks = [[event for event in track if event[1][:2] != message[:2]] for track in self.tracks]
         return replace(self, tracks=[[(0, message), *first] for first in tracks[:1]] + tracks[1:])
 
@@ -71,7 +81,10 @@ def meter_message(meter: Meter) -> bytes:
     )
 
 
-def key_message(sharps: int, minor: bool) -> bytes:
+def key_message(sharps: int, minor: bool, semitones: int = 0) -> bytes:
+    """A key signature, with flats as negative sharps, after transposing it by `semitones`."""
+    if semitones % 12:
+        sharps = (sharps + 7 * semitones + 5) % 12 - 5
     return KEY_SIGNATURE + struct.pack("b?", min(max(sharps, -7), 7), minor)
 
 
@@ -123,7 +136,7 @@ def midi_bytes(score: Score) -> bytes:
 
 
 def events_bytes(events: Iterable[Event], after_pulse: int = 0) -> tuple[bytes, int]:
-    """Part of a track, and the pulse of the last event in it. Clock and the like have no place in a file."""
+    """These events as part of a track, and the pulse of the last. Real-time messages are left out."""
     data = bytearray()
     for pulse, message in sorted(events, key=itemgetter(0)):
         if message[0] >= SYSEX:
@@ -162,10 +175,10 @@ def parse_midi(data: bytes, name: str = "") -> Score:
     if len(data) < start + 14:
         raise LivestyleError("is cut short, inside its header")
     kind, track_count, division = struct.unpack_from(">HHH", data, start + 8)
-    tracks, count = [], 0
-    for chunk in _track_chunks(data, start):
+    tracks, count, remarks = [], 0, list[str]()
+    for chunk in _track_chunks(data, start, remarks):
         try:
-            tracks.append(_split_track(chunk, MAX_EVENTS - count))
+            tracks.append(_split_track(chunk, MAX_EVENTS - count, remarks))
         except IndexError:
             raise LivestyleError(f"is cut short or damaged, in track {len(tracks) + 1}") from None
         count += len(tracks[-1])
@@ -173,9 +186,13 @@ def parse_midi(data: bytes, name: str = "") -> Score:
         check_limit(len(tracks), 0xFFFF, "tracks")
     if track_count and not tracks:
         raise LivestyleError("is cut short, before its first track")
+    if len(tracks) < track_count:
+        remarks.append(
+            f"it may be cut short: its header counts {track_count} tracks, and it has {len(tracks)}"
+        )
     if kind == 2:
         tracks = [_end_to_end(tracks)]
-    score = Score(tracks, division, name)
+    score = Score(tracks, division, name, remarks=tuple(dict.fromkeys(remarks)))
     if division > MAX_QUARTER_PULSES:
         score = _from_time_code(score)
     if not score.quarter_pulses:
@@ -183,22 +200,40 @@ def parse_midi(data: bytes, name: str = "") -> Score:
     return score
 
 
-def _track_chunks(data: bytes, at: int) -> Iterator[bytes]:
-    while at + 8 <= len(data):
+def _track_chunks(data: bytes, at: int, remarks: list[str]) -> Iterator[bytes]:
+    """The bytes of each track. Sizes are often wrong, and there may be stray bytes between chunks."""
+    at += 14
+    while at <= len(data) - 8:
         kind, size = struct.unpack_from(">4sI", data, at)
         end = at + 8 + size
-        if kind == b"MTrk":
-            if (last := data.find(END_OF_TRACK + b"\0MTrk", at + 8, end + 4)) >= 0:
-                end = last + 3  # a size that is too great would swallow the next track
-            if end > len(data) and END_OF_TRACK not in data[-3:]:
-                raise LivestyleError(f"is cut short: {end - len(data):,} bytes of a track are missing")
-            yield data[at + 8 : end]
-        at = end if data[end : end + 4].isalnum() else data.find(b"MTrk", end)  # past any padding
-        if at < 0:
+        if kind == b"MThd":
+            remarks.append("a second MIDI file is joined to its end, and is left out")
             return
+        if kind == b"MTrk":
+            end = _track_end(data, at + 8, end)
+            yield data[at + 8 : end]
+            at = end
+        elif (found := _KNOWN_CHUNK.match(data, end) or _KNOWN_CHUNK.search(data, at + 1)) is None:
+            return
+        else:  # past this chunk if its size leads to a track, and else to the next track there is
+            at = found.start()
 
 
-def _split_track(data: bytes, room: int) -> list[Event]:
+def _track_end(data: bytes, start: int, stated_end: int) -> int:
+    closing = END_OF_TRACK + b"\0"
+    if (last := data.find(closing + b"MTrk", start, stated_end + 4)) >= 0:
+        return last + 3  # a size that is too great would swallow the next track
+    if stated_end > len(data) and END_OF_TRACK not in data[-3:]:
+        raise LivestyleError(f"is cut short: {stated_end - len(data):,} bytes of a track are missing")
+    if data.find(closing, start, stated_end) < 0:  # a size that is too small would lose the last notes
+        following = _KNOWN_CHUNK.search(data, stated_end)
+        last = data.find(closing, max(stated_end - 2, start), following.start() if following else len(data))
+        return last + 3 if last >= 0 else stated_end
+    return stated_end
+
+
+def _split_track(data: bytes, room: int, remarks: list[str]) -> list[Event]:
+    """A track's events, but hardly more than `room`. Raises IndexError if the track is damaged."""
     events: list[Event] = []
     at = pulse = running = 0
     while at < len(data) and len(events) <= room:
@@ -207,7 +242,7 @@ def _split_track(data: bytes, room: int) -> list[Event]:
             at += 1
         else:
             delta, at = _number(data, at)
-            pulse += delta
+            pulse = max(pulse + delta, 0)
         status = data[at]
         if status < 0x80:
             if not running:
@@ -222,8 +257,13 @@ def _split_track(data: bytes, room: int) -> list[Event]:
         elif status in (META, SYSEX, ESCAPE):
             head = data[at - 1 : at + (status == META)]
             if head == END_OF_TRACK:
-                return [*events, (pulse, head)]
+                if len(data[at + 2 :].strip(b"\0\x1a")) > 4:
+                    remarks.append("a track goes on after its end, and the rest is left out, as players do")
+                events.append((pulse, head))
+                break
             size, at = _number(data, at + (status == META))
+            if size < 0:
+                raise IndexError
             end = at + size
             events.append((pulse, head + data[at:end]))
         else:
@@ -231,21 +271,25 @@ def _split_track(data: bytes, room: int) -> list[Event]:
         at = end
     if at > len(data):
         raise IndexError
-    return events
+    return sorted(events, key=itemgetter(0))
 
 
 def _number(data: bytes, start: int) -> tuple[int, int]:
-    """A variable-length number, and where it ends."""
+    """A variable-length number, and where it ends.
+
+    The standard allows four bytes. Ableton Live writes five, as a negative 32-bit number, for a note
+    that starts before its clip.
+    """
     number = 0
-    for at in range(start, start + 4):
+    for at in range(start, start + 5):
         number = number << 7 | data[at] & 0x7F
         if data[at] < 0x80:
-            return number, at + 1
+            return (number + 2**31) % 2**32 - 2**31, at + 1
     raise IndexError
 
 
 def _end_to_end(patterns: list[list[Event]]) -> list[Event]:
-    """The tracks of a type 2 file are played in turn."""
+    """One track in which those of a type 2 file are played in turn."""
     joined: list[Event] = []
     for pattern in patterns:
         start = joined[-1][0] if joined else 0
@@ -254,7 +298,7 @@ def _end_to_end(patterns: list[list[Event]]) -> list[Event]:
 
 
 def _from_time_code(score: Score) -> Score:
-    """Count a file in SMPTE frames as one at a steady tempo, its first, which leaves every time as it is."""
+    """A score that counts SMPTE frames, recounted in quarters of its first tempo. No event moves."""
     negated_frames, frame_pulses = divmod(score.quarter_pulses, 256)
     second_pulses = (30 / 1.001 if negated_frames == 256 - 29 else 256 - negated_frames) * frame_pulses
     tempos = score.events(TEMPO)

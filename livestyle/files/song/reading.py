@@ -3,12 +3,18 @@
 import os
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
 from livestyle.errors import LivestyleError
-from livestyle.files.formats.limits import as_text, read_limited
+from livestyle.files.formats.limits import (
+    MAX_TEXT_BYTES,
+    Allowance,
+    LimitError,
+    as_text,
+    check_limit,
+    read_limited,
+)
 from livestyle.files.formats.midi import Score, parse_midi
 from livestyle.files.song.song import AS_WRITTEN, Reading, Song, find_tune, tune_label
 from livestyle.music.notes import Melody
@@ -50,7 +56,7 @@ def find_scores(paths: Iterable[Path], fail: Callable[[Exception], object] | Non
 
 
 def _scores_under(top: Path) -> Iterable[Path]:
-    """With each folder that cannot be listed, so that it is reported like a file that cannot be read."""
+    """The music files under a folder, and any folder that cannot be listed, so that it gets reported too."""
     closed: list[OSError] = []
     seen = set()
     for folder, folders, names in os.walk(top, onerror=closed.append, followlinks=True):
@@ -65,40 +71,56 @@ def _scores_under(top: Path) -> Iterable[Path]:
     yield from (Path(error.filename) for error in closed)
 
 
-def read_tunes(path: Path, reading: Reading = AS_WRITTEN) -> Tunebook:
-    """Read a file of any format. If it has no tune at all, the error names the file and the cause."""
+def read_tunes(path: Path, reading: Reading = AS_WRITTEN, *, repeats: bool = True) -> Tunebook:
+    """Read a file of any format. If it has no tune at all, the error names the file and the cause.
+
+    `repeats` plays out the repeats and jumps of written music. Training leaves them, so that repeated music
+    counts once.
+    """
     try:
         data, suffix = read_limited(path), path.suffix.lower()
-        if suffix in BOOK_SUFFIXES:
-            return _read_book(data, path, reading)
+        if suffix in BOOK_SUFFIXES + MUSICXML_SUFFIXES:
+            return _read_notation(data, path, reading, repeats)
         if suffix not in SCORE_SUFFIXES and b"MThd" not in data:
             raise LivestyleError(
                 f"is not {_FORMATS} by its name, which must end like .mid, .abc, .mxl or .krn"
             )
-        parse = _musicxml_parser() if suffix in MUSICXML_SUFFIXES else parse_midi
-        return Tunebook([find_tune(parse(data, path.stem), reading)], [])
+        return Tunebook([_song(parse_midi(data, path.stem), reading)], [])
     except LivestyleError as error:
         raise LivestyleError(f"{path}: {error}") from error
 
 
-def _musicxml_parser() -> Callable[[bytes, str], Score]:
-    if find_spec("music21") is None:
-        raise LivestyleError("reading MusicXML takes music21; run: pip install music21")
-    from livestyle.files.formats.musicxml import parse_musicxml
-
-    return parse_musicxml
+def _song(score: Score, reading: Reading, number: int = 0) -> Song:
+    song = find_tune(score, reading)
+    return replace(song, remarks=score.remarks + song.remarks, number=number)
 
 
-def _read_book(data: bytes, path: Path, reading: Reading) -> Tunebook:
-    from livestyle.files.formats import abc, kern
+def _read_notation(data: bytes, path: Path, reading: Reading, repeats: bool) -> Tunebook:
+    """Each reader is imported only when it is needed, which keeps every command quick to start."""
+    from livestyle.files.formats.playing import piece_score
 
-    is_abc = path.suffix.lower() == ".abc"
-    split, parse = (abc.split_tunes, abc.parse_tune) if is_abc else (kern.split_pieces, kern.parse_piece)
+    allowance, suffix = Allowance(), path.suffix.lower()
+    if suffix in MUSICXML_SUFFIXES:
+        from livestyle.files.formats.musicxml.score import parse_musicxml
+
+        score = piece_score(parse_musicxml(data, path.stem, allowance), allowance, repeats=repeats)
+        return Tunebook([_song(score, reading)], [])
+    if suffix == ".abc":
+        from livestyle.files.formats.abc.book import parse_tune as parse
+        from livestyle.files.formats.abc.book import split_tunes as split
+    else:
+        from livestyle.files.formats.kern import parse_piece as parse
+        from livestyle.files.formats.kern import split_pieces as split
+
+    check_limit(len(data), MAX_TEXT_BYTES, "bytes")
     texts, book = split(as_text(data)), Tunebook([], [])
     for place, (title, text) in enumerate(texts, 1):
-        name, number = title or path.stem, place if len(texts) > 1 else 0
+        name, number = title[:200] or path.stem, place if len(texts) > 1 else 0
         try:
-            book.tunes.append(replace(find_tune(parse(text, name), reading), number=number))
+            score = piece_score(parse(text, name, allowance), allowance, repeats=repeats)
+            book.tunes.append(_song(score, reading, number))
+        except LimitError:
+            raise
         except LivestyleError as error:
             book.skipped.append(f"{tune_label(number, name)} {error}".strip())
     if not book.tunes:
@@ -107,5 +129,5 @@ def _read_book(data: bytes, path: Path, reading: Reading) -> Tunebook:
 
 
 def read_melodies(path: Path, reading: Reading = AS_WRITTEN) -> list[Melody]:
-    """The melodies of a file on the grid, cut where the meter changes."""
-    return [melody for tune in read_tunes(path, reading).tunes for melody in tune.melodies()]
+    """The melodies of a file on the grid, cut where the meter changes. Repeated music comes once."""
+    return [melody for tune in read_tunes(path, reading, repeats=False).tunes for melody in tune.melodies()]

@@ -1,0 +1,102 @@
+"""The XML of a score, a measure at a time, so that a large file takes little memory."""
+
+import io
+from collections.abc import Iterator
+from typing import cast
+from xml.etree.ElementTree import Element, ParseError, XMLPullParser, fromstring
+
+from livestyle.errors import LivestyleError
+from livestyle.files.formats.limits import (
+    MAX_MARKS,
+    MAX_MEASURE_BYTES,
+    MAX_UNPACKED_BYTES,
+    MAX_WRITTEN_NOTES,
+    MAX_XML_TAGS,
+    check_limit,
+)
+
+_CHUNK_BYTES = 2**18
+
+
+def sections(data: bytes) -> Iterator[tuple[Element, Element]]:
+    """Each grandchild of the root, after its parent. Measures and the entries of the part list are such."""
+    data = _checked(_unpacked(data) if data.startswith(b"PK") else data)
+    parser: XMLPullParser[Element] = XMLPullParser(("start", "end"))
+    path, unfinished_bytes = list[Element](), 0
+    for at in range(0, len(data) + _CHUNK_BYTES, _CHUNK_BYTES):
+        try:
+            parser.feed(data[at : at + _CHUNK_BYTES]) if at < len(data) else parser.close()
+            events = cast(list[tuple[str, Element]], list(parser.read_events()))
+        except (ParseError, LookupError, ValueError) as error:  # the last two for an encoding
+            raise LivestyleError(f"cannot be read: {error}") from error
+        check_limit(unfinished_bytes, MAX_MEASURE_BYTES, "bytes in one measure")
+        unfinished_bytes += _CHUNK_BYTES
+        for event, element in events:
+            if event == "start":
+                if not path and element.tag not in ("score-partwise", "score-timewise"):
+                    raise LivestyleError(f"is not a MusicXML score: it starts with <{element.tag[:40]}>")
+                path.append(element)
+                continue
+            path.pop()
+            if len(path) == 2:
+                yield path[1], element
+            if len(path) in (1, 2):
+                del path[-1][:]
+                unfinished_bytes = 0
+
+
+def _checked(data: bytes) -> bytes:
+    """The same XML, unless counting shows at once that it is past a limit."""
+    plain = data.replace(b"\0", b"")  # so that UTF-16 is counted too
+    check_limit(plain.count(b"<"), MAX_XML_TAGS, "XML tags")
+    check_limit(plain.count(b"</note>"), MAX_WRITTEN_NOTES, "notes and rests")
+    check_limit(sum(map(plain.count, (b"<words", b"<lyric", b"<harmony"))), MAX_MARKS, "words and signs")
+    if b"<!ENTITY" in plain:  # a few of these can swell to any size
+        raise LivestyleError("declares XML entities, which MusicXML does not use; export it again")
+    return data.lstrip(b" \t\r\n") if len(plain) == len(data) else data
+
+
+def _unpacked(data: bytes) -> bytes:
+    import zipfile
+    import zlib
+
+    def member(name: str, limit: int) -> bytes:
+        entry = archive.getinfo(name)
+        check_limit(entry.file_size, limit, "bytes when unpacked")
+        if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise LivestyleError("is packed by a method that MusicXML does not allow")
+        with archive.open(entry) as file:
+            return file.read(entry.file_size)  # and no more, whatever is really there
+
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            names = [name for name in archive.namelist() if name.lower().endswith("xml")]
+            if "META-INF/container.xml" in names:
+                container = fromstring(_checked(member("META-INF/container.xml", MAX_MEASURE_BYTES)))
+                names = [root.get("full-path", "") for root in container.findall(".//{*}rootfile")]
+            if not names:
+                raise LivestyleError("is an archive with no score in it")
+            return member(names[0], MAX_UNPACKED_BYTES)
+    # A damaged archive raises all of these. RuntimeError is for one that is encrypted.
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        ParseError,
+        EOFError,
+        LookupError,
+        OSError,
+        RuntimeError,
+        ValueError,
+    ) as error:
+        raise LivestyleError(f"cannot be read: {str(error)[:200] or 'it is cut short'}") from error
+
+
+def number(text: str | None, default: float = 0.0) -> float:
+    """The value of an element or an attribute, or `default` if it is missing or empty."""
+    try:
+        value = float(text) if text and text.strip() else default
+    except ValueError:
+        value = float("nan")
+    if not abs(value) < 1e9:
+        raise LivestyleError(f"has {str(text).strip()[:20]!r} where a number should be")
+    return value
