@@ -33,7 +33,7 @@ def _json_line(event: Event | Ready) -> str:
 
 
 def _print_event(line_of: Callable[[Event | Ready], str | None], event: Event | Ready) -> None:
-    """Past Python's buffer, whose lock a stalled pipe would hold through the interpreter's exit."""
+    """Write straight to the file. If the reader stalls, Python's buffer would stay locked and block exit."""
     if (line := line_of(event)) is not None:
         data = f"{line}\n".encode(sys.stdout.encoding, "backslashreplace")
         while data:

@@ -11,7 +11,7 @@ from livestyle.live.ports import NoMidiSystem, Ports
 
 @contextmanager
 def silence_libraries() -> Iterator[None]:
-    """JACK, ALSA and RtMidi print from C, some even on the standard output."""
+    """Discard what JACK, ALSA and RtMidi print from C, some of it even on the standard output."""
     kept = {stream: os.dup(stream) for stream in (1, 2)}
     with open(os.devnull, "wb") as nowhere:  # noqa: PTH123
         for stream in kept:

@@ -1,7 +1,7 @@
-"""The daemon's main process: front ends, the take and reloading, around the timing process.
+"""The daemon's main process: it runs the displays, writes the take and reloads files.
 
-This is the process that people see and signal. The ports are in the other, so that even `kill -9`
-here leaves something alive to release the notes.
+This is the process that people see and signal. The ports and the engine are in a second one, the
+timing process, so that even `kill -9` here leaves something alive to release the notes.
 """
 
 import os
@@ -35,7 +35,7 @@ _MAX_UNHEARD_EVENTS = 10_000
 
 
 def _start_worker() -> "subprocess.Popen[bytes]":
-    """Out of the terminal's reach: Ctrl-Z or a closed window must not stop it with notes sounding."""
+    """Start the timing process in its own session, so that Ctrl-Z cannot stop it with notes sounding."""
     return subprocess.Popen(
         [sys.executable, "-P", "-m", "livestyle.live.worker"],
         stdin=subprocess.PIPE,
@@ -58,7 +58,7 @@ class Daemon:
         self._chores: SimpleQueue[object] = SimpleQueue()  # for the main thread
         self._offset_ns = 0
         self._hearers: set[str] = set()
-        self._used = Sounding()  # never told of releases, which a dying process may report and not send
+        self._used = Sounding()  # every note used: a dying process may report a release and not send it
         self._fault: Exception | None = None
 
     def __enter__(self) -> Self:
@@ -73,6 +73,7 @@ class Daemon:
             self._worker.wait()
 
     def listen(self, callback: Listener) -> None:
+        """Give a display every event, on a thread of its own so that a slow one delays no other."""
         events: SimpleQueue[Event | Ready | None] = SimpleQueue()
 
         def deliver() -> None:

@@ -48,15 +48,19 @@ class Stock(NamedTuple):
 
     path: Path
     preset: "Preset"
-    same_model: bool  # only its choices have changed
+    same_model: bool  # only its settings have changed, so the loaded model can stay
 
 
 class Replan(NamedTuple):
+    """New settings, after a file has changed."""
+
     plan: Plan
     new_models: bool
 
 
 class Play(NamedTuple):
+    """A MIDI message from the page, to be heard as input now or at `at_ns`."""
+
     data: bytes
     at_ns: int | None
 
@@ -65,7 +69,7 @@ class Stop(NamedTuple):
     pass
 
 
-# From it.
+# From the timing process.
 
 
 class Opened(NamedTuple):
@@ -90,7 +94,7 @@ class Hearers(NamedTuple):
 
 
 class Ended(NamedTuple):
-    """The last word. Every note has been released."""
+    """The last message of the timing process, sent once every note has been released."""
 
     error: str | None
 
@@ -114,7 +118,7 @@ class Pipe:
         self._queue.put(value)
 
     def offer(self, value: object) -> None:
-        """Send, unless the other end is far behind."""
+        """Send a value that may be dropped if the other end is far behind."""
         if self._queue.qsize() < _MAX_BACKLOG:
             self._queue.put(value)
 
@@ -134,4 +138,4 @@ class Pipe:
             while (value := self._queue.get()) is not None:
                 pickle.dump(value, self._outgoing, pickle.HIGHEST_PROTOCOL)
                 self._outgoing.flush()
-                del value  # it may be a preset, and the next may be long in coming
+                del value  # it may be a large preset, which should not stay in memory while we wait

@@ -29,7 +29,7 @@ class JackPorts(Ports):
         self._follow_settings()
 
     def _follow_settings(self) -> None:
-        """PipeWire changes the rate and the period as programs come and go."""
+        """Keep up with the sample rate and the period, which PipeWire changes as programs come and go."""
         if (rate := self._client.sample_rate) and rate != self._rate:
             self._origin_frame, self._origin_ns, self._rate = self._now_frame, self._now_ns, rate
         # One period is being played, and the next may begin at any moment.

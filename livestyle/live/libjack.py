@@ -68,9 +68,9 @@ def _library() -> ctypes.CDLL:
 
 
 def _shed_server_memory() -> None:
-    """libjack pins the buffers of all 2,048 possible ports, 100 MB, of which a client touches a few pages.
+    """Give back memory. libjack pins the buffers of all 2,048 possible ports, which is 100 MB.
 
-    The server keeps them in memory, so letting go loses nothing and the pages in use come straight back.
+    A client touches only a few pages. The server keeps them all in memory, so those come straight back.
     """
     if sys.platform == "linux":
         libc = ctypes.CDLL(None)

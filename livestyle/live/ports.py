@@ -43,13 +43,13 @@ class Ports:
     output_name: str | None = None
     # How long before its time a message should reach `send`. Here it lets a browser schedule it.
     lookahead_ns = 40 * MS_NS
-    hurry = False  # set while input is answered at once, for a backend that has to poll
+    hurry = False  # set while input is answered at once, so that a polling backend polls more often
 
     def __init__(self) -> None:
         self._woken = threading.Event()
 
     def receive(self) -> tuple[int, list[Arrival]]:
-        """The time now, and all that arrived before it, in order. Raises ServerGone if it has."""
+        """The time now, and all that arrived before it, in order. May raise ServerGone."""
         return time.perf_counter_ns(), []
 
     def send(self, time_ns: int, data: bytes) -> None:

@@ -15,7 +15,7 @@ from livestyle.models.preset import Preset
 
 
 class PresetStore:
-    """It reads files only when it is made, before any port is open. Later presets come ready to play."""
+    """Reads files only when it is made. The main process loads later presets, so that no note is late."""
 
     def __init__(self, plan: Plan, tell: Callable[[Notice], None]) -> None:
         self.plan = plan
@@ -30,14 +30,14 @@ class PresetStore:
                 tell(Notice(f"{error}; until it is mended, {style_name(path)} is left out", "error"))
 
     def stock(self, stock: Stock) -> None:
-        """The restyler's caches outlive a preset, so a saved tweak must not bring another copy of a model."""
+        """Take a reloaded preset. An unchanged model is kept, as the restyler's caches would hold both."""
         old = self._presets.get(stock.path)
         self._presets[stock.path] = (
             replace(stock.preset, model=old.model) if old and stock.same_model else stock.preset
         )
 
     def bank(self) -> list[Preset | None]:
-        """A broken preset keeps its place, so that a pedal board's numbers still hold."""
+        """The presets in order, with None for a broken one so that the others keep their numbers."""
         return [self._presets.get(path) for path in self.plan.bank]
 
     def _candidates(self) -> list[Preset]:
@@ -59,7 +59,8 @@ class PresetStore:
         )
 
     def replan(self, plan: Plan, engine: Engine, now_ns: int, *, new_models: bool) -> None:
-        listen_anew = new_models or plan.candidates != self.plan.candidates  # which forgets what was heard
+        # New candidates make the detector forget what it has heard, so give them only if they changed.
+        listen_anew = new_models or plan.candidates != self.plan.candidates
         self.plan = plan
         candidates = self._candidates() if listen_anew else None
         engine.reconfigure(now_ns, plan.setup, self.bank(), candidates, self._source())

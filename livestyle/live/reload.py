@@ -1,4 +1,4 @@
-"""From options, the rig file and the presets to a `Plan`, at the start and whenever a file changes."""
+"""Makes a `Plan` from the options, the rig and the presets, at the start and when a file changes."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -33,6 +33,7 @@ def ready_preset(path: Path) -> "Preset":
 
 
 def _stamps(files: Iterable[Path]) -> Stamps:
+    """For each file, values that change whenever it is saved. None if it is missing."""
     stamps: Stamps = {}
     for file in files:
         try:
@@ -44,7 +45,7 @@ def _stamps(files: Iterable[Path]) -> Stamps:
 
 
 def _makeup(library: Library, path: Path) -> Makeup:
-    """The model files that a preset blends, with their weights and their state."""
+    """The model files that a preset blends, with their weights and stamps. None if it is broken."""
     try:
         models = library.resolve(path).models
     except (LivestyleError, OSError):
@@ -60,7 +61,7 @@ class Planner:
         self._loaded = self._seen = _stamps([*self._rig_files, user_folder(), bundled_folder()])
         self._rig = load_rig(rig_path) if rig_path else Rig(Setup(), [])
         self.plan = self._plan(self._rig, ())
-        self._files: dict[Path, set[Path]] = {}  # that each preset is made from
+        self._files: dict[Path, set[Path]] = {}  # the files that each preset is made from
         self._makeups: dict[Path, Makeup] = {}  # of the presets that the timing process holds
 
     def watch(self) -> list[Notice]:
@@ -103,9 +104,8 @@ class Planner:
     def reload(self, send: Callable[[Stock | Replan], None], tell: Tell) -> None:
         """Call this a few times a second. Whatever cannot be read keeps its last good settings."""
         before, self._seen = self._seen, _stamps(self._seen)
-        if (
-            self._seen == self._loaded or self._seen != before
-        ):  # YAML cut short may be valid, so let it settle
+        # A half-written file may be valid YAML, so wait until it has stopped changing.
+        if self._seen == self._loaded or self._seen != before:
             return
         changed = {file for file, stamp in self._seen.items() if stamp != self._loaded[file]}
         self._loaded, old = self._seen, self.plan
@@ -129,7 +129,7 @@ class Planner:
             tell(Notice(f"reloaded {', '.join(names)}", "info"))
 
     def _replan(self, changed: set[Path], tell: Tell) -> list[str]:
-        """Returns the rig file's name, if it was read anew."""
+        """Make a new plan. Returns a list with the rig file's name in it if that was read again."""
         names, old = [], self.plan
         if self._rig_path and changed & self._rig_files:
             try:
@@ -149,7 +149,7 @@ class Planner:
         return names
 
     def keep(self, binding: Binding, tell: Tell) -> None:
-        """Store what MIDI learn found, or else say how to."""
+        """Store what MIDI learn found beside the rig. With no rig, tell the user the line to write."""
         try:
             if self._rig_path:
                 tell(Notice(f"kept in {keep_binding(self._rig_path, binding)}", "info"))

@@ -59,7 +59,7 @@ def _import_rtmidi() -> Any:
 
 
 class _Input:
-    """Rebuilds each message's time from the driver's gaps, held within the poll that found it."""
+    """Works out each message's time from the gaps that the driver reports, kept between two polls."""
 
     def __init__(self, port: Any) -> None:
         port.ignore_types(sysex=False, timing=False, active_sense=False)  # ignoring one spoils the next gap
@@ -127,7 +127,7 @@ class RtMidiPorts(Ports):
         return port
 
     def _open_virtual(self, direction: Direction, opposite: Direction, name: str) -> str:
-        """Returns the name that others see: JACK makes a second client livestyle-01."""
+        """Returns the port's name as other programs see it. JACK, for one, renames a second client."""
         if self._api == "core":  # macOS shows no client's name
             name = f"{self._client_name}:{name}"
         before = Counter(self._addresses(opposite))

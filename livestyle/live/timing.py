@@ -1,4 +1,4 @@
-"""The timing loop: messages from the ports to the engine and back, and the only wait."""
+"""The timing loop: it passes messages between the ports and the engine, and sleeps in between."""
 
 import heapq
 import itertools
@@ -42,12 +42,12 @@ class TimingLoop:
         self._choose_clock()
 
     def order(self, order: object) -> None:
-        """From any thread."""
+        """Queue an order from the main process. Any thread may call this."""
         self._orders.append(order)
         self._ports.wake()
 
     def stop(self) -> None:
-        """From any thread or a signal handler. The next wait is never long, so it needs no wake."""
+        """Safe in any thread or a signal handler. No wait is long, so the loop need not be woken."""
         self._stopping = True
 
     def run(self) -> None:
@@ -131,6 +131,7 @@ class TimingLoop:
             self._sounding.hear(data)
 
     def _tend(self) -> None:
+        """Look after the connections, and report messages that were lost or late."""
         self._tend_ns = self._now_ns + _TEND_NS
         if self._rewire_ns is not None and self._now_ns >= self._rewire_ns:
             self._rewire_ns = None
@@ -138,7 +139,8 @@ class TimingLoop:
         lost, late = self._ports.losses()
         if self._must_let_go:
             self._engine.input_lost(self._now_ns)
-        # Releases are missing. Let go a moment later, as the last attack may still be on its way.
+        # If a source has gone or input was lost, some releases will never come. End those notes on
+        # the next visit and not now, because a last note-on may still be on its way.
         self._must_let_go = self._wiring.tend() or lost > self._lost
         if self._must_let_go:
             self._tend_ns = self._now_ns + self._ports.lookahead_ns

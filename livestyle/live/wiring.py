@@ -67,7 +67,7 @@ class Wiring:
         self._heard: set[str] = set()
 
     def start(self, setup: Setup, *, has_page: bool) -> None:
-        """Connect everything, or raise. A page can stand in for the ports that Windows lacks."""
+        """Connect every named port, or raise. On Windows two must be named, unless the page is served."""
         if self._ports.input_name is None and not has_page and not (setup.inputs and setup.outputs):
             raise NoMidiSystem(WINDOWS_STEPS)
         self.want(setup)
@@ -96,7 +96,10 @@ class Wiring:
         )
 
     def _refuse_loop(self, setup: Setup) -> None:
-        """One name for both ends may be a loopback, or a keyboard with its own sounds. Only a probe tells."""
+        """Raise if a port that is both input and output sends back what it is sent.
+
+        It may as well be a keyboard with its own sounds, so a test message is sent to find out.
+        """
         names = set(self.names("input")) & set(self.names("output"))
         names = names or set(setup.inputs) & set(setup.outputs)
         if not names:
@@ -116,10 +119,11 @@ class Wiring:
         return [port.name for (way, _), port in self._wired.items() if port and way == direction]
 
     def unwanted(self, setup: Setup) -> bool:
-        """Whether `want` would cut off an output."""
+        """Whether changing to this setup would disconnect an output."""
         return any(way == "output" and part not in setup.outputs for way, part in self._wired)
 
     def want(self, setup: Setup) -> None:
+        """Disconnect the ports that this setup no longer names. `tend` connects the new ones."""
         before = self._wired
         wanted = zip(DIRECTIONS, (setup.inputs, setup.outputs), strict=True)
         self._wired = {(way, part): before.get((way, part)) for way, parts in wanted for part in parts}

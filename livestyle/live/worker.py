@@ -30,7 +30,10 @@ _DRIVER_SECONDS = 10.0
 
 @contextmanager
 def _or_exit() -> Iterator[None]:
-    """A call to a suspended MIDI server never returns, and may hold the GIL. This timer needs none."""
+    """Exit if the block takes too long.
+
+    A call to a suspended MIDI server never returns, and may hold the GIL. This timer works without it.
+    """
     faulthandler.dump_traceback_later(_DRIVER_SECONDS, exit=True)
     try:
         yield

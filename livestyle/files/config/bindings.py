@@ -29,7 +29,7 @@ Trigger = tuple[str, int | None, int | None]
 
 
 def trigger(binding: Binding) -> Trigger:
-    """What is pressed. No two bindings may share one."""
+    """The message that sets a binding off. No two bindings may share one."""
     return binding.message, binding.number, binding.channel
 
 

@@ -42,7 +42,7 @@ class Rig(NamedTuple):
 
 
 def load_rig(path: Path) -> Rig:
-    """Options override a rig through `dataclasses.replace(rig.setup, ...)`."""
+    """Read a rig file and its learned bindings. A mistake raises an error that names its line."""
     known = [*_SETTINGS, "bank", "style", "from", "bindings", "default-bindings"]
     top, file_format = read_with_format(path, FORMAT)
     given = top.fields(known, tempo="bpm", metre="meter", input="in", output="out")
@@ -81,7 +81,7 @@ def load_rig(path: Path) -> Rig:
 
 
 def learned_path(rig: Path) -> Path:
-    """MIDI learn writes to a file of its own, so the user's layout and comments are never at risk."""
+    """The file that MIDI learn writes. It is separate so that the user's comments are never at risk."""
     return rig.with_name(f"{rig.stem}.learned.yaml")
 
 
@@ -113,7 +113,7 @@ def _learned(rig: Path) -> dict[Trigger, Binding]:
 
 
 def _style(library: Library, node: Node, bank: dict[str, Path]) -> Path:
-    """A path counts from the rig file. A name is one of the bank, or else of the installed presets."""
+    """A style's file. A path is relative to the rig, and a name is looked for in the bank first."""
     if is_path(node.text()):
         path = node.file()
         return node.parsed(lambda _: library.find(path)).absolute()
@@ -121,6 +121,7 @@ def _style(library: Library, node: Node, bank: dict[str, Path]) -> Path:
 
 
 def _reference(library: Library, style: Path) -> str:
+    """How a `Setup` refers to this style: by name if it is installed, and otherwise by its path."""
     return style_name(style) if library.installed.get(name_key(style.stem)) == style else str(style)
 
 
