@@ -1,35 +1,33 @@
 """The engine: stamped MIDI in, stamped MIDI and events out. It reads no clock and opens no port.
 
-`recorder` files the input in bars, whose lines come from the `conductor`. The `cycle` closes each bar
-and has the `arranger` restyle it into the `player`'s queue, where it waits in musical time until the
-`schedule` hands it over. The `panel` holds the controls, and the `journal` collects what is told.
+This module sorts the input. Clock messages go to the `Conductor`, bound ones to the `Controls`, and music
+to the `Pipeline`, which fills the `OutputQueue`. The `Schedule` runs all of them in order of time.
 """
 
-import math
 from collections.abc import Callable, Sequence
 from operator import attrgetter
 
 from livestyle.engine import midi
-from livestyle.engine.arranger import Arranger
 from livestyle.engine.controls.controls import Bank, Controls
-from livestyle.engine.cycle import BarCycle
 from livestyle.engine.events import Event, Learned, Message, Notice, TakeBar
 from livestyle.engine.input.feedback_guard import FeedbackGuard
-from livestyle.engine.input.recorder import Recorder
+from livestyle.engine.input.mpe import MpeZone
+from livestyle.engine.input.routes import Routes
 from livestyle.engine.output.journal import Journal
 from livestyle.engine.output.queue import OutputQueue
-from livestyle.engine.schedule import FileSchedule, Schedule
+from livestyle.engine.output.reporter import Reporter
+from livestyle.engine.pipeline import Pipeline
+from livestyle.engine.schedule import InPlaceSchedule, Schedule
 from livestyle.engine.setup import Command, Setup
-from livestyle.engine.status import read_status
 from livestyle.engine.time.clocks import Transport
 from livestyle.engine.time.conductor import Conductor, Cue, FileConductor
 from livestyle.errors import LivestyleError
 from livestyle.models.preset import Preset
 from livestyle.models.style import General
-from livestyle.music.timeline import MS_NS, BarLines
+from livestyle.music.timeline import BarLines
 
 _TIME = attrgetter("time_ns")
-_ECHO = Notice(
+_FEEDBACK = Notice(
     "livestyle's output is coming back to its input, so those notes are ignored; "
     "turn off MIDI thru or monitoring on the track that sends to livestyle"
 )
@@ -38,8 +36,9 @@ _ECHO = Notice(
 class Engine:
     """Call it with times in order, from one thread, and call `advance` again by each `deadline`.
 
-    With `lines` it converts a file: those are the bars, every message is music, and the output is
-    stamped with the delay taken out. Without `report` the only events are notices.
+    With `in_place` the output is stamped with the delay taken out, so in the past. With `lines` it converts a
+    file, which is in place too: those are the bars, `routes` says where the parts are, and every message
+    is music. Without `report` the only events are notices.
     """
 
     def __init__(
@@ -54,36 +53,34 @@ class Engine:
         lead_ns: int = 0,
         report: bool = True,
         record: bool = False,
+        in_place: bool = False,
         lines: BarLines | None = None,
+        routes: Routes | None = None,
     ) -> None:
-        self._general, self._source, self._lead_ns = general, source, lead_ns
-        self._live, self._echo = lines is None, FeedbackGuard()
-        self._journal = journal = Journal(
-            report=report, record=record, echo=self._echo if self._live else None
-        )
-        self._player = player = OutputQueue(journal.sent if report or record or self._live else None)
-        self._panel = panel = Controls(setup, bank)
+        self._general, self._source, self._lead_ns, self._file_routes = general, source, lead_ns, routes
+        self._is_file, in_place = lines is not None, in_place or lines is not None
+        self._guard, self._mpe = None if in_place else FeedbackGuard(), MpeZone()
+        self._journal = journal = Journal(report=report, record=record, echo=self._guard)
+        self._queue = queue = OutputQueue(journal.sent if report or record or self._guard else None)
+        self._controls = controls = Controls(setup, bank)
         tell, prior = journal.tell, general.rhythm_prior
-        self._conductor = (
+        self._conductor = conductor = (
             FileConductor(setup, prior, lines, tell) if lines else Conductor(setup, prior, start_ns, tell)
         )
-        self._arranger = arranger = Arranger(setup, general, source, player, tell)
-        # In a file no bar need be heard on a line, so one delay serves all and none overlaps the next.
-        file_delay = max(meter.bar_quarters for _, meter in lines.meters) if lines else None
-        self._cycle = BarCycle(panel, self._conductor, arranger, player, journal, file_delay)
-        self._cycle.listen_for(candidates, general)
-        self._recorder = Recorder(panel, self._cycle, arranger, player, journal)
-        schedule = FileSchedule if lines else Schedule
-        self._schedule = schedule(start_ns, self._conductor, self._cycle, player, journal, self._report)
-        self._quarters = -math.inf  # of the latest input
-        if self._live:
-            arranger.prepare(self._cycle.target(panel.preset))
+        self._reporter = reporter = Reporter(journal, controls, conductor)
+        reporter.listen_for(candidates, general)
+        self._pipeline = Pipeline(controls, conductor, queue, journal, reporter, general, in_place=in_place)
+        self._schedule = (InPlaceSchedule if in_place else Schedule)(
+            start_ns, conductor, self._pipeline, queue
+        )
         self._settle(setup, setup.count_in_bars)
+        if not self._is_file:
+            self._pipeline.prepare()
 
     @property
     def setup(self) -> Setup:
-        """The setup as the controls have left it."""
-        return self._panel.setup
+        """The settings that all parts share, as the controls have left them."""
+        return self._controls.setup
 
     @property
     def lead_ns(self) -> int:
@@ -93,31 +90,34 @@ class Engine:
     @lead_ns.setter
     def lead_ns(self, lead_ns: int) -> None:
         self._lead_ns = lead_ns
-        self._settle(self._panel.setup)
+        self._settle(self._controls.setup)
 
-    def receive(self, time_ns: int, data: bytes) -> None:
-        """One whole message. One that is stamped a little before the last `advance` keeps its time."""
+    def receive(self, time_ns: int, data: bytes, track: int = 0) -> None:
+        """Take one whole message. One that is stamped a little before the last `advance` keeps its time.
+
+        Only a file has a `track`, from 1. Its output comes from `track_output`.
+        """
         self._schedule.run(time_ns)
         if not midi.understood(data):
             return
         if data[0] > midi.SYSEX:
-            if self._live:
+            if not self._is_file:
                 self._follow(time_ns, lambda: self._conductor.midi_clock(time_ns, data))
-        elif not self._live or not (self._is_echo(time_ns, data) or self._is_control(time_ns, data)):
-            self._play(time_ns, data)
-            self._schedule.plan()
+        elif self._is_file or not (self._is_feedback(time_ns, data) or self._is_control(time_ns, data)):
+            self._play(time_ns, data, track)
+        self._schedule.answer(time_ns)
 
     def control(self, time_ns: int, command: Command) -> None:
         self._schedule.run(time_ns)
-        panel, before, preset = self._panel, self._panel.setup, self._panel.preset
+        controls, before, presets = self._controls, self._controls.setup, self._controls.presets
         try:
-            panel.apply(time_ns, command, self._arranger.key)
+            controls.apply(time_ns, command, self._pipeline.key)
         except LivestyleError as error:
             self._journal.tell(Notice(str(error)))
         if command.action == "panic":
             self._panic(time_ns)
-        elif panel.preset is not preset:
-            self._arranger.prepare(self._cycle.target(panel.preset))
+        elif controls.presets != presets:
+            self._pipeline.prepare()
         self._settle(before)
 
     def transport(self, time_ns: int, where: Transport) -> None:
@@ -126,8 +126,7 @@ class Engine:
 
     def input_lost(self, time_ns: int) -> None:
         self._schedule.run(time_ns)
-        self._recorder.let_go(time_ns, self._quarters_at(time_ns))
-        self._schedule.plan()
+        self._let_go(time_ns)
 
     def reconfigure(
         self,
@@ -139,163 +138,149 @@ class Engine:
     ) -> None:
         """Only what differs from the last setup overrides the controls. No candidates keeps the detector."""
         self._schedule.run(time_ns)
-        before = self._panel.setup
+        before = self._controls.setup
         try:
-            self._panel.configure(setup, bank)
+            self._controls.configure(setup, bank)
         except LivestyleError as error:
             self._journal.tell(Notice(str(error)))
             return
         self._source = source
         if candidates is not None:
-            self._cycle.listen_for(candidates, self._general)
+            self._reporter.listen_for(candidates, self._general)
         self._settle(before)
-        self._arranger.prepare(self._cycle.target(self._panel.preset))
+        self._pipeline.prepare()
 
     def advance(self, now_ns: int) -> list[Message]:
-        """All output that is due by `now_ns + lead_ns`.
+        """Return all output that is due by `now_ns + lead_ns`.
 
-        Delayed output is stamped in order. Thru and instant answers carry the time of their cause, so
+        Delayed output is stamped in order. Thru and answers with no delay carry the time of their cause, so
         with a lead they can be earlier than what was handed over before, though never for the same note.
         """
         self._schedule.run(now_ns)
-        out, self._player.out = self._player.out, []
+        self._schedule.hand_over()
+        out = self._queue.take_sent()
         if len(out) > 1:
             out.sort(key=_TIME)
-        return self._echo.marked(out)
+        return self._guard.marked(out) if self._guard else out
+
+    def track_output(self, track: int) -> list[Message]:
+        """Return the output for one track of a file, once that has been finished."""
+        return self._queue.take_sent(track)
 
     def deadline(self) -> int | None:
-        """When `advance` next has something to do. None means not before more input."""
-        return self._schedule.now_ns if self._player.out else self._schedule.due_ns
+        """Return when `advance` next has something to do. None means not before more input."""
+        return self._schedule.now_ns if self._queue.has_sent else self._schedule.due_ns
 
     def panic(self, now_ns: int) -> list[Message]:
         self.control(now_ns, Command("panic"))
         return self.advance(now_ns)
 
     def finish(self, now_ns: int, *, cut: bool = False) -> list[Message]:
-        """End the input, and give all the output that is left.
+        """End the input, and return all the output that is left.
 
         With `cut` that is only the releases, at once. The take gets its last bars either way.
         """
-        cycle, journal = self._cycle, self._journal
-        self._schedule.run(now_ns)
-        let_go = self._recorder.let_go if self._live else self._recorder.lift_all
-        let_go(now_ns, self._quarters_at(now_ns))
-        cycle.ending = True
-        cycle.metronome.clear()
-        cycle.metronome.stop_clock(now_ns)
-        heard = self.advance(now_ns) + self._player.silencing(now_ns) if cut else None
-        journal.report &= not cut
-        self._schedule.run_out()
-        if journal.take:
-            journal.take.finish()
-        rest = self.advance(self._schedule.now_ns)
-        if self._live:
-            rest += self._player.silencing(max(self._schedule.now_ns, self._schedule.stamp_ns))
+        schedule = self._schedule
+        schedule.run(now_ns)
+        if self._is_file:
+            self._pipeline.lift(now_ns)
+        else:
+            self._let_go(now_ns)
+        self._pipeline.end(now_ns)
+        heard = self.advance(now_ns) + self._queue.silencing(now_ns) if cut else None
+        if cut:
+            self._journal.fall_silent()
+        schedule.run_out()
+        if self._journal.take:
+            self._journal.take.finish()
+        rest = self.advance(schedule.now_ns)
+        if not self._is_file:
+            rest += self._queue.silencing(max(schedule.now_ns, schedule.stamp_ns))
         return rest if heard is None else sorted(heard, key=_TIME)
 
     def events(self) -> list[Event]:
-        events, self._journal.events = self._journal.events, []
-        return events
+        return self._journal.take_events()
 
     def take(self) -> list[TakeBar]:
-        if (take := self._journal.take) is None:
-            return []
-        bars, take.ready = take.ready, []
-        return bars
+        return self._journal.take.take_ready() if self._journal.take else []
 
-    def _is_echo(self, time_ns: int, data: bytes) -> bool:
-        known = self._echo.echoing
-        if not self._echo.is_echo(time_ns, data):
+    def _is_feedback(self, time_ns: int, data: bytes) -> bool:
+        known = self._guard and self._guard.echoing
+        if not (self._guard and self._guard.is_echo(time_ns, data)):
             return False
         if not known:  # the releases of the notes that came round will now be ignored
-            self._journal.tell(_ECHO)
-            self._recorder.lift_all(time_ns, self._quarters_at(time_ns))
-            self._schedule.plan()
+            self._journal.tell(_FEEDBACK)
+            self._pipeline.lift(time_ns)
         return True
 
     def _is_control(self, time_ns: int, data: bytes) -> bool:
-        bindings = self._panel.bindings
+        bindings = self._controls.bindings
         learned = bindings.learn(data) if bindings.learning else None
         binding = bindings.find(data)
         if binding is None:
             return False
-        self._recorder.disown(time_ns, self._quarters_at(time_ns), data)
-        self._schedule.plan()
+        # The key or pedal may have been down when it was bound.
+        if data[0] < midi.KEY_PRESSURE:
+            self._pipeline.lift(time_ns, data[0] & 0x0F, data[1])
+        else:
+            self._pipeline.lift_pedals(time_ns, midi.address(data))
         command = bindings.command(time_ns, binding, data)
         if learned:  # the press that teaches a switch does not work it
-            self._journal.events.append(Learned(learned))
-            self._report()
+            self._journal.add(Learned(learned))
+            self._pipeline.report()
         elif command:
-            self.control(time_ns, command)
+            part = self._routes().part_of(data[0] & 0x0F) if binding.part is None else binding.part
+            self.control(time_ns, command._replace(part=part))
         return True
 
-    def _play(self, time_ns: int, data: bytes) -> None:
-        kind, cycle, recorder = data[0] & 0xF0, self._cycle, self._recorder
+    def _play(self, time_ns: int, data: bytes, track: int) -> None:
+        kind, channel, pipeline = data[0] & 0xF0, 16 * track + (data[0] & 0x0F), self._pipeline
+        if not self._is_file and self._mpe.hear(data):
+            self._settle(self._controls.setup)
         if kind == midi.NOTE_ON and data[2]:
-            if cycle.bar and self._panel.setup.clock == "follow":
-                self._conductor.onset(time_ns, cycle.bar.start, cycle.bar.meter)
-                self._schedule.plan()
+            if pipeline.bar and self._controls.setup.clock == "follow":
+                self._conductor.onset(time_ns, pipeline.bar.start, pipeline.bar.meter)
                 self._schedule.run(time_ns)  # the note may show that the bar is over
-            waiting, quarters = cycle.bar is None, self._quarters_at(time_ns)
-            recorder.press(time_ns, quarters, data, cycle.bar or cycle.begin(quarters))
-            if waiting:
-                self._report()
+            pipeline.strike(time_ns, channel, data[1], data[2])
         elif kind <= midi.NOTE_ON:
-            recorder.lift(time_ns, self._quarters_at(time_ns), data)
+            pipeline.release(time_ns, channel, data)
         else:
-            ends_notes = kind == midi.CONTROL and data[1] in midi.ENDS_NOTES
-            if ends_notes:
-                recorder.lift_all(time_ns, self._quarters_at(time_ns), data[0] & 0x0F)
-            if not self._live or not ends_notes:  # a bar later it would cut the restyled notes
-                recorder.pass_on(time_ns, self._quarters_at(time_ns), data)
-
-    def _quarters_at(self, time_ns: int) -> float:
-        """Input keeps its order even when the timeline is corrected backwards."""
-        self._quarters = max(self._quarters, self._conductor.timeline.quarters(time_ns))
-        return self._quarters
+            if kind == midi.CONTROL and data[1] in midi.ENDS_NOTES:
+                pipeline.lift(time_ns, channel)
+            # A sequencer silences every channel when it stops, which a bar later would cut the answer.
+            if self._is_file or not (kind == midi.CONTROL and data[1] in midi.SILENCES):
+                pipeline.gesture(time_ns, data, track)
 
     def _follow(self, time_ns: int, hear: Callable[[], Cue | None]) -> None:
-        conductor = self._conductor
+        conductor, pipeline = self._conductor, self._pipeline
         state, leader = conductor.state, conductor.leader
         if cue := hear():
-            self._cycle.jump(self._quarters_at(time_ns), cue)
+            pipeline.jump(time_ns, cue)
         if conductor.state == "stopped" != state:
-            self._cycle.metronome.clear()
-            self._recorder.lift_pedals(time_ns, self._quarters_at(time_ns))  # not every sequencer does
-            if self._panel.setup.on_stop == "cut":
+            pipeline.stop_clicks()
+            pipeline.lift_pedals(time_ns)  # not every sequencer does
+            if self._controls.setup.on_stop == "cut":
                 self._panic(time_ns)
-        if cue or (state, leader) != (conductor.state, conductor.leader) or self._cycle.bar is None:
-            self._report()
-        self._schedule.plan()
+        if cue or (state, leader) != (conductor.state, conductor.leader) or pipeline.bar is None:
+            pipeline.report()
+
+    def _let_go(self, time_ns: int) -> None:
+        """Act as if the player had left the instrument."""
+        self._pipeline.lift(time_ns)
+        self._pipeline.lift_pedals(time_ns)
+        self._schedule.answer(time_ns)
 
     def _panic(self, time_ns: int) -> None:
-        quarters = self._quarters_at(time_ns)
-        self._recorder.let_go(time_ns, quarters)
-        self._cycle.panic()
-        self._player.panic(self._schedule.now_ns, quarters)
+        self._let_go(time_ns)
+        self._pipeline.panic(self._schedule.now_ns)
+
+    def _routes(self) -> Routes:
+        return self._file_routes or Routes.of_port(self._controls.setup, mpe=self._mpe.has_drum_channel)
 
     def _settle(self, before: Setup, count_in_bars: int = 0) -> None:
-        """Bring every part into line with the panel."""
-        setup, cycle, conductor = self._panel.setup, self._cycle, self._conductor
-        self._schedule.trim_ns = round(setup.latency_ms * MS_NS)
-        cycle.ahead_ns = self._lead_ns + self._schedule.trim_ns
-        self._arranger.configure(setup, self._source)
-        conductor.configure(setup)
-        if setup.bpm != before.bpm or (setup.meter != before.meter and cycle.bar is None):
-            conductor.set_tempo(self._schedule.now_ns, cycle.bar.meter if cycle.bar else setup.meter)
-        if not conductor.sends_clock:
-            cycle.metronome.stop_clock(self._schedule.now_ns)
-        if cycle.quiet:
-            cycle.preset = self._panel.preset
-            if cycle.bar:
-                cycle.bar.mode = setup.mode
-        if cycle.bar is None and not cycle.ending and (count_in_bars or conductor.keeps_time):
-            cycle.begin(
-                conductor.timeline.quarters(self._schedule.now_ns + max(cycle.ahead_ns, 0)), count_in_bars
-            )
-        self._report()
-        self._schedule.plan()
-
-    def _report(self) -> None:
-        if self._journal.report:
-            self._journal.show(read_status(self._panel, self._cycle, self._conductor, self._arranger.key))
+        """Bring the conductor and the pipeline into line with the controls."""
+        setup, bar, now_ns = self._controls.setup, self._pipeline.bar, self._schedule.now_ns
+        self._conductor.configure(setup)
+        if setup.bpm != before.bpm or (setup.meter != before.meter and bar is None):
+            self._conductor.set_tempo(now_ns, bar.meter if bar else setup.meter)
+        self._pipeline.configure(now_ns, self._lead_ns, self._routes(), self._source, count_in_bars)

@@ -7,7 +7,7 @@ so it can serve as the axis of a piano roll.
 from dataclasses import asdict, dataclass
 from typing import Any, ClassVar, Literal, NamedTuple
 
-from livestyle.engine.setup import Action, Binding, Mode
+from livestyle.engine.setup import Accompaniment, Action, Binding, Mode
 from livestyle.music.meter import Meter
 
 # waiting: the next note will be a downbeat. stopped and lost: running on at the outside clock's last tempo.
@@ -22,8 +22,22 @@ class Message(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
+class PartStatus:
+    name: str
+    channels: tuple[int, ...]  # empty if it takes any
+    style: str
+    pending: str | None
+    amount: float
+    bypass: bool
+    variation: int
+
+
+@dataclass(frozen=True, slots=True)
 class Status:
-    """Everything a display shows between notes. Sent at the start and whenever any of it changes."""
+    """Everything a display shows between notes. Sent at the start and whenever any of it changes.
+
+    The style, amount, bypass and variation are those of the first part.
+    """
 
     event: ClassVar[str] = "status"
     bank: tuple[str, ...]  # the name is empty where a style could not be loaded
@@ -43,6 +57,11 @@ class Status:
     click: bool
     thru: bool
     learning: Action | None
+    delay: str = "1bar"
+    variation: int = 0  # the seed, by which it can be recalled
+    accompaniment: Accompaniment = "follow"
+    parts: tuple[PartStatus, ...] = ()
+    pending_meter: str | None = None  # takes over at the next bar line
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,6 +93,8 @@ class BarClosed:
     bpm: float
     quarters: float  # of the bar's line
     length_quarters: float
+    chords: tuple[str, ...] = ()  # in the order in which they sound, such as "Dm7"
+    styles: tuple[str, ...] = ()  # of each part
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,6 +109,7 @@ class NoteEvent:
     channel: int  # 1 to 16
     pitch: int
     velocity: int  # 0 is the release
+    part: int | None = None  # from 0, for a restyled note of a part's melody
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,6 +117,15 @@ class Notice:
     event: ClassVar[str] = "notice"
     text: str
     level: Literal["info", "warning", "error"] = "warning"
+    cause: str | None = None  # of an error, without what was done about it
+
+    @classmethod
+    def of_fault(cls, job: str, error: Exception, remedy: str | None = None) -> "Notice":
+        """Return the notice that a job of the engine's own has failed."""
+        detail = f"({type(error).__name__}: {error})"
+        return cls(
+            f"{job} failed{f', so {remedy}' if remedy else ''} {detail}", "error", f"{job} failed {detail}"
+        )
 
 
 @dataclass(frozen=True, slots=True)

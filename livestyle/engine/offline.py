@@ -44,6 +44,7 @@ def restyle_messages(
         out_channel=setup.out_channel,
         split=setup.split,
         accompaniment=setup.accompaniment,
+        delay=setup.delay,
     )
     engine = Engine(setup, [preset], general, source=source, report=False, lines=lines)
     time_ns = 0

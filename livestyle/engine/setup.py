@@ -1,9 +1,10 @@
 """The plain values that a rig file and the options fill in. Light to import: no NumPy."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from numbers import Integral, Real
 from typing import Any, Literal, NamedTuple, get_args
 
+from livestyle.engine.time.delay import ONE_BAR, Delay
 from livestyle.errors import LivestyleError
 from livestyle.models.choices import MAX_AMOUNT, MAX_SEED, Method
 from livestyle.music.key import Key
@@ -12,13 +13,14 @@ from livestyle.music.meter import Meter
 DEFAULT_NAME = "livestyle"
 MIN_BPM, MAX_BPM = 20.0, 400.0
 MAX_LATENCY_MS = 250.0  # either way
+MAX_PARTS = 16
 MAX_BARS = 32  # of a count-in, a turn or a loop
 
 Mode = Literal["bar", "instant", "trade"]
 ClockSource = Literal["auto", "internal", "follow", "midi", "jack", "link"]
 Backend = Literal["auto", "jack", "rtmidi"]
 OnStop = Literal["play", "cut"]
-Accompaniment = Literal["keep", "drop"]
+Accompaniment = Literal["follow", "keep", "drop"]
 Action = Literal[
     "style",  # value: a number in the bank, or a name
     "next",
@@ -33,6 +35,8 @@ Action = Literal[
     "tap",
     "panic",
     "mode",  # value: a Mode; None steps to the next
+    "delay",  # value: text such as "1beat", or a number in `delay.COMMON`; None steps to the next
+    "accompaniment",  # value: an Accompaniment; None steps to the next
     "bpm",  # value: MIN_BPM to MAX_BPM
     "meter",  # value: text such as "6/8"
     "key",  # value: text such as "D minor"; None goes back to estimating
@@ -49,6 +53,7 @@ class Command(NamedTuple):
 
     action: Action
     value: Value = None
+    part: int | None = None  # from 0, for the controls that each part has; None is every part
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +68,7 @@ class Binding:
     value: Value = (
         None  # a fixed value makes a button of `style`, `amount` or `bpm`, else the message sets it
     )
+    part: int | None = None  # from 0; None is the part on the message's channel, or else every part
 
 
 # The MIDI standard leaves these controllers undefined. Keyboards' transport buttons send 110 to 119.
@@ -73,6 +79,23 @@ DEFAULT_BINDINGS = (
     Binding("amount", "cc", 89),
     Binding("variation", "cc", 90),
 )
+
+
+@dataclass(frozen=True, slots=True)
+class PartSetup:
+    """One line to restyle. Its fields are those of `Setup`, which gives any that is None here."""
+
+    name: str = ""
+    in_channels: tuple[int, ...] = ()  # empty is every channel that no other part names, but the drums'
+    out_channel: int | None = None
+    split: int = 0
+    style: str | None = None
+    amount: float | None = None
+    method: Method | None = None
+    seed: int | None = None
+
+    def __post_init__(self) -> None:
+        _check_fields(self)
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,6 +128,7 @@ class Setup:
     on_stop: OnStop = "play"  # what a transport's Stop does to notes not yet heard
 
     mode: Mode = "bar"
+    delay: Delay = ONE_BAR  # in the mode "bar"
     trade_bars: int = 4
     hold_bars: int = 2
 
@@ -113,16 +137,26 @@ class Setup:
     out_channel: int | None = None  # of the melody; None keeps each note's own
     split: int = 0  # the lowest key that can be melody
     accompaniment: Accompaniment = "keep"  # every note that is not the melody
+    chord_channel: int | None = None  # is listened to for chords, and not played back
+    parts: tuple[PartSetup, ...] = ()  # empty is one part, with the channels and the split above
 
     bindings: tuple[Binding, ...] = DEFAULT_BINDINGS  # of those that match a message, the first acts
 
     def __post_init__(self) -> None:
         check_name(self.name)
-        for name in (*RANGES, *WORDS):
-            value = getattr(self, name)
-            if value is not None or name not in _OPTIONAL:
-                for item in value if isinstance(value, tuple) else (value,):
-                    check(name, item)
+        _check_fields(self)
+        if len(self.parts) > MAX_PARTS:
+            raise LivestyleError(f"there are {len(self.parts)} parts, and {MAX_PARTS} is the most")
+
+    @property
+    def all_parts(self) -> tuple[PartSetup, ...]:
+        """One or more parts, each with the settings that it leaves to the setup filled in."""
+        parts = self.parts or (PartSetup("", self.in_channels, self.out_channel, self.split),)
+        shared = ("style", "amount", "method", "seed")
+        return tuple(
+            replace(part, **{name: getattr(self, name) for name in shared if getattr(part, name) is None})
+            for part in parts
+        )
 
 
 # The lowest and highest value of each number in a `Setup`. Limits that are integers allow only integers.
@@ -137,6 +171,7 @@ RANGES: dict[str, tuple[float, float]] = {
     "hold_bars": (1, MAX_BARS),
     "in_channels": (1, 16),
     "out_channel": (1, 16),
+    "chord_channel": (1, 16),
     "split": (0, 127),
 }
 WORDS: dict[str, tuple[str, ...]] = {
@@ -147,7 +182,14 @@ WORDS: dict[str, tuple[str, ...]] = {
     "mode": get_args(Mode),
     "accompaniment": get_args(Accompaniment),
 }
-_OPTIONAL = {setting.name for setting in fields(Setup) if setting.default is None}
+
+
+def _check_fields(settings: Setup | PartSetup) -> None:
+    for setting in fields(settings):
+        value = getattr(settings, setting.name)
+        if (setting.name in RANGES or setting.name in WORDS) and (value, setting.default) != (None, None):
+            for item in value if isinstance(value, tuple) else (value,):
+                check(setting.name, item)
 
 
 def check_name(name: str) -> str:

@@ -46,7 +46,7 @@ def convert_song(
     restyled = restyle_messages(played, tune.lines, setup, preset, general, source=source, notices=notices)
     for notice in notices:
         if notice.level == "error":  # on stage the notes pass unchanged; a file must not seem to be restyled
-            raise LivestyleError(notice.text.replace(", so notes pass unchanged", ""))
+            raise LivestyleError(notice.cause or notice.text)
         tell(notice.text)
 
     scale = _finer(tune)

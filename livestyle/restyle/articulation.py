@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from livestyle.music.meter import BEAT_TICKS
 from livestyle.music.notes import Note
 from livestyle.restyle.line import REST_TICKS, GridNote, Step
+from livestyle.restyle.span import Span
 from livestyle.restyle.target import Target
 
 _SHORTEST_TICKS = 0.5
@@ -17,43 +18,61 @@ _CRISPEST = 0.35  # share of a gap
 _ORNAMENT_TOUCH = 0.88  # an added note off the beat is a little lighter than its neighbours
 
 
+def is_sounding(note: Note, tick: int) -> bool:
+    """Return whether a note that began before `tick` has not ended by then, so that its end may still move."""
+    return note.end_ticks is None or note.end_ticks >= tick
+
+
 class Articulator:
-    def __init__(self, played: Sequence[GridNote], target: Target) -> None:
-        self._played = played
-        self._ticks = [note.tick for note in played]
+    """Turns the steps of one span into notes. All ticks are the stream's."""
+
+    def __init__(self, span: Span, target: Target) -> None:
+        self._span, self._played = span, span.played
+        self._ticks = [note.tick for note in span.played]
         self._looseness = max(0.0, 1 - target.licence.rhythm)  # the share of the player's timing that is kept
         self._swing_ticks = 0.0
         if target.chosen_method == "elastic":
             self._swing_ticks = float(target.preset.model.habits.swing_ticks)
 
-    def voice(self, steps: Sequence[Step], following: Sequence[Step], ticks: range) -> list[Note]:
-        """The bar that spans `ticks`, in its own. `following` is what the next is expected to begin with."""
-        origin_tick = ticks.start
-        onsets = self._onsets(steps, origin_tick)
+    def notes(
+        self, last: tuple[Step, Note] | None, due: Sequence[Step], following: Sequence[Step]
+    ) -> tuple[Note | None, list[Note]]:
+        """Return the last note with its end as it is now known, and the notes of the steps that are due.
+
+        `following` is what the search expects after them. It says where the last note should end.
+        """
+        bar_end = self._span.bar_lines[1]
         # An ornament planned for the next bar may never come, so no note is cut short for it.
-        until = next((step.tick for step in following if step.match is not None), None)
+        coming = [step for step in following if step.tick < bar_end or step.match is not None][:2]
+        steps = [*due, *coming]
+        onsets: list[float | None] = [*self._onsets(steps, last), None]
+        ended = last[1] if last else None
+        if last and is_sounding(last[1], self._span.start_tick):
+            ended = self._ended(*last, onsets[0])
         notes: list[Note] = []
-        for step, onset, next_onset in zip(steps, onsets, [*onsets[1:], until][: len(steps)], strict=True):
+        for step, onset, next_onset in zip(due, onsets, onsets[1:], strict=False):
+            assert onset is not None
             index = self._index(step.tick if step.match is None else step.match)
             played = self._played[index]
-            if step.match == step.tick:
-                notes += self._graces(played, step, onset, origin_tick, notes)
-            reach = max(ticks[-1], step.tick + _MERGE_TICKS) if next_onset is None else next_onset - 3
-            if self._ends_a_tie(index, next_onset, origin_tick):
-                last, end = index, None
-            else:
-                last = self._last_merged(index, reach)
-                end = self._end_ticks(last, onset, next_onset)
-            source = (self._played[last] if end is None else played).note.source
+            if played.graces and step.match == step.tick:
+                notes += self._graces(played, step, onset, notes[-1] if notes else ended)
             velocity = (
                 played.note.velocity if step.match is not None else self._ornament_velocity(index, step)
             )
-            relative_end = None if end is None else end - origin_tick
-            notes.append(Note(step.pitch, velocity, onset - origin_tick, relative_end, source))
-        return notes
+            notes.append(self._ended(step, Note(step.pitch, velocity, onset, None, 0), next_onset))
+        return ended, notes
+
+    def _ended(self, step: Step, note: Note, next_onset: float | None) -> Note:
+        """Return the note with its end, and with the played note that it takes its channel or release from."""
+        index = self._index(step.tick if step.match is None else step.match)
+        last_tick = max(self._span.bar_lines[1] - 1, step.tick + _MERGE_TICKS)
+        last = self._last_merged(index, last_tick if next_onset is None else next_onset - 3)
+        end = self._end_ticks(last, note.onset_ticks, next_onset)
+        source = self._played[last if end is None else index].note.source
+        return Note(note.pitch, note.velocity, note.onset_ticks, end, source)
 
     def first_sound_ticks(self, step: Step) -> float:
-        """When a step begins to sound, which with grace notes is before its onset."""
+        """Return when a step begins to sound, which with grace notes is before its onset."""
         played = self._played[self._index(step.tick)]
         graced = step.match == step.tick and played.graces
         lead_ticks = played.note.onset_ticks - played.graces[0].onset_ticks if graced else 0
@@ -66,19 +85,20 @@ class Articulator:
             self._played[self._index(step.tick)].note.onset_ticks - step.tick
         )
 
-    def _onsets(self, steps: Sequence[Step], origin_tick: int) -> list[float]:
-        onsets: list[float] = []
-        for index, step in enumerate(steps):
-            onset = self._onset_ticks(step)
-            within = (step.tick - origin_tick) % BEAT_TICKS
-            if self._swing_ticks and within in _OFF_BEATS and within == step.place % BEAT_TICKS:
+    def _onsets(self, steps: Sequence[Step], last: tuple[Step, Note] | None) -> list[float]:
+        """Return when each step sounds. A lone off-beat note swings if the style does, but runs stay even."""
+        onsets, last_onset = [], last[1].onset_ticks if last else -math.inf
+        ticks = [last[0].tick if last else -math.inf, *[step.tick for step in steps], math.inf]
+        lines = self._span.bar_lines
+        for before, step, after in zip(ticks, steps, ticks[2:], strict=False):
+            onset, within = self._onset_ticks(step), step.place % BEAT_TICKS
+            if self._swing_ticks and within in _OFF_BEATS:
                 beat_tick = step.tick - within
-                beside = steps[max(0, index - 1) : index + 2]
-                if (
-                    sum(beat_tick < other.tick < beat_tick + BEAT_TICKS for other in beside) == 1
-                ):  # runs stay even
+                on_a_beat = (beat_tick - lines[bisect_right(lines, step.tick) - 1]) % BEAT_TICKS == 0
+                if on_a_beat and before <= beat_tick and after >= beat_tick + BEAT_TICKS:
                     onset += (1 - self._looseness) * (beat_tick + BEAT_TICKS / 2 + self._swing_ticks - onset)
-            onsets.append(max(onset, onsets[-1] + _SHORTEST_TICKS / 2) if onsets else onset)
+            last_onset = max(onset, last_onset + _SHORTEST_TICKS / 2)
+            onsets.append(last_onset)
         return onsets
 
     def _index(self, tick: float) -> int:
@@ -90,11 +110,6 @@ class Articulator:
         while index < last and not self._rests_after(index):
             index += 1
         return index
-
-    def _ends_a_tie(self, index: int, next_onset: float | None, origin_tick: int) -> bool:
-        """An earlier bar's release is never learned here, so a long tie's last note must wait for it."""
-        tied = self._played[index].tick < origin_tick and self._played[index].note.end_ticks is None
-        return tied and (next_onset is None or self._index(next_onset + _MERGE_TICKS) > index)
 
     def _end_ticks(self, index: int, onset: float, next_onset: float | None) -> float | None:
         note = self._played[index].note
@@ -130,13 +145,12 @@ class Articulator:
         velocity = before.note.velocity + min(along, 1) * (after.note.velocity - before.note.velocity)
         return max(1, round(velocity * (_ORNAMENT_TOUCH if step.place % BEAT_TICKS else 1)))
 
-    @staticmethod
-    def _graces(
-        played: GridNote, step: Step, onset: float, origin_tick: int, before: list[Note]
-    ) -> list[Note]:
-        """The grace notes that fit between the note before and the main one, moved as it was."""
-        earliest = before[-1].onset_ticks + 1 if before else min(0, played.note.onset_ticks - origin_tick)
-        shift_ticks = onset - played.note.onset_ticks - origin_tick
+    def _graces(self, played: GridNote, step: Step, onset: float, before: Note | None) -> list[Note]:
+        """Return the grace notes that fit between the note before and the main one, moved as that was."""
+        earliest = min(self._span.start_tick, played.note.onset_ticks)
+        if before:
+            earliest = max(earliest, before.onset_ticks + 1)
+        shift_ticks = onset - played.note.onset_ticks
         ends = [*(grace.onset_ticks for grace in played.graces[1:]), played.note.onset_ticks]
         return [
             Note(pitch, grace.velocity, grace.onset_ticks + shift_ticks, end + shift_ticks, grace.source)
@@ -145,22 +159,3 @@ class Articulator:
             and end > grace.onset_ticks
             and 0 <= (pitch := grace.pitch + step.pitch - played.note.pitch) <= 127
         ]
-
-
-def reconciled(given: Sequence[Note], revised: Sequence[Note], from_tick: int, heard_tick: int) -> list[Note]:
-    """The revised notes, but that the onsets already `given` before `from_tick` stand."""
-    sent = [note for note in given if note.onset_ticks < from_tick]
-    notes = []
-    for old, new in zip(sent, revised, strict=False):
-        # A note that has been sent can wait for no other key's release than its own source's.
-        adrift = new.end_ticks is None and new.source != old.source
-        notes.append(old._replace(end_ticks=heard_tick if adrift else new.end_ticks))
-    unsent = revised[len(notes) :]
-    for index, new in enumerate(unsent, 1):
-        if new.onset_ticks < from_tick:
-            if index < len(unsent) and unsent[index].onset_ticks < from_tick + _SHORTEST_TICKS:
-                continue  # a grace note that there is no time left for
-            end_ticks = None if new.end_ticks is None else max(new.end_ticks, from_tick + _SHORTEST_TICKS)
-            new = new._replace(onset_ticks=from_tick, end_ticks=end_ticks)
-        notes.append(new)
-    return notes

@@ -1,4 +1,4 @@
-"""The two lines that a stream remembers: what was played, and what it became.
+"""The two lines that a restyler works with: the notes that were played, and the steps that they become.
 
 Ticks count from the start of the stream, so that a gap across any bar line is a subtraction.
 """
@@ -19,6 +19,8 @@ _tick = attrgetter("tick")
 
 
 class GridNote(NamedTuple):
+    """A played note, with the tick that the quantiser gave it."""
+
     pitch: int
     place: int
     tick: int
@@ -31,7 +33,7 @@ class GridNote(NamedTuple):
 
 
 class Step(NamedTuple):
-    """One restyled note, before it has a length or a touch."""
+    """One restyled note, before it has a length or a velocity."""
 
     pitch: int
     place: int
@@ -41,21 +43,12 @@ class Step(NamedTuple):
 
 
 def count_before(line: Sequence[GridNote] | Sequence[Step], tick: float) -> int:
+    """Return how many of a line's notes start before `tick`."""
     return bisect_left(line, tick, key=_tick)
 
 
-def honouring(promised: Step | None, steps: list[Step], played: Sequence[GridNote]) -> list[Step]:
-    """The steps, after the one that the last note was cut short for if a long note would else be silent."""
-    if promised is None or promised.tension:
-        return steps
-    until_tick = promised.tick + BEAT_TICKS
-    begun = played[: count_before(played, max(promised.tick, promised.match or 0) + 1)]
-    silent = begun and begun[-1].sounds_until > until_tick and not count_before(steps, until_tick + 1)
-    return [promised, *steps] if silent else steps
-
-
 def played_notes(bar: Bar, origin_tick: int, heard_tick: int) -> list[GridNote]:
-    """The main notes of a bar that starts at `origin_tick`, as known at `heard_tick`."""
+    """Return the main notes of a bar that starts at `origin_tick`, as they are known at `heard_tick`."""
     places = bar.meter.places(bar.number)
     notes = [
         Note(pitch, velocity, onset + origin_tick, None if end is None else end + origin_tick, source)

@@ -7,14 +7,42 @@ import numpy as np
 from livestyle.kernels.viterbi import decode_bar
 from livestyle.models.habits import Table
 from livestyle.restyle.key_tracker import Hearing
-from livestyle.restyle.line import LONG_AGO_TICKS, GridNote, Step
+from livestyle.restyle.line import LONG_AGO_TICKS, GridNote, Step, count_before
+from livestyle.restyle.span import Span
 from livestyle.restyle.tables import log_gaps_and_waits, log_transition
 from livestyle.restyle.target import Target, reluctance
-from livestyle.restyle.transfer import SEMITONES_APART, Transfer
+from livestyle.restyle.transfer import SEMITONES_APART, Source, Transfer
 
 BEAM_NATS = 14.0
 _SQUARED_SEMITONES = (SEMITONES_APART**2).astype(np.float32)
 _FORBIDDEN_NATS = 1e5
+
+
+class PaperSearch:
+    """Decodes each note once, as the paper does. With a delay of a bar or more that is a bar at a time."""
+
+    def __init__(self, target: Target, source: Source) -> None:
+        self._target, self._source = target, source
+        self._steps: list[Step] = []  # decoded, but not committed yet
+
+    def decode(self, span: Span, line: Sequence[Step]) -> list[Step]:
+        played, stop_tick = span.played, min(span.bar_lines[1], span.heard_tick)
+        matched = {step.match for step in line}
+        steps = [step for step in self._steps if step.tick >= span.start_tick and step.match not in matched]
+        matched.update([step.match for step in steps])
+        new = [n for n in played if span.start_tick <= n.tick < stop_tick and n.tick not in matched]
+        start_tick = max(span.start_tick, steps[-1].tick + 1) if steps else span.start_tick
+        new = new[max(0, len(new) - (stop_tick - start_tick)) :]  # each note needs a tick of its own
+        if new:
+            places = span.places[start_tick - span.start_tick : stop_tick - span.start_tick]
+            found = self._source.transfer(span.hearing.component, self._target)
+            steps += decode(new, [*line, *steps], start_tick, places, span.hearing, found, self._target)[1]
+        self._steps = steps
+        # The next bar's notes, as they were played, tell where this bar's last note should end.
+        return steps + [note.unchanged() for note in played[count_before(played, stop_tick) :]]
+
+    def commit(self, span: Span, line: Sequence[Step], steps: Sequence[Step]) -> None:
+        """The line so far is all that these methods remember."""
 
 
 def decode(

@@ -10,9 +10,11 @@ from livestyle.errors import LivestyleError
 from livestyle.models.choices import Choices, Method
 from livestyle.models.edit import Edits, FunctionModel, fit_edits
 from livestyle.models.preset import Preset
+from livestyle.models.style import General
 from livestyle.models.torus import MAX_COMPONENTS, Mixture, Torus
 from livestyle.music.key import SCALES, Key
 from livestyle.restyle.key_tracker import scale_of
+from livestyle.restyle.target import Target
 
 _DIVERGENCE_POWER = 3
 _SCALE_POWER = 16
@@ -25,6 +27,24 @@ class Transfer(NamedTuple):
     signature_rise: int  # likewise, to the tonic of the major scale that the output will be in
     functions: FunctionModel | None  # None where the two tonics are not the same note
     scale: tuple[int, ...] | None  # degrees above the player's tonic, if the preset asks for its own
+
+
+class Source(NamedTuple):
+    """The style that the melody is taken to be in."""
+
+    mixture: Mixture
+    paired: bool  # it is a style that the user named, and not the general model
+
+    @classmethod
+    def of(cls, general: General, style: Preset | None) -> "Source":
+        return cls(style.model.mixture, True) if style else cls(general.mixture, False)
+
+    def transfer(self, component: int, target: Target) -> Transfer:
+        return transfer_for(self.mixture, self.paired, component, target.preset, target.chosen_method)
+
+    def prepare(self, target: Target) -> None:
+        for component in range(len(self.mixture.components)):
+            self.transfer(component, target)
 
 
 _paired_edits = lru_cache(maxsize=4)(fit_edits)

@@ -44,13 +44,13 @@ def test_restyled_notes_keep_their_place_through_changes_of_tempo_and_meter():
 
     def spy(bar, ahead):
         if ahead is None and bar.notes:
-            seen.append((str(bar.meter), bar.grid_ticks))
+            seen.append((bar.meter.bar_ticks, bar.grid_ticks))
         return BANK[0].model(bar, ahead)
 
     out = convert(written(CHANGING, EIGHTHS), CHANGING, preset("spy", spy))
     assert out == written(CHANGING, [(at, end, pitch + 1) for at, end, pitch in EIGHTHS])
-    assert seen[:3] == [("4/4", (36, 42)), ("4/4", tuple(range(0, 48, 6))), ("3/8", (0, 4, 8))]
-    assert seen[4:6] == [("5/4", (0, 6, 12, 18)), ("2/4", (0, 6, 12, 18))]
+    assert seen[:3] == [(48, (36, 42)), (48, tuple(range(0, 48, 6))), (12, (0, 4, 8))]
+    assert seen[4:6] == [(24, (0, 6, 12, 18)), (24, (0, 6, 12, 18))]
 
 
 def test_a_note_that_is_never_released_ends_with_the_file():

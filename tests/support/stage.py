@@ -1,5 +1,6 @@
 """An engine on pretend time, with stand-ins for the models, and ways to read what it plays."""
 
+import math
 from types import SimpleNamespace
 from typing import NamedTuple
 from unittest import mock
@@ -7,14 +8,16 @@ from unittest import mock
 from livestyle.engine.engine import Engine
 from livestyle.engine.events import Message, Notice, Status
 from livestyle.engine.setup import DEFAULT_BINDINGS, Binding, Command, Setup
+from livestyle.files.config.presets import load_general
 from livestyle.models.choices import Choices
 from livestyle.models.preset import Preset
-from livestyle.music.key import Key
-from livestyle.music.notes import Note
+from livestyle.music.meter import Meter
+from livestyle.music.notes import Bar, Note
 from livestyle.music.quantise import RhythmPrior
+from livestyle.restyle.restyler import Answer
 
 START_NS = 7_000_000_000_000  # far from zero, as a real clock is
-GENERAL = SimpleNamespace(rhythm_prior=RhythmPrior.untrained())
+GENERAL = SimpleNamespace(rhythm_prior=RhythmPrior.untrained(), mixture=load_general().mixture)
 # Every control within reach of a script. These are also the ones that release 0.1.0 bound by default.
 ACTIONS = ["style", "next", "previous", "amount", "bypass", "hold", "tap", "lock_key"]
 FULL_BINDINGS = (
@@ -61,36 +64,63 @@ BANK = [preset("up", shifted(1)), preset("fifth", shifted(7)), preset("flat", mo
 
 
 class FakeRestyler:
-    """A preset's model is a function from a bar, and the bar ahead once it is known, to notes."""
+    """A preset's model is a function from a bar, and the bar ahead once it is in sight, to notes."""
 
-    def __init__(self, general, *, key=None, source=None):
-        self.key = key
+    def __init__(self, general, source=None):
+        self.last = None
 
-    def restyle(self, bar, target):
-        self.target = target
-        self.key = self.key or (Key(bar.notes[0].pitch % 12) if bar.notes else None)
-        return target.preset.model(bar, None) if target.amount else list(bar.notes)
+    def restyle(self, span, target):
+        line, end = span.bar_lines[:2]
+        ahead = bar_of(span, end, math.inf) if span.due_tick == end else None
+        made = target.preset.model(bar_of(span, line, end), ahead)
+        first = span.start_tick - line if span.start_tick > line else -math.inf
+        last = span.due_tick - line if span.due_tick < end else math.inf
+        due = [moved(note, line) for note in made if first <= note.onset_ticks < last]
+        played = {note.source: note for each in span.played for note in (*each.graces, each.note)}
+        notes = [*([self.last] if self.last else []), *due]
+        for index, note in enumerate(notes):
+            stop = played.get(note.source, note).end_ticks if note.end_ticks is None else note.end_ticks
+            if index + 1 < len(notes):
+                stop = min(math.inf if stop is None else stop, notes[index + 1].onset_ticks)
+            notes[index] = note._replace(end_ticks=stop)
+        held = notes.pop(0) if self.last else None
+        self.last = notes[-1] if notes else held
+        if self.last and self.last.end_ticks is not None and self.last.end_ticks < span.due_tick:
+            self.last = None
+        sources = {note.source for note in due}
+        used = [each.tick + 1 for each in span.played if each.note.source in sources]
+        return Answer(held, notes, max(used, default=0))
 
-    def revise(self, bar, ahead, from_tick):
-        return self.target.preset.model(bar, ahead)
+    def restyle_now(self, span, target, *, struck):
+        key = span.played[-1]
+        note = key.note._replace(pitch=self.in_scale(key.pitch, span, target), onset_ticks=key.tick)
+        return Answer(None, [note] if struck else [])
 
-    def instant(self, pitch, tick, meter, bar_number, target):
-        bar = SimpleNamespace(notes=[Note(pitch, 64, 0, None, 0)], grid_ticks=(0,), meter=meter)
-        bar.main_notes = lambda: [0]
-        return target.preset.model(bar, None)[0].pitch
-
-    def lock_key(self, key):
-        self.key = key
+    def in_scale(self, pitch, span, target):
+        return target.preset.model(Bar(0, Meter(), 0, (Note(pitch, 64, 0, None, 0),), (0,)), None)[0].pitch
 
     def prepare(self, target):
         pass
 
     def restart(self):
-        pass
+        self.last = None
+
+
+def moved(note, ticks):
+    end = None if note.end_ticks is None else note.end_ticks + ticks
+    return note._replace(onset_ticks=note.onset_ticks + ticks, end_ticks=end)
+
+
+def bar_of(span, line, end):
+    found = [
+        (n, each.tick) for each in span.played if line <= each.tick < end for n in (*each.graces, each.note)
+    ]
+    notes, ticks = tuple(moved(n, -line) for n, _ in found), tuple(tick - line for _, tick in found)
+    return Bar(line // 48, Meter((end - line + 2) // 3, 16), span.tick_seconds, notes, ticks)
 
 
 def fake_models():
-    return mock.patch("livestyle.engine.arranger.Restyler", FakeRestyler)
+    return mock.patch("livestyle.engine.pipeline.Restyler", FakeRestyler)
 
 
 class Heard(NamedTuple):

@@ -52,6 +52,10 @@ class Bindings:
                 return binding
         return None
 
+    def learn_next(self, action: Action | None) -> None:
+        """Bind the next message that can be bound to this action. None cancels that."""
+        self.learning = action
+
     def learn(self, data: bytes) -> Binding | None:
         """Bind the action that is being learned to this message, if it can be bound."""
         kind, action = _KINDS.get(data[0] & 0xF0), self.learning

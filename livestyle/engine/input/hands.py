@@ -7,10 +7,10 @@ the bar where the right comes in, by going on where it began.
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from livestyle.engine.input.bars import Press
+from livestyle.music.presses import Press
 
 _CHORD_SECONDS = 0.035  # onsets this close are meant together
 _ROLL_SECONDS = 0.13  # the slowest step of a rolled chord
@@ -40,7 +40,7 @@ def top_line(
     held = list(hands.held)
     covered = set()
     for note in notes:
-        if note.eligible:
+        if True:
             if held:
                 held = [other for other in held if other.end is None or other.end > note.onset]
             for other in held:
@@ -57,7 +57,7 @@ def top_line(
             recent = (note.onset - left_quarters) * quarter_seconds < _LEFT_HAND_SECONDS / 2
             left_pitch, left_quarters = max(note.pitch, left_pitch if recent else -1), note.onset
             evidence = min(evidence + 1, _MOST_EVIDENCE)
-        elif note.eligible and not (
+        elif not (
             evidence >= _ENOUGH_EVIDENCE
             and (note.onset - left_quarters) * quarter_seconds < _LEFT_HAND_SECONDS
             and note.pitch <= min(left_pitch + _HAND_SEMITONES, melody_pitch - _HAND_SEMITONES - 2)
@@ -75,8 +75,6 @@ def _left_hand_alone(
     for entry, note in enumerate(notes):
         if (note.onset - notes[0].onset) * quarter_seconds >= _LEFT_HAND_SECONDS:
             break
-        if not note.eligible:
-            continue
         if (
             note not in covered
             and highest >= 0
@@ -110,8 +108,3 @@ def _covered(first: Press, second: Press, now: float, quarter_seconds: float) ->
         return first if rolled or bass else None
     # A melody may step down under a finger that lingers, but does not leap under a held note.
     return second if first.pitch - second.pitch >= (3 if gap <= _ROLL_SECONDS else _HAND_SEMITONES) else None
-
-
-def is_melody_at_once(note: Press, held: Iterable[Press]) -> bool:
-    """The best guess with no time to listen: it is not well under a key that is down."""
-    return note.eligible and not any(o.eligible and o.pitch - note.pitch > _HAND_SEMITONES + 2 for o in held)

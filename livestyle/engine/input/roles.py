@@ -5,7 +5,7 @@ from enum import IntEnum
 from typing import NamedTuple, Protocol
 
 from livestyle.engine.input import hands
-from livestyle.engine.input.bars import Press
+from livestyle.music.presses import Press
 
 SETTLED = -1  # in place of an index: the last melody press that an earlier call settled
 
@@ -56,7 +56,7 @@ def assign_roles(
 
     def heard(press: Played) -> Press:
         end = None if press.end is None or press.end > now else press.end
-        return Press(press.channel, press.pitch, press.velocity, press.onset, True, end)
+        return Press(press.channel, press.pitch, press.velocity, press.onset, end)
 
     notes = [heard(press) for press in presses]
     before = state.rules._replace(held=tuple(map(heard, state.held)))

@@ -10,7 +10,7 @@ from livestyle.engine.output.take import Take
 class Journal:
     def __init__(self, *, report: bool, record: bool, echo: FeedbackGuard | None) -> None:
         self.report = report
-        self.events: list[Event] = []
+        self._events: list[Event] = []
         self.take = Take() if record else None
         self._echo = echo
         self._told: set[Notice] = set()
@@ -20,12 +20,23 @@ class Journal:
         """Give a notice, but the same one only once a bar."""
         if notice not in self._told:
             self._told.add(notice)
-            self.events.append(notice)
+            self._events.append(notice)
+
+    def add(self, event: Event) -> None:
+        self._events.append(event)
+
+    def take_events(self) -> list[Event]:
+        events, self._events = self._events, []
+        return events
+
+    def fall_silent(self) -> None:
+        """Give no more events but notices."""
+        self.report = False
 
     def show(self, status: Status) -> None:
         if status != self._status:
             self._status = status
-            self.events.append(status)
+            self._events.append(status)
 
     def new_bar(self) -> None:
         self._told.clear()
@@ -34,7 +45,12 @@ class Journal:
         if self.take:
             self.take.played.add(quarters, data)
         if self.report and data[0] < midi.KEY_PRESSURE:
-            self.events.append(NoteEvent("played", time_ns, quarters, 0.0, *_note(data)))
+            self._events.append(NoteEvent("played", time_ns, quarters, 0.0, *_note(data)))
+
+    def lengthen(self, quarters: float, release: bytes) -> None:
+        """Move the end of the last played note of this key, because its true release has only now come."""
+        if self.take and self.take.played.retract(release):
+            self.take.played.add(quarters, release)
 
     def sent(self, time_ns: int, quarters: float, data: bytes, origin: OutputNote | Passing) -> None:
         if self._echo and data[0] < midi.SYSEX:
@@ -45,7 +61,8 @@ class Journal:
         if self.take:
             self.take.restyled.add(quarters - origin.delay, data)
         if self.report and data[0] < midi.KEY_PRESSURE:
-            self.events.append(NoteEvent("restyled", time_ns, quarters, origin.delay, *_note(data)))
+            part = origin.part if isinstance(origin, OutputNote) else None
+            self._events.append(NoteEvent("restyled", time_ns, quarters, origin.delay, *_note(data), part))
 
 
 def _note(data: bytes) -> tuple[int, int, int]:

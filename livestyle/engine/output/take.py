@@ -48,7 +48,7 @@ class TakeTrack:
 class Take:
     def __init__(self) -> None:
         self.played, self.restyled = TakeTrack(), TakeTrack()
-        self.ready: list[TakeBar] = []
+        self._ready: list[TakeBar] = []
         self._bars: deque[tuple[InputBar, float, float]] = deque()
         self._last: tuple[InputBar, float] | None = None
         self._length_quarters = 0.0
@@ -57,9 +57,13 @@ class Take:
         self._last = bar, quarter_seconds
         self._bars.append((bar, quarter_seconds, bar.close + delay))
 
-    def hand_over(self, now: float) -> None:
-        """Pass on the bars that have been heard to the end."""
-        while self._bars and self._bars[0][2] <= now + _SLACK_QUARTERS:
+    def take_ready(self) -> list[TakeBar]:
+        bars, self._ready = self._ready, []
+        return bars
+
+    def hand_over(self, now: float, delay: float) -> None:
+        """Pass on the bars that have been heard to the end, at their own delay and at the present one."""
+        while self._bars and max(self._bars[0][2], self._bars[0][0].close + delay) <= now + _SLACK_QUARTERS:
             self._add(*self._bars.popleft()[:2], everything=False)
 
     def finish(self) -> None:
@@ -72,7 +76,7 @@ class Take:
             start = self._length_quarters - bar.meter.bar_quarters
             played, restyled = (track.hand_over(bar, start, True) for track in (self.played, self.restyled))
             if played or restyled:
-                self.ready.append(
+                self._ready.append(
                     TakeBar(self._length_quarters, bar.meter, quarter_seconds, played, restyled)
                 )
         self._last = None
@@ -80,5 +84,5 @@ class Take:
     def _add(self, bar: InputBar, quarter_seconds: float, *, everything: bool) -> None:
         start = self._length_quarters
         played, restyled = (track.hand_over(bar, start, everything) for track in (self.played, self.restyled))
-        self.ready.append(TakeBar(start, bar.meter, quarter_seconds, played, restyled))
+        self._ready.append(TakeBar(start, bar.meter, quarter_seconds, played, restyled))
         self._length_quarters += bar.meter.bar_quarters

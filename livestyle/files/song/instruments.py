@@ -8,7 +8,6 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from livestyle.engine.input.bars import Press
 from livestyle.engine.input.hands import Hands, top_line
 from livestyle.engine.midi import KEY_PRESSURE, NOTE_ON
 from livestyle.files.formats.limits import MAX_INSTRUMENTS, MAX_NOTES, as_text, check_limit
@@ -16,6 +15,7 @@ from livestyle.files.formats.midi import TRACK_NAME, Event, Score
 from livestyle.files.song.barlines import tempo_map
 from livestyle.files.song.channels import group_channels
 from livestyle.files.song.percussion import find_percussion
+from livestyle.music.presses import Press
 from livestyle.music.timeline import SECOND_NS
 
 
@@ -50,7 +50,7 @@ class Instrument:
             return self
         pulses, clock = score.quarter_pulses, tempo_map(score)
         notes = [
-            Press(0, pitch, velocity, onset / pulses, True, end / pulses)
+            Press(0, pitch, velocity, onset / pulses, end / pulses)
             for pitch, velocity, onset, end in self.rows()
         ]
         start, end = notes[0].onset, notes[-1].onset + 1

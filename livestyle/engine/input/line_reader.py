@@ -1,0 +1,114 @@
+"""Finds one part's melody among its presses, and puts it on the grid."""
+
+from collections.abc import Sequence
+from copy import copy
+from typing import NamedTuple
+
+from livestyle.engine.input.bars import InputBar, Line
+from livestyle.engine.input.roles import SETTLED, Hands, Role, assign_roles
+from livestyle.music.notes import Bar, Note
+from livestyle.music.presses import Press
+from livestyle.music.quantise import Quantiser, RhythmPrior
+
+MAX_MELODY_NOTES = 128  # in a bar; more is a glissando or a flood, and could not be restyled in time
+_MAX_UNSETTLED = 512
+# Times reach the models rounded to this part of a tick, which is coarser than an audio frame and
+# divides a MIDI file's ticks, so that a tune gives the same notes live and from a file.
+_TICK_STEPS = 240
+
+
+def ticks_into(bar: InputBar, quarters: float) -> float:
+    """Return how many ticks after a bar's line a time is."""
+    return round((quarters - bar.start) * bar.meter.quarter_ticks * _TICK_STEPS) / _TICK_STEPS
+
+
+class Sorted(NamedTuple):
+    """The presses of one bar that a part has taken. The rest are accompaniment."""
+
+    line: Line
+    untouched: list[Press]
+    flooded: bool
+
+
+class LineReader:
+    def __init__(self, prior: RhythmPrior) -> None:
+        self._hands = Hands()
+        self._unsettled: list[Press] = []
+        self._roles: dict[Press, Role] = {}
+        self._originals: dict[Press, Press] = {}  # of each copy
+        self._last_settled: Press | None = None  # of the melody
+        self._overflow: set[Press] = set()
+        self._quantiser = Quantiser(prior)  # as it was before the first bar that is not settled
+        self._read: dict[InputBar, tuple[Line, Quantiser]] = {}  # each such bar, and the quantiser after it
+        self._number = 0  # of the first such bar, counted from the first note
+
+    def add(self, press: Press) -> None:
+        if len(self._unsettled) < _MAX_UNSETTLED:
+            self._unsettled.append(press)
+        else:
+            self._overflow.add(press)
+            self._roles[press] = Role.NEITHER
+
+    def sort(self, now: float, quarter_seconds: float, settle_until: float) -> None:
+        """Give each press its role, for good if it began before `settle_until`."""
+        if not (presses := self._unsettled):
+            return
+        count = len([press for press in presses if press.onset < settle_until])
+        roles, originals, self._hands = assign_roles(presses, self._hands, now, quarter_seconds, count)
+        self._roles.update(zip(presses, roles, strict=True))
+        for index, original in originals.items():
+            if found := self._last_settled if original == SETTLED else presses[original]:
+                self._originals[presses[index]] = found
+        for press, role in zip(presses[:count], roles, strict=False):
+            if role == Role.MELODY:
+                self._last_settled = press
+        del presses[:count]
+
+    def read(self, bars: Sequence[InputBar], quarter_seconds: Sequence[float]) -> list[Sorted]:
+        """Return the melody of each bar that is not settled yet."""
+        found, quantiser, roles, changed = [], self._quantiser, self._roles, False
+        for number, (bar, seconds) in enumerate(zip(bars, quarter_seconds, strict=True), self._number):
+            taken = [(press, roles[press]) for press in bar.presses if press in roles]
+            melody = tuple([press for press, role in taken if role == Role.MELODY])
+            flooded = len(melody) > MAX_MELODY_NOTES or not self._overflow.isdisjoint(bar.presses)
+            if flooded:
+                melody, taken = (), [(press, Role.NEITHER) for press, _ in taken]
+            copies = [
+                (p, self._originals[p]) for p, role in taken if role == Role.COPY and p in self._originals
+            ]
+            last = self._read.get(bar)
+            changed = changed or last is None or last[0].presses != melody or last[0].grid.meter != bar.meter
+            if last and not changed:
+                grid, quantiser = last[0].grid, last[1]
+            else:
+                quantiser = copy(quantiser)
+                grid = _quantised(quantiser, number, bar, seconds, melody)
+            line = Line(melody, grid, tuple(copies))
+            self._read[bar] = line, quantiser
+            found.append(Sorted(line, [press for press, role in taken if role == Role.NEITHER], flooded))
+        return found
+
+    def settle(self, bar: InputBar) -> None:
+        """Forget the oldest bar, whose reading can no longer change."""
+        line, self._quantiser = self._read.pop(bar)
+        self._number += bool(self._number or line.presses)
+        for press in bar.presses:
+            self._roles.pop(press, None)
+            self._originals.pop(press, None)
+        self._overflow.difference_update(bar.presses)
+
+
+def _quantised(
+    quantiser: Quantiser, number: int, bar: InputBar, quarter_seconds: float, melody: Sequence[Press]
+) -> Bar:
+    notes = [
+        Note(
+            p.pitch,
+            p.velocity,
+            ticks_into(bar, p.onset),
+            None if p.end is None else ticks_into(bar, p.end),
+            0,
+        )
+        for p in melody
+    ]
+    return quantiser.bar(number, bar.meter, quarter_seconds / bar.meter.quarter_ticks, notes)

@@ -1,0 +1,319 @@
+"""The way from played notes to queued ones, in musical time.
+
+The `BarCycle` files each press in a bar. The `Listener` reads the bars: melody, rhythm and harmony.
+The `Playlist` has them answered into the output queue. This module carries values from each to the next.
+"""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+
+from livestyle.engine import midi
+from livestyle.engine.controls.controls import Controls
+from livestyle.engine.events import Beat, Notice
+from livestyle.engine.input.bars import Gesture, InputBar
+from livestyle.engine.input.keyboard import Keyboard
+from livestyle.engine.input.listener import Listener
+from livestyle.engine.input.routes import Routes
+from livestyle.engine.output.journal import Journal
+from livestyle.engine.output.queue import OutputQueue
+from livestyle.engine.output.reporter import Reporter
+from livestyle.engine.playback.playback import SAME_QUARTERS, Stage
+from livestyle.engine.playback.playlist import Playlist, Way
+from livestyle.engine.playback.view import Assignment, Orders
+from livestyle.engine.time.conductor import Conductor, Cue
+from livestyle.engine.time.cycle import BarCycle
+from livestyle.engine.time.metronome import Metronome
+from livestyle.models.preset import Preset
+from livestyle.models.style import General
+from livestyle.music.key import Key
+from livestyle.music.presses import Press
+from livestyle.music.timeline import MS_NS
+from livestyle.restyle.key_tracker import KeyTracker
+from livestyle.restyle.restyler import Restyler
+
+
+class Pipeline:
+    def __init__(
+        self,
+        controls: Controls,
+        conductor: Conductor,
+        queue: OutputQueue,
+        journal: Journal,
+        reporter: Reporter,
+        general: General,
+        *,
+        in_place: bool,
+    ) -> None:
+        self._controls, self._conductor, self._queue = controls, conductor, queue
+        self._journal, self._reporter, self._general, self._in_place = journal, reporter, general, in_place
+        self._keyboard, self._metronome = Keyboard(queue, journal), Metronome(queue)
+        self._cycle = BarCycle(conductor)
+        stage = Stage(queue, journal.tell, self._cycle.quarter_seconds, in_place)
+        self._playlist = Playlist(stage, self._restylers)
+        self._source: Preset | None = None
+        self._restyler = partial(Restyler, general)
+        self._keys = KeyTracker(general.mixture, controls.setup.key)
+        self._listener = self._new_listener()
+        self._presets = controls.presets  # since the last bar line
+        self._routes = Routes(())
+        self.lead_ns = self.ahead_ns = 0  # the second includes the trim for a slow synthesiser
+        self.now = -math.inf  # the time of the latest input
+        self.ending = False
+
+    @property
+    def bar(self) -> InputBar | None:
+        return self._cycle.bar
+
+    @property
+    def key(self) -> Key | None:
+        return self._listener.key
+
+    @property
+    def position(self) -> float:
+        """The output for all the input before this is final."""
+        return self._playlist.position
+
+    @property
+    def next_quarters(self) -> float:
+        """When `step` is due."""
+        bar, span = self._cycle.bar, self._playlist.next_quarters
+        return span if bar is None or span < bar.end - bar.margin else bar.end - bar.margin
+
+    @property
+    def next_beat_quarters(self) -> float:
+        return self._metronome.next_quarters
+
+    def configure(
+        self, now_ns: int, lead_ns: int, routes: Routes, source: Preset | None, count_in_bars: int = 0
+    ) -> None:
+        """Follow the controls. What shapes the answer waits for the next bar line, unless all is quiet."""
+        setup, cycle, conductor = self._controls.setup, self._cycle, self._conductor
+        self.lead_ns, self.ahead_ns = lead_ns, lead_ns + round(setup.latency_ms * MS_NS)
+        if source is not self._source:
+            self._keys = KeyTracker(source.model.mixture if source else self._general.mixture, setup.key)
+        self._routes, self._source = routes, source
+        self._listener.lock_key(setup.key)
+        if not conductor.sends_clock:
+            self._metronome.stop_clock(now_ns)
+        if cycle.quiet:
+            self._presets = self._controls.presets
+            if cycle.bar:
+                self._pass_on_bar(cycle.bar)
+        if cycle.bar is None and not self.ending and (count_in_bars or conductor.keeps_time):
+            quarters = conductor.timeline.quarters(now_ns + max(self.ahead_ns, 0))
+            self._opened(cycle.begin(quarters, count_in_bars, self.ahead_ns), quarters)
+        self.report()
+
+    def prepare(self) -> None:
+        """Do now what would otherwise delay the first span in the styles that are chosen."""
+        try:
+            for restyler, target in zip(self._restylers(), self._controls.targets(), strict=True):
+                restyler.prepare(target)
+        except Exception as error:
+            self._journal.tell(Notice.of_fault("restyling", error, "notes pass unchanged"))
+
+    def strike(self, time_ns: int, channel: int, pitch: int, velocity: int) -> None:
+        now, waiting = self._now_at(time_ns), self._cycle.bar is None
+        if waiting:
+            self._opened(self._cycle.begin(now, 0, self.ahead_ns), now)
+        press = Press(channel, pitch, velocity, now)
+        if ended := self._keyboard.strike(time_ns, press):
+            self._playlist.lift(ended, now)
+        self._cycle.file_press(press)
+        self._listener.add(press, self._routes.part_of(channel, pitch))
+        self._playlist.press(press, silent=channel in self._routes.chords_only)
+        at_once = self._playlist.at_once
+        if at_once:
+            self.step(time_ns)
+        if self._controls.setup.thru:
+            self._queue.send_prompt(time_ns, now)
+            if not (at_once and self._queue.is_sounding(press)):
+                self._keyboard.send_thru(time_ns, press)
+        if waiting:
+            self.report()
+
+    def release(self, time_ns: int, channel: int, data: bytes) -> None:
+        now = self._now_at(time_ns)
+        if press := self._keyboard.release(time_ns, now, channel, data):
+            self._playlist.lift(press, now)
+
+    def gesture(self, time_ns: int, data: bytes, track: int = 0) -> None:
+        """Hear any message but a note."""
+        now, setup, delay = self._now_at(time_ns), self._controls.setup, self._delay()
+        gesture = self._keyboard.gesture(time_ns, now, data, track, thru=setup.thru and delay > 0)
+        if data[0] < midi.SYSEX and data[0] & 0x0F in self._routes.chords_only:
+            return
+        for copy in self._on_out_channels(gesture):
+            if copy.data[0] & 0xF0 in midi.CONTROLLERS:
+                self._keyboard.remember(copy.data)
+                self._cycle.file_gesture(copy)
+            self._playlist.gesture(copy, delay)
+
+    def lift(self, time_ns: int, channel: int | None = None, pitch: int | None = None) -> None:
+        """Lift the keys of one channel or one pitch, or all of them."""
+        now = self._now_at(time_ns)
+        for press in self._keyboard.lift(time_ns, now, channel, pitch):
+            self._playlist.lift(press, now)
+
+    def lift_pedals(self, time_ns: int, address: int | None = None) -> None:
+        """Lift the pedals and centre the bends, or just one of them."""
+        for data in self._keyboard.resting_messages(address):
+            self.gesture(time_ns, data)
+
+    def jump(self, time_ns: int, cue: Cue) -> None:
+        """Move the bar lines to where an outside clock says they are."""
+        now, old, listener, delay = self._now_at(time_ns), self._cycle.bar, self._listener, self._delay()
+        bar = self._cycle.jump(now, cue, self.ahead_ns, busy=self._busy())
+        self._metronome.clear()
+        self._opened(bar, now, cue.pass_quarters)
+        if old and old is not bar and (old.presses or now > old.start + 2 * bar.margin):
+            self._listen(now)
+            self._closed(old, listener, delay)
+
+    def stop_clicks(self) -> None:
+        self._metronome.clear()
+
+    def lose_clock(self) -> None:
+        self._conductor.lose_clock()
+        self.report()
+
+    def panic(self, time_ns: int) -> None:
+        self._playlist.panic(self._now_at(time_ns))
+        self._queue.panic(time_ns, self.now)
+
+    def end(self, now_ns: int) -> None:
+        """Stop the bars as soon as all that was played has been answered."""
+        self.ending = True
+        self._metronome.clear()
+        self._metronome.stop_clock(now_ns)
+
+    def step(self, time_ns: int) -> None:
+        """Close the bar if it is over, and answer the spans that are due."""
+        now, bar, listener, delay = self.next_quarters, self._cycle.bar, self._listener, self._delay()
+        closing = bar if bar and bar.close <= now + SAME_QUARTERS else None
+        if closing:
+            self._turn_bar(time_ns, closing)
+        self._listen(now)
+        self._playlist.step(now, self._orders())
+        if closing:
+            self._closed(closing, listener, delay)
+            if self._cycle.bar is None:
+                listener.listen(now, math.inf, self._cycle.quarter_seconds)
+                self._listener = self._new_listener()
+            self.report()
+
+    def beat(self, stamp_ns: int) -> None:
+        """Send the metronome's next click or pulse."""
+        setup, conductor = self._controls.setup, self._conductor
+        if tick := self._metronome.step():
+            wanted = setup.click or (tick.bar < 1 and conductor.state == "free")
+            click = wanted and self._metronome.click(tick, setup.click_channel - 1)
+            if self._journal.report:
+                self._journal.add(Beat(stamp_ns, *tick, click))
+                if conductor.source != "internal":
+                    self.report()
+
+    def report(self) -> None:
+        if self._journal.report:
+            self._reporter.status(self._cycle.bar, self._presets, self._playlist.turn, self.key)
+
+    def _now_at(self, time_ns: int) -> float:
+        """Input keeps its order even when the timeline is corrected backwards."""
+        if (quarters := self._conductor.timeline.quarters(time_ns)) > self.now:
+            self.now = quarters
+        return self.now
+
+    def _delay(self) -> float:
+        return self._playlist.delay(self._controls.delay, self._conductor.meter)
+
+    def _busy(self) -> bool:
+        return bool(self._keyboard.keys_down) or self._playlist.busy
+
+    def _new_listener(self) -> Listener:
+        return Listener(self._general, self._source, len(self._controls.parts), self._keys)
+
+    def _restylers(self) -> Sequence[Restyler]:
+        return [self._restyler(self._source) for _ in range(self._listener.parts)]
+
+    def _orders(self) -> Orders:
+        controls = self._controls
+        parts = [
+            Assignment(target, None if part.out_channel is None else part.out_channel - 1)
+            for target, part in zip(controls.targets(self._presets), controls.parts, strict=True)
+        ]
+        return Orders(tuple(parts), controls.setup.accompaniment)
+
+    def _on_out_channels(self, gesture: Gesture) -> list[Gesture]:
+        """Return a gesture as it is sent: a part that moves to another channel takes its controllers along."""
+        data, channel = gesture.data, gesture.data[0] & 0x0F
+        if data[0] >= midi.SYSEX or gesture.press:
+            return [gesture]
+        moved = {
+            part.out_channel - 1: None
+            for part, route in zip(self._controls.parts, self._routes.parts, strict=True)
+            if part.out_channel and channel in route.channels
+        }
+        if not moved or self._controls.setup.accompaniment != "drop":
+            moved[channel] = None
+        return [gesture._replace(data=bytes((data[0] & 0xF0 | each,)) + data[1:]) for each in moved]
+
+    def _listen(self, now: float) -> None:
+        bar = self._cycle.bar
+        settle_until = self._playlist.due_quarters(now)
+        if bar:
+            settle_until = max(settle_until, now - bar.meter.bar_quarters / 2)
+        for flooded in self._listener.listen(now, settle_until, self._cycle.quarter_seconds):
+            self._journal.tell(
+                Notice(f"bar {flooded.number} has too many notes to restyle, so it passes unchanged")
+            )
+
+    def _turn_bar(self, time_ns: int, bar: InputBar) -> None:
+        controls, playlist = self._controls, self._playlist
+        self._journal.new_bar()
+        for press in self._keyboard.lift_doubtful(time_ns, max(bar.close, self.now)):
+            playlist.lift(press, bar.close)
+        self._presets = controls.presets
+        hold_bars = controls.setup.hold_bars if controls.hold and not self.ending else None
+        playlist.hold(hold_bars, self._keyboard.controllers)
+        if self.ending or self._conductor.state == "stopped":
+            playlist.hasten(bar.end)
+        following = self._cycle.turn(self.ahead_ns, busy=self._busy(), ending=self.ending)
+        if following:
+            self._opened(following, bar.end)
+        else:
+            playlist.open(None, self._way())
+
+    def _way(self) -> Way:
+        controls = self._controls
+        return Way(
+            controls.delay, controls.setup.mode == "trade", self._listener, self._conductor.state == "running"
+        )
+
+    def _pass_on_bar(self, bar: InputBar, pass_quarters: float | None = None) -> None:
+        if not self._listener.suits(self._source, len(self._controls.parts)):
+            self._listener.listen(bar.start, math.inf, self._cycle.quarter_seconds)
+            self._listener = self._new_listener()
+        self._listener.open(bar)
+        self._playlist.open(bar, self._way(), pass_quarters)
+
+    def _opened(self, bar: InputBar, since: float, pass_quarters: float | None = None) -> None:
+        self._pass_on_bar(bar, pass_quarters)
+        conductor = self._conductor
+        audible = (
+            self._journal.report or self._controls.setup.click or conductor.sends_clock or bar.number < 1
+        )
+        if audible and not (self.ending or self._in_place) and conductor.state != "stopped":
+            self._metronome.add(bar, since, pulses=conductor.sends_clock)
+
+    def _closed(self, bar: InputBar, listener: Listener, delay: float) -> None:
+        journal = self._journal
+        if self._cycle.started and (bar.presses or not (self.ending or self._conductor.state == "stopped")):
+            seconds = self._cycle.quarter_seconds(bar)
+            if journal.report:
+                reading = None if self._cycle.quiet else listener.reading(bar)
+                self._reporter.bar(bar, reading, self._controls.targets(self._presets), self.key, seconds)
+            if journal.take:
+                journal.take.add_bar(bar, seconds, 0.0 if math.isinf(delay) else delay)
+        if journal.take and not self.ending:
+            journal.take.hand_over(bar.close, delay)

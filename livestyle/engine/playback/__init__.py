@@ -1,0 +1,1 @@
+"""What is played back, and when: the restyled parts and everything around them."""

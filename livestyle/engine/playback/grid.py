@@ -1,0 +1,103 @@
+"""One part's played notes in a playback's stream of ticks, as the restyler wants them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from livestyle.engine.playback.view import View
+from livestyle.music.meter import BEAT_TICKS
+from livestyle.music.notes import Note
+from livestyle.music.presses import Press
+from livestyle.restyle.line import GridNote, count_before
+
+_CONTEXT_NOTES = 2  # kept from before the last beat of the bar before
+
+
+class Heard(NamedTuple):
+    played: list[GridNote]
+    places: list[int]  # for each tick of the span
+    bar_lines: list[int]
+
+
+class Grid:
+    """A note keeps its tick once it has been settled, however the listener reads its bar later."""
+
+    def __init__(self, part: int) -> None:
+        self._part = part
+        self._settled: list[GridNote] = []
+        self._presses: dict[int, Press] = {}  # by `Note.source`
+        self._first_bar: int | None = None  # the bars are counted from the first that has a note
+
+    def __contains__(self, press: Press) -> bool:
+        return id(press) in self._presses
+
+    def press(self, note: Note) -> Press:
+        return self._presses[note.source]
+
+    def hear(self, view: View) -> Heard | None:
+        """Return what has been played up to the end of a span. None if nothing has been, in a bar that is due."""
+        if self._first_bar is None:
+            if view.answered.issuperset(view.bars[0].reading.lines[self._part].presses):
+                return None
+            self._first_bar = view.bar_count
+        places, bar_lines = _places(view, view.bar_count - self._first_bar)
+        played = [
+            note if note.note.end_ticks is not None else self._refreshed(note, view) for note in self._settled
+        ]
+        settled = len(played)
+        first_tick = max(view.start_tick, played[-1].tick + 1) if played else view.start_tick
+        for placed in view.bars:
+            presses, grid, _ = placed.reading.lines[self._part]
+            for press, grid_tick in zip(presses, grid.grid_ticks, strict=True):
+                if press in view.answered:
+                    continue
+                tick = max(min(placed.line_tick + grid_tick, placed.end_tick - 1), first_tick)
+                if tick >= view.heard_tick:
+                    break
+                graces: tuple[Note, ...] = ()
+                if len(played) > settled and played[-1].tick == tick:
+                    grace = played.pop()
+                    graces = (*grace.graces, grace.note)
+                self._presses[id(press)] = press
+                end = None if press.end is None else view.ticks(press.end)
+                note = Note(press.pitch, press.velocity, view.ticks(press.onset), end, id(press))
+                until = view.heard_tick if end is None else end
+                played.append(
+                    GridNote(press.pitch, places[tick - view.start_tick], tick, until, note, graces)
+                )
+        return Heard(played, places, bar_lines) if played else None
+
+    def settle(self, played: Sequence[GridNote], until_tick: int, line_tick: int) -> list[Press]:
+        """Fix the notes before `until_tick`, forget those long before `line_tick`, and return the new ones."""
+        count = max(count_before(played, until_tick), len(self._settled))
+        new = [
+            self._presses[note.source]
+            for each in played[len(self._settled) : count]
+            for note in (*each.graces, each.note)
+        ]
+        first = max(0, count_before(played, line_tick - BEAT_TICKS) - _CONTEXT_NOTES)
+        self._settled = list(played[first:count])
+        if first:
+            kept = [note.source for each in played[first:] for note in (*each.graces, each.note)]
+            self._presses = {source: self._presses[source] for source in kept}
+        return new
+
+    def _refreshed(self, played: GridNote, view: View) -> GridNote:
+        end = self._presses[played.note.source].end
+        if end is None:
+            return played._replace(sounds_until=view.heard_tick)
+        end_ticks = view.ticks(end)
+        return played._replace(sounds_until=end_ticks, note=played.note._replace(end_ticks=end_ticks))
+
+
+def _places(view: View, bar_number: int) -> tuple[list[int], list[int]]:
+    """Return the places of a span's ticks, and its bar lines. Past the last bar, its meter goes on."""
+    places: list[int] = []
+    lines, meter = [view.bars[0].line_tick], view.bars[0].bar.meter
+    while lines[-1] < view.heard_tick:
+        index, ticks = len(lines) - 1, meter.bar_ticks
+        if index < len(view.bars):
+            placed = view.bars[index]
+            meter, ticks = placed.bar.meter, placed.end_tick - placed.line_tick
+        places += meter.places(bar_number + index)[:ticks]
+        lines.append(lines[-1] + ticks)
+    return places[view.start_tick - lines[0] : view.heard_tick - lines[0]], lines

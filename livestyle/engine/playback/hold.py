@@ -1,0 +1,101 @@
+"""Hold: the last few bars, round and round."""
+
+import math
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from weakref import WeakKeyDictionary
+
+from livestyle.engine import midi
+from livestyle.engine.input.bars import InputBar, Line, Reading
+from livestyle.engine.playback.playback import Playback, Stage
+from livestyle.engine.playback.view import View
+from livestyle.engine.time.delay import ONE_BAR
+from livestyle.music.presses import Press
+from livestyle.restyle.restyler import Restyler
+
+
+class HeldLoop(Playback):
+    """Plays copies of the held bars, as if each had been played again in the bar before it is heard."""
+
+    def __init__(
+        self,
+        stage: Stage,
+        restylers: Sequence[Restyler],
+        bars: Sequence[InputBar],
+        reading: Callable[[InputBar], Reading],
+        first_line: float,
+    ) -> None:
+        super().__init__(stage, ONE_BAR, restylers, self._copied_reading)
+        self._original_reading = reading
+        self._loop, self._loop_end = deque(bars), bars[-1].end
+        self._copies: WeakKeyDictionary[InputBar, tuple[InputBar, dict[Press, Press]]] = WeakKeyDictionary()
+        self.addresses = {midi.address(gesture.data) for bar in bars for gesture in bar.gestures}
+        self._add_copy(first_line - bars[0].meter.bar_quarters)
+
+    def realign(self, quarters: float) -> None:
+        """Move the bars that have not begun, because the bar lines have moved by this much."""
+        waiting = self._waiting()
+        if waiting:
+            self._drop(waiting)
+            self._add_copy(waiting[0].start + quarters, follows=False)
+
+    def release(self) -> float:
+        """End the loop after the bar that is being heard. Returns when that ends."""
+        waiting = self._waiting()
+        self._drop(waiting)
+        self.close()
+        return waiting[0].start + waiting[0].meter.bar_quarters
+
+    def _waiting(self) -> list[InputBar]:
+        return list(self._bars)[1 if self._tick else 0 :]
+
+    def _drop(self, bars: Sequence[InputBar]) -> None:
+        for _ in bars:
+            self._bars.pop()
+        self._loop.rotate(len(bars))
+        until = bars[0].start - bars[0].rush if self._bars else -math.inf
+        self._gestures = [each for each in self._gestures if each.quarters < until]
+
+    def _view(self, due_tick: int, sight_ticks: int) -> View:
+        if len(self._bars) == 1 and not self._closed:
+            self._add_copy(self._bars[0].end)
+        return super()._view(due_tick, sight_ticks)
+
+    def _add_copy(self, line: float, *, follows: bool = True) -> None:
+        bar = self._loop[0]
+        self._loop.rotate(-1)
+        shift, loop_end = line - bar.start, self._loop_end
+        # Every note ends by the end of the loop, even if its key is still down.
+        presses = {
+            press: replace(
+                press,
+                onset=press.onset + shift,
+                end=(loop_end if press.end is None else min(press.end, loop_end)) + shift,
+            )
+            for press in bar.presses
+        }
+        end = line + bar.meter.bar_quarters
+        copy = replace(bar, start=line, end=end, follows=follows, presses=list(presses.values()), gestures=[])
+        self._copies[copy] = bar, presses
+        self._gestures += [gesture._replace(quarters=gesture.quarters + shift) for gesture in bar.gestures]
+        self.add(copy)
+
+    def _copied_reading(self, copy: InputBar) -> Reading:
+        bar, copied = self._copies[copy]
+        reading = self._original_reading(bar)
+
+        def each(presses: Sequence[Press]) -> tuple[Press, ...]:
+            return tuple([copied[press] for press in presses if press in copied])
+
+        lines = [
+            Line(
+                each(line.presses),
+                line.grid,
+                tuple([(copied[a], copied[b]) for a, b in line.copies if a in copied and b in copied]),
+            )
+            for line in reading.lines
+        ]
+        return reading._replace(
+            lines=tuple(lines), accompaniment=each(reading.accompaniment), untouched=each(reading.untouched)
+        )

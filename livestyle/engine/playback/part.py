@@ -1,0 +1,148 @@
+"""A part: one line of the music, with its own style and memory."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from livestyle.engine.input.bars import Gesture
+from livestyle.engine.output.queue import OutputNote, OutputQueue
+from livestyle.engine.playback.alignment import Alignment
+from livestyle.engine.playback.grid import Grid, Heard
+from livestyle.engine.playback.view import Assignment, View
+from livestyle.music.chords import Backing
+from livestyle.music.notes import Note
+from livestyle.music.presses import Press
+from livestyle.restyle.restyler import Answer, Restyler
+from livestyle.restyle.span import Span
+
+_SHORTEST_QUARTERS = 1 / 48
+_MOVED_QUARTERS = 0.15  # more than quantising would
+
+
+class Ringing(NamedTuple):
+    """A note that is to end when a key comes up."""
+
+    note: OutputNote
+    press: Press
+    shift: float
+
+
+class Part:
+    """Shows the restyler each span of its melody, and puts the answer in the output queue."""
+
+    def __init__(self, number: int, restyler: Restyler, queue: OutputQueue) -> None:
+        self.number = number
+        self._restyler, self._queue = restyler, queue
+        self._grid = Grid(number)
+        self._alignment = Alignment()
+        self._copies: dict[Press, list[Press]] = {}  # of each note that is doubled
+        self._channels: set[int] = set()  # that the line has been on
+        self._last: list[Ringing] = []  # the latest note, and its doublings
+
+    def answer(self, view: View, assignment: Assignment) -> list[Press]:
+        """Restyle what is due. Returns the presses that this has dealt with."""
+        if (heard := self._grid.hear(view)) is None:
+            return []
+        answer = self._restyler.restyle(self._span(view, heard), assignment.target)
+        _check(answer)
+        copies = self._find_copies(view)
+        if answer.held:
+            self._end_last(view, answer.held)
+        for note in answer.notes:
+            self._play(view, note, view.quarters(note.onset_ticks), assignment.out_channel)
+            self._end_last(view, note)
+        return self._settle(view, heard, answer, copies)
+
+    def interrupt(self) -> list[Ringing]:
+        """Forget the line, since the next span does not follow from it. Returns the notes that have no end."""
+        ringing = [each for each in self._last if each.note.end is None]
+        self._restyler.restart()
+        self._grid, self._last, self._copies = Grid(self.number), [], {}
+        self._alignment = Alignment()
+        return ringing
+
+    def shapes(self, gesture: Gesture) -> bool:
+        """Return whether an expression message is on a channel of this line."""
+        return 16 * gesture.track + (gesture.data[0] & 0x0F) in self._channels
+
+    def moved(self, times: list[float]) -> list[float]:
+        """Return where these times of the input fall in the restyled line."""
+        return self._alignment.moved(times)
+
+    def _span(self, view: View, heard: Heard) -> Span:
+        placed, ticks = view.bars[0], len(heard.places)
+        hearing = placed.reading.hearing
+        assert hearing  # whoever calls has seen to it
+        return Span(
+            view.start_tick,
+            view.due_tick,
+            view.heard_tick,
+            heard.bar_lines,
+            heard.places,
+            heard.played,
+            hearing,
+            [Backing()] * ticks,
+            [False] * ticks,
+            [False] * ticks,
+            view.quarter_seconds / placed.bar.meter.quarter_ticks,
+        )
+
+    def _find_copies(self, view: View) -> list[tuple[Press, Press]]:
+        copies = [
+            (copy, original)
+            for placed in view.bars
+            for copy, original in placed.reading.lines[self.number].copies
+            if copy not in view.answered
+        ]
+        for copy, original in copies:
+            if copy not in (known := self._copies.setdefault(original, [])):
+                known.append(copy)
+        return copies
+
+    def _settle(
+        self, view: View, heard: Heard, answer: Answer, copies: Sequence[tuple[Press, Press]]
+    ) -> list[Press]:
+        taken = self._grid.settle(
+            heard.played, max(view.due_tick, answer.settled_tick), view.bars[0].line_tick
+        )
+        if self._copies:
+            self._copies = {press: found for press, found in self._copies.items() if press in self._grid}
+            taken += [
+                copy for copy, original in copies if original in taken or copy.onset < view.due_quarters
+            ]
+        return taken
+
+    def _play(self, view: View, note: Note, start: float, out_channel: int | None) -> None:
+        """Start a note and its doublings, with no end yet."""
+        press, velocity = self._grid.press(note), min(max(note.velocity, 1), 127)
+        changed = note.pitch != press.pitch or abs(start - press.onset) > _MOVED_QUARTERS
+        self._alignment.add(press, start, None)
+        self._last = []
+        for key in (press, *self._copies.get(press, ())):
+            pitch = note.pitch + key.pitch - press.pitch
+            if 0 <= pitch < 128:
+                channel = key.channel if out_channel is None or key.channel != press.channel else out_channel
+                loudness = min(max(round(velocity * key.velocity / press.velocity), 1), 127)
+                played = OutputNote(
+                    channel, pitch, loudness, start + view.shift, None, view.delay, key, self.number, changed
+                )
+                self._queue.play(played)
+                self._last.append(Ringing(played, press, view.shift))
+                self._channels.add(channel)
+
+    def _end_last(self, view: View, note: Note) -> None:
+        end = None if note.end_ticks is None else view.quarters(note.end_ticks)
+        self._alignment.end_last(end)
+        for index, (played, _, shift) in enumerate(self._last):
+            if end is None:
+                self._last[index] = Ringing(played, self._grid.press(note), shift)
+                self._queue.end(played, None)
+            else:
+                self._queue.end(played, max(end + max(shift, view.shift), played.start + _SHORTEST_QUARTERS))
+
+
+def _check(answer: Answer) -> None:
+    """Raise before anything is played, if a note of the answer makes no sense."""
+    for note in answer.notes:
+        if not (0 <= note.pitch < 128 and math.isfinite(note.onset_ticks + (note.end_ticks or 0))):
+            raise ValueError(f"cannot play {note}")

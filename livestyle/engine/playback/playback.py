@@ -1,0 +1,254 @@
+"""A playback answers a run of bars at one delay, span by span.
+
+Each span is decided just before it must sound. By then the input has been heard for one delay past
+its start, and the parts decode all of that but commit only the span. A change of delay starts a new
+playback while the old one plays out, so nothing is lost.
+"""
+
+import math
+from collections import deque
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from livestyle.engine import midi
+from livestyle.engine.events import Notice
+from livestyle.engine.input.bars import Gesture, InputBar, Reading
+from livestyle.engine.output.queue import OutputQueue, Passing
+from livestyle.engine.playback.accompanist import Accompanist
+from livestyle.engine.playback.part import Part
+from livestyle.engine.playback.view import Orders, Placed, View
+from livestyle.engine.time.delay import Delay
+from livestyle.music.presses import Press
+from livestyle.restyle.restyler import Restyler
+
+SAME_QUARTERS = 1e-6
+_MOST_BARS_AHEAD = 1.5  # hearing further than this takes longer, and changes next to nothing
+
+
+class Stage(NamedTuple):
+    """What every playback of one engine works with."""
+
+    queue: OutputQueue
+    tell: Callable[[Notice], None]
+    quarter_seconds: Callable[[InputBar], float]
+    in_place: bool  # the output is stamped with the delay taken out
+
+
+class Playback:
+    def __init__(
+        self,
+        stage: Stage,
+        delay: Delay | float,
+        restylers: Sequence[Restyler],
+        reading: Callable[[InputBar], Reading],
+    ) -> None:
+        """A delay that is a number is in quarters. It is infinite while the length of a loop is not known."""
+        self._stage, self._delay, self._reading = stage, delay, reading
+        self._parts = self._make_parts(restylers)
+        self._accompanist = Accompanist(stage.queue)
+        self._bars: deque[InputBar] = deque()  # the first is being answered
+        self._gestures: list[Gesture] = []
+        self._answered: set[Press] = set()
+        self._orders: Orders | None = None  # as they were when the first bar's answer began
+        self._bar_count = self._line_tick = self._tick = 0  # the last counts from that bar's line
+        self._early = 0.0  # by how much the delay has been cut
+        self._has_sounded = self._closed = False
+        self.next_quarters = math.inf  # when `step` is due
+
+    def _make_parts(self, restylers: Sequence[Restyler]) -> Sequence[Part]:
+        return [Part(number, restyler, self._stage.queue) for number, restyler in enumerate(restylers)]
+
+    @property
+    def finished(self) -> bool:
+        return self._closed and not self._bars and not self._accompanist.busy
+
+    @property
+    def owes_notes(self) -> bool:
+        """Whether anything that has been played is still to be answered."""
+        return any(not self._answered.issuperset(bar.presses) for bar in self._bars)
+
+    @property
+    def position(self) -> float:
+        """How far the input has been answered."""
+        return self._quarters(self._bars[0], self._tick) if self._bars else math.inf
+
+    @property
+    def due_quarters(self) -> float:
+        """How far the input will have been answered after the next step."""
+        bar = self._bars[0]
+        return min(self._quarters(bar, self._tick + self._span_ticks(bar)), bar.end)
+
+    def delay(self, bar: InputBar) -> float:
+        """Return how many quarters later a bar is heard."""
+        delay = self._delay
+        return (delay.quarters(bar.meter) if isinstance(delay, Delay) else delay) - self._early
+
+    def add(self, bar: InputBar) -> None:
+        """Take the bar that has just opened, or see that the open bar has been moved."""
+        if not self._bars or self._bars[-1] is not bar:
+            self._bars.append(bar)
+        self._plan()
+
+    def press(self, press: Press, *, mute: bool) -> None:
+        if mute:
+            self._answered.add(press)
+
+    def lift(self, press: Press, now: float) -> None:
+        """Hear that a key has come up. While there are bars left, the spans see to that."""
+        if not self._bars:
+            self._accompanist.end_notes(math.inf, -math.inf)
+
+    def gesture(self, gesture: Gesture) -> None:
+        self._gestures.append(gesture)
+
+    def set_delay(self, quarters: float) -> None:
+        self._delay = quarters
+        self._plan()
+
+    def hasten(self, line: float) -> None:
+        """If none of the answer has sounded yet, begin it at `line` and do not wait for the whole delay."""
+        owed = [bar for bar in self._bars if not self._answered.issuperset(bar.presses)]
+        if math.isinf(self.delay(self._bars[0])) if self._bars else False:
+            self._delay = max(line - (owed or self._bars)[0].start, self._bars[0].meter.bar_quarters)
+        elif owed and not self._has_sounded:
+            self._early += max(0.0, owed[0].start + self.delay(owed[0]) - line)
+        self._plan()
+
+    def close(self, unwanted: InputBar | None = None) -> None:
+        """Take no more bars, and give up `unwanted`. Gestures go to the queue now, to keep their order."""
+        self._closed = True
+        for gesture in self._gestures:
+            bar = next((bar for bar in self._bars if gesture.quarters < bar.end), self._bars[-1])
+            self._pass_on(gesture, gesture.quarters, self._shift(bar), self._lag(bar))
+        self._gestures = []
+        if self._bars and self._bars[-1] is unwanted:
+            self._bars.pop()
+        if not self._bars:
+            self._interrupt()
+        self._plan()
+
+    def step(self, now: float, orders: Orders) -> None:
+        """Answer the next span."""
+        bar = self._bars[0]
+        self._orders = self._orders or orders
+        view = self._view(self._tick + self._span_ticks(bar), self._sight_ticks(bar))
+        self._answer(view, self._orders)
+        self._tick = view.due_tick - self._line_tick
+        if view.due_tick == view.bars[0].end_tick:
+            self._leave_bar()
+        self._plan()
+
+    def _answer(self, view: View, orders: Orders) -> None:
+        plain_parts = []
+        for part, assignment in zip(self._parts, orders.parts, strict=False):
+            try:
+                if assignment.target.licence.changes_anything and view.bars[0].reading.hearing:
+                    self._take(part.answer(view, assignment))
+                    continue
+            except Exception as error:  # whatever goes wrong in a model, the music goes on
+                self._stage.tell(Notice.of_fault("restyling", error, "notes pass unchanged"))
+            self._accompanist.let_ring(part.interrupt())
+            plain_parts.append(part.number)
+        self._take(self._accompanist.play(view, orders, plain_parts))
+        self._accompanist.end_notes(view.due_quarters, view.shift)
+        if self._gestures:
+            self._pass_on_gestures(view)
+
+    def _take(self, presses: list[Press]) -> None:
+        self._answered.update(presses)
+        self._has_sounded |= bool(presses)
+
+    def _pass_on_gestures(self, view: View) -> None:
+        """Expression keeps its place in the note that it shaped."""
+        gestures = self._gestures
+        times = [gesture.quarters for gesture in gestures]
+        shaping = [index for index, gesture in enumerate(gestures) if midi.is_expression(gesture.data)]
+        for part in self._parts if shaping else ():
+            own = [index for index in shaping if part.shapes(gestures[index])]
+            for index, time in zip(own, part.moved([gestures[index].quarters for index in own]), strict=True):
+                times[index] = time
+        self._gestures = []
+        for gesture, time in zip(gestures, times, strict=True):
+            if time < view.due_quarters - SAME_QUARTERS:
+                self._pass_on(gesture, time, view.shift, view.delay)
+            else:
+                self._gestures.append(gesture)
+
+    def _pass_on(self, gesture: Gesture, quarters: float, shift: float, lag: float) -> None:
+        self._stage.queue.put_in_order(
+            quarters + shift, Passing(gesture.data, lag, gesture.track, gesture.press)
+        )
+
+    def _view(self, due_tick: int, sight_ticks: int) -> View:
+        """Return the span that ends `due_tick` into the first bar, with `sight_ticks` in sight of its start."""
+        start_tick = self._line_tick + self._tick
+        placed: list[Placed] = []
+        line_tick = self._line_tick
+        for bar in self._bars:
+            if placed and (not bar.follows or line_tick > start_tick + sight_ticks):
+                break
+            ticks = max(math.ceil((bar.end - bar.start) * bar.meter.quarter_ticks - 1e-3), 1)
+            end_tick = line_tick + min(ticks, bar.meter.bar_ticks)
+            placed.append(Placed(bar, self._reading(bar), line_tick, end_tick))
+            line_tick = end_tick
+        bar, end_tick = placed[0].bar, placed[0].end_tick
+        start_tick, due_tick = min(start_tick, end_tick - 1), min(self._line_tick + due_tick, end_tick)
+        due_quarters = bar.end if due_tick == end_tick else self._quarters(bar, due_tick - self._line_tick)
+        heard_tick = start_tick + sight_ticks
+        if not self._tick and sight_ticks <= bar.meter.bar_ticks:  # a bar that is cut short closes early
+            heard_tick = min(heard_tick, end_tick)
+        return View(
+            placed,
+            self._bar_count,
+            start_tick,
+            due_tick,
+            max(heard_tick, due_tick),
+            due_quarters,
+            self._shift(bar),
+            self._lag(bar),
+            self._stage.quarter_seconds(bar),
+            self._answered,
+        )
+
+    def _leave_bar(self) -> None:
+        bar = self._bars.popleft()
+        self._answered.difference_update(bar.presses)
+        self._bar_count, self._line_tick, self._tick = self._bar_count + 1, self._line_tick + self._tick, 0
+        self._orders = None
+        if not self._bars or not self._bars[0].follows:
+            self._interrupt()
+
+    def _interrupt(self) -> None:
+        for part in self._parts:
+            self._accompanist.let_ring(part.interrupt())
+        if not self._bars:
+            self._accompanist.end_notes(math.inf, -math.inf)
+
+    def _shift(self, bar: InputBar) -> float:
+        return 0.0 if self._stage.in_place else self.delay(bar)
+
+    def _lag(self, bar: InputBar) -> float:
+        return self._shift(bar)
+
+    def _sight_ticks(self, bar: InputBar) -> int:
+        return max(
+            round(min(self.delay(bar), _MOST_BARS_AHEAD * bar.meter.bar_quarters) * bar.meter.quarter_ticks),
+            1,
+        )
+
+    def _span_ticks(self, bar: InputBar) -> int:
+        """Half of what is in sight is committed, but no more than half a bar."""
+        return (min(self._sight_ticks(bar), bar.meter.bar_ticks) + 1) // 2
+
+    @staticmethod
+    def _quarters(bar: InputBar, tick: int) -> float:
+        return bar.start + tick / bar.meter.quarter_ticks
+
+    def _plan(self) -> None:
+        """A span is due just before it sounds, or sooner if the next bar is to be heard before it."""
+        self.next_quarters, tick = math.inf, self._tick
+        for bar in self._bars:
+            self.next_quarters = min(
+                self.next_quarters, self._quarters(bar, tick) + self.delay(bar) - bar.margin
+            )
+            tick = 0

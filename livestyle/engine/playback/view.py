@@ -1,0 +1,60 @@
+"""What a playback shows its parts and its accompanist for one span."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from livestyle.engine.input.bars import InputBar, Reading
+from livestyle.engine.input.line_reader import ticks_into
+from livestyle.engine.setup import Accompaniment
+from livestyle.music.presses import Press
+from livestyle.restyle.target import Target
+
+
+class Assignment(NamedTuple):
+    """What one part is to do."""
+
+    target: Target
+    out_channel: int | None = None  # from 0; None keeps each note's own
+
+
+class Orders(NamedTuple):
+    """What the controls ask of a playback."""
+
+    parts: tuple[Assignment, ...]
+    accompaniment: Accompaniment
+
+
+class Placed(NamedTuple):
+    """A bar at its place in a playback's stream of ticks."""
+
+    bar: InputBar
+    reading: Reading
+    line_tick: int
+    end_tick: int
+
+
+class View(NamedTuple):
+    """Ticks are the stream's, and quarters are the input's."""
+
+    bars: Sequence[Placed]  # the bar that is being answered, and those after it that are in sight
+    bar_count: int  # how many bars came before the first of them
+    start_tick: int
+    due_tick: int
+    heard_tick: int
+    due_quarters: float  # what was played before this is to be answered now
+    shift: float  # how much later the answer is put in the output queue
+    delay: float  # how much later it lines up, which differs only for a loop
+    quarter_seconds: float
+    answered: set[Press]  # these have been dealt with, or are to stay silent
+
+    def ticks(self, quarters: float) -> float:
+        for placed in self.bars:
+            if quarters < placed.bar.end:
+                break
+        return placed.line_tick + ticks_into(placed.bar, quarters)
+
+    def quarters(self, ticks: float) -> float:
+        for placed in self.bars:
+            if ticks < placed.end_tick:
+                break
+        return placed.bar.start + (ticks - placed.line_tick) / placed.bar.meter.quarter_ticks
