@@ -14,6 +14,7 @@ from livestyle.engine.events import Beat, Notice
 from livestyle.engine.input.bars import Gesture, InputBar
 from livestyle.engine.input.keyboard import Keyboard
 from livestyle.engine.input.listener import Listener
+from livestyle.engine.input.pedals import Sustain
 from livestyle.engine.input.routes import Routes
 from livestyle.engine.output.journal import Journal
 from livestyle.engine.output.queue import OutputQueue
@@ -29,7 +30,6 @@ from livestyle.models.style import General
 from livestyle.music.key import Key
 from livestyle.music.presses import Press
 from livestyle.music.timeline import MS_NS
-from livestyle.restyle.key_tracker import KeyTracker
 from livestyle.restyle.restyler import Restyler
 
 
@@ -53,7 +53,8 @@ class Pipeline:
         self._playlist = Playlist(stage, self._restylers)
         self._source: Preset | None = None
         self._restyler = partial(Restyler, general)
-        self._keys = KeyTracker(general.mixture, controls.setup.key)
+        self._sustain = Sustain()
+        self._last_key: Key | None = None  # it stays on show through a silence
         self._listener = self._new_listener()
         self._presets = controls.presets  # since the last bar line
         self._routes = Routes(())
@@ -67,7 +68,7 @@ class Pipeline:
 
     @property
     def key(self) -> Key | None:
-        return self._listener.key
+        return self._controls.setup.key or self._last_key
 
     @property
     def position(self) -> float:
@@ -90,10 +91,7 @@ class Pipeline:
         """Follow the controls. What shapes the answer waits for the next bar line, unless all is quiet."""
         setup, cycle, conductor = self._controls.setup, self._cycle, self._conductor
         self.lead_ns, self.ahead_ns = lead_ns, lead_ns + round(setup.latency_ms * MS_NS)
-        if source is not self._source:
-            self._keys = KeyTracker(source.model.mixture if source else self._general.mixture, setup.key)
         self._routes, self._source = routes, source
-        self._listener.lock_key(setup.key)
         if not conductor.sends_clock:
             self._metronome.stop_clock(now_ns)
         if cycle.quiet:
@@ -121,7 +119,7 @@ class Pipeline:
         if ended := self._keyboard.strike(time_ns, press):
             self._playlist.lift(ended, now)
         self._cycle.file_press(press)
-        self._listener.add(press, self._routes.part_of(channel, pitch))
+        self._listener.add(press, self._routes.part_of(channel, pitch), drum=channel in self._routes.drums)
         self._playlist.press(press, silent=channel in self._routes.chords_only)
         at_once = self._playlist.at_once
         if at_once:
@@ -142,6 +140,8 @@ class Pipeline:
         """Hear any message but a note."""
         now, setup, delay = self._now_at(time_ns), self._controls.setup, self._delay()
         gesture = self._keyboard.gesture(time_ns, now, data, track, thru=setup.thru and delay > 0)
+        if data[0] & 0xF0 == midi.CONTROL and data[1] == midi.SUSTAIN:
+            self._sustain.hear(data[0] & 0x0F, now, data[2] >= 64)
         if data[0] < midi.SYSEX and data[0] & 0x0F in self._routes.chords_only:
             return
         for copy in self._on_out_channels(gesture):
@@ -198,9 +198,6 @@ class Pipeline:
         self._playlist.step(now, self._orders())
         if closing:
             self._closed(closing, listener, delay)
-            if self._cycle.bar is None:
-                listener.listen(now, math.inf, self._cycle.quarter_seconds)
-                self._listener = self._new_listener()
             self.report()
 
     def beat(self, stamp_ns: int) -> None:
@@ -231,7 +228,13 @@ class Pipeline:
         return bool(self._keyboard.keys_down) or self._playlist.busy
 
     def _new_listener(self) -> Listener:
-        return Listener(self._general, self._source, len(self._controls.parts), self._keys)
+        return Listener(
+            self._general.rhythm_prior, len(self._controls.parts), self._sustain, self._cycle.quarter_seconds
+        )
+
+    def _renew_listener(self, now: float) -> None:
+        self._listener.listen(now, math.inf, self._controls.setup.key)
+        self._listener = self._new_listener()
 
     def _restylers(self) -> Sequence[Restyler]:
         return [self._restyler(self._source) for _ in range(self._listener.parts)]
@@ -263,10 +266,13 @@ class Pipeline:
         settle_until = self._playlist.due_quarters(now)
         if bar:
             settle_until = max(settle_until, now - bar.meter.bar_quarters / 2)
-        for flooded in self._listener.listen(now, settle_until, self._cycle.quarter_seconds):
+        for flooded in self._listener.listen(now, settle_until, self._controls.setup.key):
             self._journal.tell(
                 Notice(f"bar {flooded.number} has too many notes to restyle, so it passes unchanged")
             )
+
+        if self._listener.latest and self._listener.latest.tonality:
+            self._last_key = self._listener.latest.tonality.key
 
     def _turn_bar(self, time_ns: int, bar: InputBar) -> None:
         controls, playlist = self._controls, self._playlist
@@ -279,6 +285,8 @@ class Pipeline:
         if self.ending or self._conductor.state == "stopped":
             playlist.hasten(bar.end)
         following = self._cycle.turn(self.ahead_ns, busy=self._busy(), ending=self.ending)
+        if self._cycle.quiet and (self._listener.has_heard_notes or not following):
+            self._renew_listener(bar.end)  # the next note starts afresh
         if following:
             self._opened(following, bar.end)
         else:
@@ -287,13 +295,16 @@ class Pipeline:
     def _way(self) -> Way:
         controls = self._controls
         return Way(
-            controls.delay, controls.setup.mode == "trade", self._listener, self._conductor.state == "running"
+            controls.delay,
+            controls.setup.mode == "trade",
+            self._listener,
+            self._source,
+            self._conductor.state == "running",
         )
 
     def _pass_on_bar(self, bar: InputBar, pass_quarters: float | None = None) -> None:
-        if not self._listener.suits(self._source, len(self._controls.parts)):
-            self._listener.listen(bar.start, math.inf, self._cycle.quarter_seconds)
-            self._listener = self._new_listener()
+        if self._listener.parts != len(self._controls.parts):
+            self._renew_listener(bar.start)
         self._listener.open(bar)
         self._playlist.open(bar, self._way(), pass_quarters)
 

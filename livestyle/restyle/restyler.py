@@ -8,11 +8,13 @@ bar line, and a pause be left alone.
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from livestyle.harmony.tracker import Tonality
 from livestyle.models.preset import Preset
 from livestyle.models.style import General
 from livestyle.music.meter import BEAT_TICKS
 from livestyle.music.notes import Note
 from livestyle.restyle.articulation import Articulator, is_sounding
+from livestyle.restyle.key_tracker import Hearing
 from livestyle.restyle.line import GridNote, Step, count_before
 from livestyle.restyle.paper import PaperSearch
 from livestyle.restyle.span import Search, Span
@@ -44,6 +46,9 @@ class Restyler:
     def prepare(self, target: Target) -> None:
         """Do now what would otherwise delay the first span in this style."""
         self._source.prepare(target)
+
+    def hearing(self, tonality: Tonality) -> Hearing:
+        return self._source.hearing(tonality)
 
     def restart(self) -> None:
         """Forget the line so far, because the next span does not follow from it."""

@@ -7,13 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from livestyle.errors import LivestyleError
+from livestyle.harmony.tracker import Tonality
 from livestyle.models.choices import Choices, Method
 from livestyle.models.edit import Edits, FunctionModel, fit_edits
 from livestyle.models.preset import Preset
 from livestyle.models.style import General
 from livestyle.models.torus import MAX_COMPONENTS, Mixture, Torus
 from livestyle.music.key import SCALES, Key
-from livestyle.restyle.key_tracker import scale_of
+from livestyle.restyle.key_tracker import Hearing, scale_of
 from livestyle.restyle.target import Target
 
 _DIVERGENCE_POWER = 3
@@ -38,6 +39,12 @@ class Source(NamedTuple):
     @classmethod
     def of(cls, general: General, style: Preset | None) -> "Source":
         return cls(style.model.mixture, True) if style else cls(general.mixture, False)
+
+    def hearing(self, tonality: Tonality) -> Hearing:
+        """Return a key that has been heard, with the commonest of this style's sub-styles in its mode."""
+        key, components = tonality.key, self.mixture.components
+        merits = [(torus.minor == key.minor, torus.weight) for torus in components]
+        return Hearing(key, merits.index(max(merits)), tonality.certainty, tonality.home)
 
     def transfer(self, component: int, target: Target) -> Transfer:
         return transfer_for(self.mixture, self.paired, component, target.preset, target.chosen_method)

@@ -174,7 +174,7 @@ def test_stop_plays_out_and_continue_picks_up_where_it_was(pulses_while_stopped,
 
 def test_the_bar_lines_follow_a_loop_of_seven_beats():
     script = [(0, START), *pulses(0, 21), (3.49, song_position(0)), (6.99, song_position(0))]
-    stage = Stage().run(script + tune(range(60, 74), length=0.6) + note(3.375, 0.1, 90))
+    stage = Stage().run(script + tune(range(60, 74), length=0.35) + note(3.375, 0.1, 90))
     assert lines(stage)[:6] == [(0, 1), (2, 2), (3.5, 1), (5.5, 2), (7, 1), (9, 2)]
     assert stage.onsets == sorted([(5.375, 91), *((2 + i / 2, 61 + i) for i in range(14))])
 

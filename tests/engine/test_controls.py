@@ -100,7 +100,7 @@ def test_variation_steps_from_the_presets_seed_or_takes_the_one_given():
     controls, seeds = Controls(Setup(), [replace(BANK[0], choices=Choices(seed=7))]), []
     for value in (None, None, MAX_SEED, None):
         controls.apply(0, Command("variation", value), None)
-        seeds.append(controls.setup.seed)
+        seeds.append(controls.parts[0].seed)
     assert seeds == [8, 9, MAX_SEED, 0]
 
 

@@ -8,14 +8,14 @@ from livestyle.engine.setup import Command
 BARS = tune(range(60, 76, 2), step=2)  # one note a bar
 
 
-def test_instant_answers_at_once_in_pitch_alone():
+def test_instant_answers_at_once():
     stage = Stage(mode="instant", lead=0.036, click=True).run(note(0.49, 0.3, 60) + cc(0.99, 1, 5))
     assert [n for n in stage.notes if n.channel == 0] == [Heard(0.49, 0.79, 61)]
     assert stage.others == [(0.99, (0xB0, 1, 5))]
 
 
 def test_instant_switches_at_the_bar_line_and_leaves_a_left_hand_alone():
-    script = [*tune([72] * 5), *note(0.1, 0.2, 48), (0.7, Command("next"))]
+    script = [*tune([72] * 5), *note(0.01, 0.2, 48), (0.7, Command("next"))]
     assert [pitch for _, pitch in Stage(mode="instant").run(script).onsets] == [73, 48, 73, 73, 73, 79]
 
 

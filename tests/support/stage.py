@@ -8,7 +8,6 @@ from unittest import mock
 from livestyle.engine.engine import Engine
 from livestyle.engine.events import Message, Notice, Status
 from livestyle.engine.setup import DEFAULT_BINDINGS, Binding, Command, Setup
-from livestyle.files.config.presets import load_general
 from livestyle.models.choices import Choices
 from livestyle.models.preset import Preset
 from livestyle.music.meter import Meter
@@ -17,7 +16,7 @@ from livestyle.music.quantise import RhythmPrior
 from livestyle.restyle.restyler import Answer
 
 START_NS = 7_000_000_000_000  # far from zero, as a real clock is
-GENERAL = SimpleNamespace(rhythm_prior=RhythmPrior.untrained(), mixture=load_general().mixture)
+GENERAL = SimpleNamespace(rhythm_prior=RhythmPrior.untrained())
 # Every control within reach of a script. These are also the ones that release 0.1.0 bound by default.
 ACTIONS = ["style", "next", "previous", "amount", "bypass", "hold", "tap", "lock_key"]
 FULL_BINDINGS = (
@@ -71,7 +70,7 @@ class FakeRestyler:
 
     def restyle(self, span, target):
         line, end = span.bar_lines[:2]
-        ahead = bar_of(span, end, math.inf) if span.due_tick == end else None
+        ahead = bar_of(span, end, end + 48) if span.due_tick == end else None
         made = target.preset.model(bar_of(span, line, end), ahead)
         first = span.start_tick - line if span.start_tick > line else -math.inf
         last = span.due_tick - line if span.due_tick < end else math.inf
@@ -98,6 +97,9 @@ class FakeRestyler:
 
     def in_scale(self, pitch, span, target):
         return target.preset.model(Bar(0, Meter(), 0, (Note(pitch, 64, 0, None, 0),), (0,)), None)[0].pitch
+
+    def hearing(self, tonality):
+        return tonality
 
     def prepare(self, target):
         pass

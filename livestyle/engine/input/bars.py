@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from livestyle.harmony.tracker import Harmony
 from livestyle.music.meter import Meter
 from livestyle.music.notes import Bar
 from livestyle.music.presses import Press
-from livestyle.restyle.key_tracker import Hearing
 
 
 class Gesture(NamedTuple):
@@ -51,4 +51,4 @@ class Reading(NamedTuple):
     lines: tuple[Line, ...]  # one for each part
     accompaniment: tuple[Press, ...]
     untouched: tuple[Press, ...]  # key switches, and floods of notes
-    hearing: Hearing | None
+    harmony: tuple[Harmony, ...] = ()  # for each beat that has begun; the last stands for any later ones

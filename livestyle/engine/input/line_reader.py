@@ -67,7 +67,8 @@ class LineReader:
     def read(self, bars: Sequence[InputBar], quarter_seconds: Sequence[float]) -> list[Sorted]:
         """Return the melody of each bar that is not settled yet."""
         found, quantiser, roles, changed = [], self._quantiser, self._roles, False
-        for number, (bar, seconds) in enumerate(zip(bars, quarter_seconds, strict=True), self._number):
+        number = self._number
+        for bar, seconds in zip(bars, quarter_seconds, strict=True):
             taken = [(press, roles[press]) for press in bar.presses if press in roles]
             melody = tuple([press for press, role in taken if role == Role.MELODY])
             flooded = len(melody) > MAX_MELODY_NOTES or not self._overflow.isdisjoint(bar.presses)
@@ -85,6 +86,7 @@ class LineReader:
                 grid = _quantised(quantiser, number, bar, seconds, melody)
             line = Line(melody, grid, tuple(copies))
             self._read[bar] = line, quantiser
+            number += bool(number or melody)
             found.append(Sorted(line, [press for press, role in taken if role == Role.NEITHER], flooded))
         return found
 

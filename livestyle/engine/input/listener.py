@@ -1,20 +1,20 @@
-"""Makes sense of the input: which notes are each part's melody, their rhythm, and the key.
+"""Makes sense of the input: which notes are each part's melody, their rhythm, and the chords and the key.
 
 It follows the same rule as the restyler. The latest bars are read again as more is heard, and what is
 old enough, or is about to be played back, is settled.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from weakref import WeakKeyDictionary
 
 from livestyle.engine.input.bars import InputBar, Reading
-from livestyle.engine.input.line_reader import LineReader
-from livestyle.models.preset import Preset
-from livestyle.models.style import General
+from livestyle.engine.input.harmony_reader import HarmonyReader, Voiced
+from livestyle.engine.input.line_reader import LineReader, Sorted
+from livestyle.engine.input.pedals import Sustain
+from livestyle.harmony.tracker import Harmony
 from livestyle.music.key import Key
 from livestyle.music.presses import Press
-from livestyle.restyle.key_tracker import KeyTracker
-from livestyle.restyle.line import played_notes
+from livestyle.music.quantise import RhythmPrior
 
 _SAME_QUARTERS = 1e-6
 
@@ -22,72 +22,79 @@ _SAME_QUARTERS = 1e-6
 class Listener:
     """Hears one run of bars, from a first note to a long silence."""
 
-    def __init__(self, general: General, source: Preset | None, parts: int, keys: KeyTracker) -> None:
-        self._readers = [LineReader(general.rhythm_prior) for _ in range(parts)]
-        self._keys, self._source = keys, source
+    def __init__(
+        self, prior: RhythmPrior, parts: int, sustain: Sustain, quarter_seconds: Callable[[InputBar], float]
+    ) -> None:
+        self._readers = [LineReader(prior) for _ in range(parts)]
+        self._harmony, self._quarter_seconds = HarmonyReader(sustain), quarter_seconds
         self._bars: list[InputBar] = []  # those that are not settled
         self._readings: WeakKeyDictionary[InputBar, Reading] = WeakKeyDictionary()
-        self._keyed: InputBar | None = None
-        self._origin = 0
-        self._hearing = keys.hearing()
+        self._drums: set[int] = set()  # channels
+        self.sustain = sustain
+        self.latest: Harmony | None = None
+        self.has_heard_notes = False
 
     @property
     def parts(self) -> int:
         return len(self._readers)
 
-    @property
-    def key(self) -> Key | None:
-        return self._hearing.key if self._hearing else None
-
-    def suits(self, source: Preset | None, parts: int) -> bool:
-        return source is self._source and parts == self.parts
-
-    def lock_key(self, key: Key | None) -> None:
-        self._keys.locked = key
-        self._hearing = self._keys.hearing()
-
     def open(self, bar: InputBar) -> None:
         if not self._bars or self._bars[-1] is not bar:
             self._bars.append(bar)
 
-    def add(self, press: Press, part: int | None) -> None:
+    def add(self, press: Press, part: int | None, *, drum: bool) -> None:
         """Hear a press that is in one of the open bars."""
+        self.has_heard_notes = True
         if part is not None and part < len(self._readers):
             self._readers[part].add(press)
+        elif drum:
+            self._drums.add(press.channel)
+
+    def is_drum(self, press: Press) -> bool:
+        return press.channel in self._drums
 
     def reading(self, bar: InputBar) -> Reading:
         """Return what was made of a bar when `listen` was last called."""
-        return self._readings[bar]._replace(hearing=self._hearing)
+        return self._readings[bar]
 
-    def listen(
-        self, now: float, settle_until: float, quarter_seconds: Callable[[InputBar], float]
-    ) -> list[InputBar]:
+    def listen(self, now: float, settle_until: float, locked: Key | None) -> list[InputBar]:
         """Bring the readings up to date. Returns the bars that have too many notes to restyle."""
         if not (bars := self._bars):
             return []
-        seconds = [quarter_seconds(bar) for bar in bars]
+        seconds = [self._quarter_seconds(bar) for bar in bars]
         for reader in self._readers:
             reader.sort(now, seconds[-1], settle_until)
-        flooded = []
-        for bar, *parts in zip(bars, *[reader.read(bars, seconds) for reader in self._readers], strict=True):
-            lines = tuple([part.line for part in parts])
-            untouched = tuple([press for part in parts for press in part.untouched])
-            others: tuple[Press, ...] = ()
-            if len(lines[0].presses) < len(bar.presses):
-                taken = {*untouched, *[p for line in lines for p in line.presses]}
-                taken.update([copy for line in lines for copy, _ in line.copies])
-                others = tuple([press for press in bar.presses if press not in taken])
-            self._readings[bar] = Reading(lines, others, untouched, None)
-            if any(part.flooded for part in parts):
-                flooded.append(bar)
-        if len(bars) > 1 and bars[-2] is not self._keyed:
-            self._keyed, grid = bars[-2], self._readings[bars[-2]].lines[0].grid
-            self._keys.hear(played_notes(grid, self._origin, self._origin))
-            self._origin += grid.meter.bar_ticks
-            self._hearing = self._keys.hearing()
+        by_bar = list(zip(*[reader.read(bars, seconds) for reader in self._readers], strict=True))
+        readings = [_reading(bar, parts) for bar, parts in zip(bars, by_bar, strict=True)]
+        voiced = [self._voiced(bar, reading) for bar, reading in zip(bars, readings, strict=True)]
+        harmonies = self._harmony.read(voiced, now, settle_until, locked)
+        for bar, reading, beats in zip(bars, readings, harmonies, strict=True):
+            self.latest = beats[-1] if beats else self.latest
+            self._readings[bar] = Reading(
+                *reading[:3], beats or (() if self.latest is None else (self.latest,))
+            )
+        flooded = [bar for bar, parts in zip(bars, by_bar, strict=True) for part in parts if part.flooded]
         # The open bar stays, and so does one that a late note could still join.
         while len(bars) > 1 and bars[0].end <= min(settle_until, now) + _SAME_QUARTERS:
-            settled = bars.pop(0)
+            self._harmony.settle(voiced.pop(0), len(harmonies.pop(0)))
             for reader in self._readers:
-                reader.settle(settled)
+                reader.settle(bars[0])
+            del bars[0]
         return flooded
+
+    def _voiced(self, bar: InputBar, reading: Reading) -> Voiced:
+        melody = [press for line in reading.lines for press in line.presses]
+        return Voiced(
+            bar, melody, [press for press in reading.accompaniment if press.channel not in self._drums]
+        )
+
+
+def _reading(bar: InputBar, parts: Sequence[Sorted]) -> Reading:
+    """Return the reading of a bar but for its harmony. What no part has taken is accompaniment."""
+    lines = tuple([part.line for part in parts])
+    if len(lines[0].presses) == len(bar.presses):
+        return Reading(lines, (), ())
+    untouched = tuple([press for part in parts for press in part.untouched])
+    taken = {*untouched, *[press for line in lines for press in line.presses]}
+    taken.update([copy for line in lines for copy, _ in line.copies])
+    return Reading(lines, tuple([press for press in bar.presses if press not in taken]), untouched)

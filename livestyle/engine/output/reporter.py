@@ -1,6 +1,7 @@
 """Writes the `status` and `bar` events, with the style that the detector hears."""
 
 from collections.abc import Sequence
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from livestyle.engine.controls.controls import Controls
@@ -8,6 +9,7 @@ from livestyle.engine.events import BarClosed, ClockState, Notice, PartStatus, S
 from livestyle.engine.input.bars import InputBar, Reading
 from livestyle.engine.output.journal import Journal
 from livestyle.engine.time.conductor import Conductor
+from livestyle.harmony.tracker import Harmony
 from livestyle.models.preset import Preset
 from livestyle.models.style import General
 from livestyle.music.key import Key
@@ -109,6 +111,13 @@ class Reporter:
                 bpm=round(bpm_at(quarter_seconds * SECOND_NS, bar.meter), 1),
                 quarters=bar.start,
                 length_quarters=bar.end - bar.start,
+                chords=_chord_names(reading.harmony) if reading else (),
                 styles=tuple([target.preset.name for target in targets]),
             )
         )
+
+
+def _chord_names(beats: Sequence[Harmony]) -> tuple[str, ...]:
+    """Return the chords that were played. Those that a bare melody only implies are left out."""
+    chords = [beat.backing.chord for beat in beats if beat.backing.chord and beat.backing.pitch_class_bits]
+    return tuple([str(chord) for chord, _ in groupby(chords)])

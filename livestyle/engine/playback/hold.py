@@ -2,12 +2,13 @@
 
 import math
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 from livestyle.engine import midi
 from livestyle.engine.input.bars import InputBar, Line, Reading
+from livestyle.engine.input.listener import Listener
 from livestyle.engine.playback.playback import Playback, Stage
 from livestyle.engine.playback.view import View
 from livestyle.engine.time.delay import ONE_BAR
@@ -23,11 +24,10 @@ class HeldLoop(Playback):
         stage: Stage,
         restylers: Sequence[Restyler],
         bars: Sequence[InputBar],
-        reading: Callable[[InputBar], Reading],
+        listener: Listener,
         first_line: float,
     ) -> None:
-        super().__init__(stage, ONE_BAR, restylers, self._copied_reading)
-        self._original_reading = reading
+        super().__init__(stage, ONE_BAR, restylers, listener)
         self._loop, self._loop_end = deque(bars), bars[-1].end
         self._copies: WeakKeyDictionary[InputBar, tuple[InputBar, dict[Press, Press]]] = WeakKeyDictionary()
         self.addresses = {midi.address(gesture.data) for bar in bars for gesture in bar.gestures}
@@ -81,9 +81,9 @@ class HeldLoop(Playback):
         self._gestures += [gesture._replace(quarters=gesture.quarters + shift) for gesture in bar.gestures]
         self.add(copy)
 
-    def _copied_reading(self, copy: InputBar) -> Reading:
-        bar, copied = self._copies[copy]
-        reading = self._original_reading(bar)
+    def _reading(self, bar: InputBar) -> Reading:
+        original, copied = self._copies[bar]
+        reading = self._listener.reading(original)
 
         def each(presses: Sequence[Press]) -> tuple[Press, ...]:
             return tuple([copied[press] for press in presses if press in copied])

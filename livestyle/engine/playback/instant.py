@@ -65,7 +65,7 @@ class InstantPlayback(Playback):
         plain_parts = []
         for part, assignment in zip(self._parts, orders.parts, strict=False):
             try:
-                if assignment.target.licence.changes_anything and view.bars[0].reading.hearing:
+                if assignment.target.licence.changes_anything:
                     self._take(part.answer_now(view, assignment, now))
                     continue
             except Exception as error:

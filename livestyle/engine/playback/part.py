@@ -8,8 +8,8 @@ from livestyle.engine.input.bars import Gesture
 from livestyle.engine.output.queue import OutputNote, OutputQueue
 from livestyle.engine.playback.alignment import Alignment
 from livestyle.engine.playback.grid import Grid, Heard
+from livestyle.engine.playback.spans import span_of
 from livestyle.engine.playback.view import Assignment, View
-from livestyle.music.chords import Backing
 from livestyle.music.notes import Note
 from livestyle.music.presses import Press
 from livestyle.restyle.restyler import Answer, Restyler
@@ -70,22 +70,7 @@ class Part:
         return self._alignment.moved(times)
 
     def _span(self, view: View, heard: Heard) -> Span:
-        placed, ticks = view.bars[0], len(heard.places)
-        hearing = placed.reading.hearing
-        assert hearing  # whoever calls has seen to it
-        return Span(
-            view.start_tick,
-            view.due_tick,
-            view.heard_tick,
-            heard.bar_lines,
-            heard.places,
-            heard.played,
-            hearing,
-            [Backing()] * ticks,
-            [False] * ticks,
-            [False] * ticks,
-            view.quarter_seconds / placed.bar.meter.quarter_ticks,
-        )
+        return span_of(view, heard, self._grid.press(heard.played[-1].note).channel, self._restyler.hearing)
 
     def _find_copies(self, view: View) -> list[tuple[Press, Press]]:
         copies = [

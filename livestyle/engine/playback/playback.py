@@ -13,6 +13,7 @@ from typing import NamedTuple
 from livestyle.engine import midi
 from livestyle.engine.events import Notice
 from livestyle.engine.input.bars import Gesture, InputBar, Reading
+from livestyle.engine.input.listener import Listener
 from livestyle.engine.output.queue import OutputQueue, Passing
 from livestyle.engine.playback.accompanist import Accompanist
 from livestyle.engine.playback.part import Part
@@ -40,10 +41,10 @@ class Playback:
         stage: Stage,
         delay: Delay | float,
         restylers: Sequence[Restyler],
-        reading: Callable[[InputBar], Reading],
+        listener: Listener,
     ) -> None:
         """A delay that is a number is in quarters. It is infinite while the length of a loop is not known."""
-        self._stage, self._delay, self._reading = stage, delay, reading
+        self._stage, self._delay, self._listener = stage, delay, listener
         self._parts = self._make_parts(restylers)
         self._accompanist = Accompanist(stage.queue)
         self._bars: deque[InputBar] = deque()  # the first is being answered
@@ -142,7 +143,7 @@ class Playback:
         plain_parts = []
         for part, assignment in zip(self._parts, orders.parts, strict=False):
             try:
-                if assignment.target.licence.changes_anything and view.bars[0].reading.hearing:
+                if assignment.target.licence.changes_anything:
                     self._take(part.answer(view, assignment))
                     continue
             except Exception as error:  # whatever goes wrong in a model, the music goes on
@@ -208,7 +209,11 @@ class Playback:
             self._lag(bar),
             self._stage.quarter_seconds(bar),
             self._answered,
+            self._listener,
         )
+
+    def _reading(self, bar: InputBar) -> Reading:
+        return self._listener.reading(bar)
 
     def _leave_bar(self) -> None:
         bar = self._bars.popleft()

@@ -19,6 +19,7 @@ from livestyle.engine.playback.trade import Turns
 from livestyle.engine.playback.view import Orders
 from livestyle.engine.setup import MAX_BARS
 from livestyle.engine.time.delay import LOOP, NONE, Delay
+from livestyle.models.preset import Preset
 from livestyle.music.meter import Meter
 from livestyle.music.presses import Press
 from livestyle.restyle.restyler import Restyler
@@ -33,6 +34,7 @@ class Way(NamedTuple):
     delay: Delay
     trading: bool
     listener: Listener
+    source: Preset | None
     clocked: bool = False  # a transport is running, which can tell the length of its loop
 
 
@@ -79,7 +81,7 @@ class Playlist:
     def open(self, bar: InputBar | None, way: Way, pass_quarters: float | None = None) -> None:
         """Take the bar that is now open, which may be the same as before. None says that the bars stop."""
         old, current = self._bar, self._current
-        if way.delay != LOOP or (self._way and self._way[:3] == way[:3] and self._way.clocked):
+        if way.delay != LOOP or (self._way and self._way[:4] == way[:4] and self._way.clocked):
             way = way._replace(clocked=way.delay == LOOP)
         renew = bar is None or way != self._way
         if pass_quarters and abs(pass_quarters - self._pass_quarters) > SAME_QUARTERS:
@@ -119,7 +121,9 @@ class Playlist:
         if self._held and bars is None:
             line = self._held.release()
             for address in self._held.addresses & controllers.keys():  # the loop may have left a pedal down
-                self._stage.queue.put_in_order(line, Passing(controllers[address], line - bar.start if bar else 0))
+                self._stage.queue.put_in_order(
+                    line, Passing(controllers[address], line - bar.start if bar else 0)
+                )
             self._held = None
         elif bars and not self._held and bar and current and way:
             played = [each for each in self._recent if each.end > each.start]
@@ -131,7 +135,7 @@ class Playlist:
                 late = current.delay(bar) % bar.meter.bar_quarters
                 first_line = max(last_end, bar.end + late)
                 self._held = HeldLoop(
-                    self._stage, self._restylers(), played[-bars:], way.listener.reading, first_line
+                    self._stage, self._restylers(), played[-bars:], way.listener, first_line
                 )
                 self._playbacks.append(self._held)
         self._plan()
@@ -202,10 +206,10 @@ class Playlist:
         elif way.delay == LOOP:
             delay = _UNCLOCKED_LOOP
             if not self._stage.in_place:
-                text = "no transport is running, so the loop is taken to be 4 bars; for others give --delay 8bars"
+                text = "with no transport running the loop is 4 bars; for another length give --delay 8bars"
                 self._stage.tell(Notice(text, "info"))
         kind = InstantPlayback if way.delay == NONE else Playback
-        self._playbacks.append(kind(self._stage, delay, self._restylers(), way.listener.reading))
+        self._playbacks.append(kind(self._stage, delay, self._restylers(), way.listener))
         self._turns, self._first_line = Turns(way.delay.number) if way.trading else None, bar.start
         return self._playbacks[-1]
 

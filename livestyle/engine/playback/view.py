@@ -5,9 +5,15 @@ from typing import NamedTuple
 
 from livestyle.engine.input.bars import InputBar, Reading
 from livestyle.engine.input.line_reader import ticks_into
+from livestyle.engine.input.listener import Listener
 from livestyle.engine.setup import Accompaniment
+from livestyle.harmony.tracker import Harmony
+from livestyle.music.chords import Backing
+from livestyle.music.meter import BEAT_TICKS
 from livestyle.music.presses import Press
 from livestyle.restyle.target import Target
+
+_SILENCE = Harmony(Backing(), None)
 
 
 class Assignment(NamedTuple):
@@ -46,12 +52,21 @@ class View(NamedTuple):
     delay: float  # how much later it lines up, which differs only for a loop
     quarter_seconds: float
     answered: set[Press]  # these have been dealt with, or are to stay silent
+    listener: Listener
 
     def ticks(self, quarters: float) -> float:
         for placed in self.bars:
             if quarters < placed.bar.end:
                 break
         return placed.line_tick + ticks_into(placed.bar, quarters)
+
+    def harmony(self, ticks: float) -> Harmony:
+        """Return the harmony of the beat that a tick falls in, or of the last that has been heard."""
+        for placed in self.bars:
+            if ticks < placed.end_tick:
+                break
+        beats = placed.reading.harmony or (_SILENCE,)
+        return beats[min(max(int(ticks - placed.line_tick) // BEAT_TICKS, 0), len(beats) - 1)]
 
     def quarters(self, ticks: float) -> float:
         for placed in self.bars:
