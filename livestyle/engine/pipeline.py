@@ -248,7 +248,9 @@ class Pipeline:
         return Orders(tuple(parts), controls.setup.accompaniment)
 
     def _on_out_channels(self, gesture: Gesture) -> list[Gesture]:
-        """Return a gesture as it is sent: a part that moves to another channel takes its controllers along."""
+        """Return a gesture as it is sent: a part that moves to another channel takes its controllers
+        along.
+        """
         data, channel = gesture.data, gesture.data[0] & 0x0F
         if data[0] >= midi.SYSEX or gesture.press:
             return [gesture]

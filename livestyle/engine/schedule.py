@@ -48,7 +48,10 @@ class Schedule:
         self._queue.send_prompt(time_ns, self._pipeline.now)
 
     def _next(self) -> tuple[int, Callable[[], None]] | None:
-        """Return the next job with its time. At equal times a decision goes first, then a beat, then a message."""
+        """Return the next job with its time.
+
+        At equal times a decision goes first, then a beat, then a message.
+        """
         pipeline, time_ns = self._pipeline, self._conductor.timeline.time_ns
         delayed, prompt = self._queue.next_quarters
         jobs: list[tuple[int, Callable[[], None]]] = []
@@ -89,7 +92,9 @@ class Schedule:
 
 
 class InPlaceSchedule(Schedule):
-    """Stamps the output with the delay taken out, so in the past, and hands it over as soon as it is final."""
+    """Stamps the output with the delay taken out, so in the past, and hands it over as soon as it is
+    final.
+    """
 
     def run(self, until_ns: int) -> None:
         pipeline, timeline = self._pipeline, self._conductor.timeline

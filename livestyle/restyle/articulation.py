@@ -19,7 +19,9 @@ _ORNAMENT_TOUCH = 0.88  # an added note off the beat is a little lighter than it
 
 
 def is_sounding(note: Note, tick: int) -> bool:
-    """Return whether a note that began before `tick` has not ended by then, so that its end may still move."""
+    """Return whether a note that began before `tick` has not ended by then, so that its end may still
+    move.
+    """
     return note.end_ticks is None or note.end_ticks >= tick
 
 
@@ -63,7 +65,9 @@ class Articulator:
         return ended, notes
 
     def _ended(self, step: Step, note: Note, next_onset: float | None) -> Note:
-        """Return the note with its end, and with the played note that it takes its channel or release from."""
+        """Return the note with its end, and with the played note that it takes its channel or release
+        from.
+        """
         index = self._index(step.tick if step.match is None else step.match)
         last_tick = max(self._span.bar_lines[1] - 1, step.tick + _MERGE_TICKS)
         last = self._last_merged(index, last_tick if next_onset is None else next_onset - 3)

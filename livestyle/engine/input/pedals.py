@@ -24,7 +24,10 @@ class Sustain:
         return channel & 0x0F in self._times
 
     def down_until(self, channel: int, quarters: float) -> float:
-        """Return when the pedal next came up, if it was down at this time. Otherwise return the time itself."""
+        """Return when the pedal next came up, if it was down at this time.
+
+        Otherwise return the time itself.
+        """
         for down, up in reversed(self._times.get(channel & 0x0F, ())):
             if down <= quarters:
                 return max(up, quarters)

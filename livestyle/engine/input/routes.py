@@ -31,7 +31,10 @@ class Routes(NamedTuple):
         return cls(parts, drums, chords_only)
 
     def part_of(self, channel: int, pitch: int = 127) -> int | None:
-        """Return the part that takes this note. Where parts share a channel, the highest split below it wins."""
+        """Return the part that takes this note.
+
+        Where parts share a channel, the highest split below it wins.
+        """
         found, found_key = None, -1
         for number, (channels, lowest_key) in enumerate(self.parts):
             if channel in channels and found_key < lowest_key <= pitch:

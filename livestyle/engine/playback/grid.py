@@ -34,7 +34,10 @@ class Grid:
         return self._presses[note.source]
 
     def hear(self, view: View) -> Heard | None:
-        """Return what has been played up to the end of a span. None if nothing has been, in a bar that is due."""
+        """Return what has been played up to the end of a span.
+
+        None if nothing has been, in a bar that is due.
+        """
         if self._first_bar is None:
             if view.answered.issuperset(view.bars[0].reading.lines[self._part].presses):
                 return None
@@ -67,7 +70,9 @@ class Grid:
         return Heard(played, places, bar_lines) if played else None
 
     def settle(self, played: Sequence[GridNote], until_tick: int, line_tick: int) -> list[Press]:
-        """Fix the notes before `until_tick`, forget those long before `line_tick`, and return the new ones."""
+        """Fix the notes before `until_tick`, forget those long before `line_tick`, and return the new
+        ones.
+        """
         count = max(count_before(played, until_tick), len(self._settled))
         new = [
             self._presses[note.source]

@@ -112,7 +112,9 @@ class InstantPart(Part):
         self._wake_at(view, max(answer.next_tick or tick + BEAT_TICKS // 2, self._free_tick))
 
     def _wake_at(self, view: View, tick: int) -> None:
-        """On a beat the player may be about to strike, so a figure waits there for as long as they tend to."""
+        """On a beat the player may be about to strike, so a figure waits there for as long as they tend
+        to.
+        """
         self._next_tick, self.next_quarters = tick, math.inf
         if self._key and self._key.end is None:
             wait = _TIE_QUARTERS
@@ -121,7 +123,10 @@ class InstantPart(Part):
             self.next_quarters = view.quarters(tick) + wait
 
     def _sound(self, view: View, note: Note, start: float, assignment: Assignment) -> None:
-        """Start a note. It cuts the last one, unless that is another key's own note, which ends with its key."""
+        """Start a note.
+
+        It cuts the last one, unless that is another key's own note, which ends with its key.
+        """
         press = self._grid.press(note)
         for each in self._last:
             if each.note.end is None and each.press is not press and not each.note.changed:

@@ -54,7 +54,10 @@ class Part:
         return self._settle(view, heard, answer, copies)
 
     def interrupt(self) -> list[Ringing]:
-        """Forget the line, since the next span does not follow from it. Returns the notes that have no end."""
+        """Forget the line, since the next span does not follow from it.
+
+        Returns the notes that have no end.
+        """
         ringing = [each for each in self._last if each.note.end is None]
         self._restyler.restart()
         self._grid, self._last, self._copies = Grid(self.number), [], {}

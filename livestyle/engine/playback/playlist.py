@@ -186,7 +186,10 @@ class Playlist:
         self._plan()
 
     def panic(self, now: float) -> None:
-        """Answer nothing that has been played so far. The gestures go to the queue, which keeps what matters."""
+        """Answer nothing that has been played so far.
+
+        The gestures go to the queue, which keeps what matters.
+        """
         for playback in self._playbacks:
             playback.hasten(now)
             playback.close()
