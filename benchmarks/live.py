@@ -6,6 +6,7 @@ One outside client plays the same frames into all three and listens to all three
 reel to restyle meanwhile; the notes that are timed are drums, which it delays unchanged.
 """
 
+import importlib.util
 import os
 import pty
 import random
@@ -27,6 +28,7 @@ from websockets.sync.client import connect
 
 from benchmarks.timing import Comparison, median_seconds
 from livestyle.music.tunes import REEL
+from tests.support import link_peer
 from tests.support.jack import (
     PERIOD,
     RATE,
@@ -206,6 +208,32 @@ def _costs(env: Env, backend: str, folder: Path) -> Iterator[Comparison]:
         )
 
 
+def _parts(env: Env, folder: Path) -> Iterator[Comparison]:
+    """Eight reels at once, each in its own style, with the drums to time."""
+    styles = ("jig", "jazz", "pop", "chorale", "blues", "ragtime", "hornpipe", "classical")
+    parts = [f"{{in-channels: {number}, style: {style}}}" for number, style in enumerate(styles, 1)]
+    (rig := folder / "parts.yaml").write_text(f"accompaniment: keep\nparts: [{', '.join(parts)}]")
+    band = [(at, bytes([data[0] | channel, *data[1:]])) for channel in range(8) for at, data in MELODY]
+    with Livestyle(env, "--config", rig, "--bpm", BPM) as daemon:
+        processes = psutil.Process(daemon.process.pid), daemon.worker
+        seconds = (BARS + 1.2) * DELAY_SECONDS
+        with Player(env, band + DRUMS, ["livestyle:in"], ["livestyle:out"], seconds=seconds) as player:
+            before = sum(sum(process.cpu_times()[:2]) for process in processes)
+            heard = player.finish()
+            cpu_seconds = sum(sum(process.cpu_times()[:2]) for process in processes) - before
+    worst_ms = max(_errors_ms(heard, DELAY_SECONDS)[-1], FRAME_MS)
+    yield Comparison("jack, eight parts: worst error, or one frame", worst_ms, "one frame", FRAME_MS, "ms")
+    percent = 100 * cpu_seconds / (BARS * DELAY_SECONDS)
+    yield Comparison("jack, eight parts: share of a core", percent, "the budget", 20, "%")
+
+
+def _link() -> Iterator[Comparison]:
+    if importlib.util.find_spec("link"):
+        worst_ms = max(map(abs, link_peer.measure("jack", bars=6)["errors_ms"]))
+        what = "jack, Link: worst bar line, through a change of tempo"
+        yield Comparison(what, worst_ms, "the budget", 1, "ms")
+
+
 def compare() -> Iterator[Comparison]:
     if not shutil.which("jackd"):
         print("The live benchmark needs jackd.", file=sys.stderr)
@@ -215,6 +243,8 @@ def compare() -> Iterator[Comparison]:
         for backend in BACKENDS:
             yield from _costs(env, backend, folder)
         yield from _instant(env)
+        yield from _parts(env, folder)
+        yield from _link()
         with ExitStack() as stack:
             peers = {"mido and sleep": ("plain-in:in", "plain-out:out")}
             command = [sys.executable, "-m", "benchmarks.plain_delay", str(DELAY_SECONDS)]

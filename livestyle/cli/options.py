@@ -6,11 +6,13 @@ from typing import Any, get_args
 
 import click
 
-from livestyle.engine.setup import RANGES
+from livestyle.engine.setup import RANGES, WORDS, Setup
+from livestyle.engine.time.delay import ONE_BAR, Delay
 from livestyle.errors import LivestyleError
 from livestyle.models.choices import Method
 from livestyle.music.key import Key
 from livestyle.music.meter import Meter
+from livestyle.music.pitch import parse_pitch
 
 
 class Number(click.FloatRange):
@@ -26,17 +28,17 @@ class Number(click.FloatRange):
 
 
 class Parsed(click.types.StringParamType):
-    """A value read by a function that raises `LivestyleError`. The word `auto` gives None."""
+    """A value read by a function that raises `LivestyleError`. The word `auto` gives `auto`."""
 
-    def __init__(self, name: str, parse: Callable[[str], object]) -> None:
+    def __init__(self, name: str, parse: Callable[[str], object], auto: object = None) -> None:
         self.name = name
-        self._parse = parse
+        self._parse, self._auto = parse, auto
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         if not isinstance(value, str):
             return value
         try:
-            return None if value.strip().lower() == "auto" else self._parse(value)
+            return self._auto if value.strip().lower() == "auto" else self._parse(value)
         except LivestyleError as error:
             self.fail(str(error), param, ctx)
 
@@ -85,6 +87,25 @@ force_option = click.option(
     "--force",
     is_flag=True,
     help="Also replace files whose names livestyle chose, unless read-only.",
+)
+delay_option = click.option(
+    "--delay",
+    type=Parsed("delay", Delay.parse, auto=ONE_BAR),
+    default=str(ONE_BAR),
+    help="How late the answer comes: 0, whole beats or bars like 2beats or 4bars, or loop. Default: 1bar.",
+)
+accompaniment_option = click.option(
+    "--accompaniment",
+    type=click.Choice(WORDS["accompaniment"], case_sensitive=False),
+    default=Setup().accompaniment,
+    help="Move the other notes into the melody's feel and mode, keep them as they are, or leave them out.",
+    show_default=True,
+)
+split_option = click.option(
+    "--split",
+    type=Parsed("key", parse_pitch, auto=0),
+    default=0,
+    help="The lowest key of the melody, like C4 or 60. Default: found by listening.",
 )
 output_option = click.option(
     "-o",

@@ -81,7 +81,16 @@ def _print_event(line_of: Callable[[Event | Ready], str | None], event: Event | 
     metavar="MS",
     help="Play this much earlier, to make up for a slow synthesiser.",
 )
-@click.option("--mode", type=_choice("mode"), help="A bar late; pitch only, at once; or taking turns.")
+@click.option("--mode", type=_choice("mode"), help="Answer after --delay, at once, or in turns.")
+@options.delay_option
+@options.accompaniment_option
+@options.split_option
+@click.option(
+    "--chord-channel",
+    type=options.setting("chord_channel"),
+    metavar="N",
+    help="Listen to this channel for chords, and do not play it back.",
+)
 @click.option("--thru/--no-thru", help="Also send what you play, at once.")
 @options.amount_option
 @options.method_option

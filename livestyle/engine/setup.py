@@ -147,6 +147,10 @@ class Setup:
         _check_fields(self)
         if len(self.parts) > MAX_PARTS:
             raise LivestyleError(f"there are {len(self.parts)} parts, and {MAX_PARTS} is the most")
+        if any(part.in_channels == (self.chord_channel,) for part in self.parts or (self,)):
+            raise LivestyleError(
+                f"channel {self.chord_channel} cannot be both a melody's and only for chords"
+            )
 
     @property
     def all_parts(self) -> tuple[PartSetup, ...]:

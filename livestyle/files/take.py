@@ -1,13 +1,15 @@
 """A take: what was played and what came back, on the same bars, saved as it grows."""
 
 import tempfile
-from collections.abc import Iterable
-from itertools import count
+from collections.abc import Iterable, Sequence
+from itertools import count, groupby
 from pathlib import Path
 from typing import Self
 
 from livestyle.engine.events import TakeBar
+from livestyle.engine.midi import SYSEX
 from livestyle.engine.output.sounding import Sounding
+from livestyle.engine.setup import PartSetup
 from livestyle.errors import LivestyleError
 from livestyle.files.atomic import write_whole
 from livestyle.files.formats.midi import (
@@ -35,6 +37,15 @@ def _claim(path: Path) -> Path:
             return free
         except FileExistsError:
             free = path.with_stem(f"{path.stem}-{next(numbers)}")
+
+
+def _track_names(parts: Sequence[PartSetup]) -> dict[int, str]:
+    """The track for each channel, from 0, that a part plays on. Parts on one channel share a track."""
+    names: dict[int, list[str]] = {}
+    for number, part in enumerate(parts, 1):
+        for channel in [part.out_channel] if part.out_channel else part.in_channels:
+            names.setdefault(channel - 1, []).append(part.name or f"part {number}")
+    return {channel: f"Restyled {', '.join(sharing)}" for channel, sharing in names.items()}
 
 
 class _Track:
@@ -69,25 +80,34 @@ class TakeFile:
             raise LivestyleError(
                 f"cannot record to {path} ({error.filename}: {error.strerror}); choose another folder"
             ) from None
-        self._tracks = _Track("livestyle"), _Track("Played"), _Track("Restyled")
+        self._tracks = {name: _Track(name) for name in ("livestyle", "Played", "Restyled")}
+        self._track_names: dict[int, str] = {}  # for each channel of the output
         self._marks = b"", b""  # the meter and tempo in force
         self._end_pulse = 0
         self._unsaved = self._failing = False
         self._write(self.path)
 
-    def add(self, bars: Iterable[TakeBar]) -> None:
-        conductor, played, restyled = self._tracks
+    def add(self, bars: Iterable[TakeBar], parts: Sequence[PartSetup] = ()) -> None:
+        """Each of `parts` gets a track for all that goes out on its channels, pedals and bends included."""
+        conductor, played = self._tracks["livestyle"], self._tracks["Played"]
+        if parts and not self._track_names and not self._tracks["Restyled"].sounding.had_notes:
+            self._track_names = _track_names(parts)  # only once, so that no note is split between tracks
+            self._tracks |= {name: _Track(name) for name in self._track_names.values()}
         for bar in bars:
             marks = meter_message(bar.meter), tempo_message(bar.quarter_seconds)
             start = _pulse(bar.start_quarters)
             conductor.add((start, mark) for mark in marks if mark not in self._marks)
             played.add((_pulse(quarters), message) for quarters, message in bar.played)
-            restyled.add((_pulse(quarters), message) for quarters, message in bar.restyled)
+            for name, events in groupby(bar.restyled, lambda event: self._track_name(event[1])):
+                self._tracks[name].add((_pulse(quarters), message) for quarters, message in events)
             self._unsaved = True
             self._marks, self._end_pulse = marks, start + _pulse(bar.meter.bar_quarters)
 
+    def _track_name(self, message: bytes) -> str:
+        return self._track_names.get(message[0] & 0x0F, "Restyled") if message[0] < SYSEX else "Restyled"
+
     def _write(self, path: Path) -> None:
-        tracks = [track.ended(self._end_pulse) for track in self._tracks]
+        tracks = [track.ended(self._end_pulse) for track in self._tracks.values()]
         write_whole(path, file_bytes(tracks, QUARTER_PULSES), durable=True)
         self._unsaved = False
 
@@ -106,7 +126,7 @@ class TakeFile:
 
     @property
     def has_notes(self) -> bool:
-        return any(track.sounding.had_notes for track in self._tracks)
+        return any(track.sounding.had_notes for track in self._tracks.values())
 
     def __enter__(self) -> Self:
         return self

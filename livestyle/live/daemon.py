@@ -177,12 +177,13 @@ class Daemon:
         self._chores.put(None)
 
     def _do_chores(self, planner: "Planner", take: "TakeFile | None") -> Ended | None:
+        """Do all that touches the disk. Returns the timing process's last message, or None if it died."""
         watch_at, give_up_at = 0.0, None
         while give_up_at is None or time.monotonic() < give_up_at or not self._chores.empty():
             with suppress(Empty):
                 match self._chores.get(timeout=_WATCH_SECONDS):
                     case Recorded(bars) if take:
-                        self._record(take, bars)
+                        self._record(take, bars, planner.plan.setup)
                     case Learned(binding):
                         planner.keep(binding, self._tell)
                     case Stop():
@@ -195,8 +196,8 @@ class Daemon:
         self._worker.kill()
         return Ended("the MIDI system has stopped answering; restart it")
 
-    def _record(self, take: "TakeFile", bars: list[TakeBar]) -> None:
-        take.add(bars)
+    def _record(self, take: "TakeFile", bars: list[TakeBar], setup: Setup) -> None:
+        take.add(bars, setup.parts)
         if self._chores.empty() and (problem := take.save()):
             self._tell(Notice(problem, "error"))
 

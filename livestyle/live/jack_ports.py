@@ -79,8 +79,9 @@ class JackPorts(Ports):
     def audible_ns(self) -> int:
         return self._time_ns(self._client.audible_frame())
 
-    def report_delay(self, delay_ns: int) -> None:
-        self._client.set_latency(round(delay_ns * self._rate / SECOND_NS))
+    def report_delay(self, delay_ns: int | None) -> None:
+        frames = 0 if delay_ns is None else max(round(delay_ns * self._rate / SECOND_NS), self._rings.period)
+        self._client.set_latency(frames)
 
     def others(self, direction: Direction) -> list[Port]:
         ours = self.input_name, self.output_name

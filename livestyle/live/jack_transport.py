@@ -139,7 +139,9 @@ class TransportReader:
         seconds = position.frame / rate
         if (meter := position.meter) is None:
             return Transport(position.rolling, seconds)
-        beats_a_second = position.beats_per_minute * self._scales.get(position.beat_type, 1) / 60
+        if position.beat_type not in self._scales:  # it has not rolled yet, so its true tempo is unknown
+            return Transport(position.rolling, seconds, meter=meter)
+        beats_a_second = position.beats_per_minute * self._scales[position.beat_type] / 60
         beats = position.beats + (position.frame - position.beats_frame) / rate * beats_a_second
         bar, fraction = divmod(beats / position.beats_per_bar, 1)
         quarter_ns = SECOND_NS / beats_a_second * position.beat_type / 4

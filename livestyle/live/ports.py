@@ -67,8 +67,8 @@ class Ports:
         """The time stamp of what is reaching the listener at this instant."""
         return time.perf_counter_ns()
 
-    def report_delay(self, delay_ns: int) -> None:
-        """Tell other programs how much later the output is than the input, if the backend has a way."""
+    def report_delay(self, delay_ns: int | None) -> None:
+        """Tell other programs how late the output is, if the backend can. None is no fixed delay."""
 
     def others(self, direction: Direction) -> list[Port]:
         """The ports that could be connected in this direction, without our own."""

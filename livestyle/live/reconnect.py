@@ -132,7 +132,7 @@ class ReconnectingPorts(Ports):
     def audible_ns(self) -> int:
         return self._ports.audible_ns() + self._shift_ns
 
-    def report_delay(self, delay_ns: int) -> None:
+    def report_delay(self, delay_ns: int | None) -> None:
         self._ports.report_delay(delay_ns)
 
     def others(self, direction: Direction) -> list[Port]:

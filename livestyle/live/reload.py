@@ -53,6 +53,18 @@ def _makeup(library: Library, path: Path) -> Makeup:
     return dict(models), _stamps(models)
 
 
+def _with_options(setup: Setup, options: dict[str, Any]) -> Setup:
+    """The rig's setup, overridden by the command's options. They win over each part's settings too."""
+    if setup.parts and "split" in options:
+        raise LivestyleError("--split cannot tell which part it is for; give that part a `split` in the rig")
+    if "delay" in options:
+        if options.get("mode", "bar") != "bar":
+            raise LivestyleError(f"--mode {options['mode']} has a delay of its own; leave out --delay")
+        options = options | {"mode": "bar"}
+    shared: dict[str, Any] = dict.fromkeys(options.keys() & {"style", "amount", "method", "seed"})
+    return replace(setup, **options, parts=tuple(replace(part, **shared) for part in setup.parts))
+
+
 class Planner:
     def __init__(self, rig_path: Path | None, options: dict[str, Any]) -> None:
         """`options` are fields of `Setup`, and win over the rig file."""
@@ -76,29 +88,36 @@ class Planner:
         self._loaded = self._seen = _stamps(set().union(*self._files.values())) | self._loaded
 
     def _plan(self, rig: Rig, candidates: tuple[Path, ...]) -> Plan:
-        setup = replace(rig.setup, **self._options)
+        setup = _with_options(rig.setup, self._options)
         if setup.clock == "link":
             import_link()  # so that a missing library is reported like any other mistake in the rig
         library, installed = Library(), list_presets()
         named = [library.find(style) for style in setup.bank]
         bank = {name_key(path.stem): path for path in named or (info.path for info in installed)}
-        if setup.style:
-            # A name is looked for in the bank first. A file takes the place of its namesake.
-            first = bank.get(name_key(setup.style)) or library.find(setup.style)
-            bank[name_key(first.stem)] = first
-        elif bank:
-            first = next(iter(bank.values()))
-        else:
+
+        def join_bank(style: str | None) -> str | None:
+            """A name is looked for in the bank first. A file takes the place of its namesake there."""
+            if not style:
+                return None
+            named.append(path := bank.get(name_key(style)) or library.find(style))
+            bank[name_key(path.stem)] = path
+            return style_name(path)
+
+        first = join_bank(setup.style)
+        parts = tuple(replace(part, style=join_bank(part.style)) for part in setup.parts)
+        if not bank:
             raise LivestyleError("no style is installed; install livestyle again, or give --style FILE")
+        if not first:
+            named.append(next(iter(bank.values())))
         source = (bank.get(name_key(setup.source)) or library.find(setup.source)) if setup.source else None
         return Plan(
-            replace(setup, style=style_name(first) if setup.style else None),
+            replace(setup, style=first, parts=parts),
             tuple(bank.values()),
             tuple(
                 info.path for info in installed if info.detect or (info.problem and info.path in candidates)
             ),
             source,
-            frozenset([*named, first, *([source] if source else [])]),
+            frozenset([*named, *([source] if source else [])]),
         )
 
     def reload(self, send: Callable[[Stock | Replan], None], tell: Tell) -> None:

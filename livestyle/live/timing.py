@@ -10,6 +10,7 @@ from livestyle.engine.events import Message, Notice, Status
 from livestyle.engine.output.sounding import Sounding
 from livestyle.engine.setup import Command
 from livestyle.live.ipc import Hearers, Outlet, Play, Recorded, Replan, Report, Stock
+from livestyle.live.latency import Latency
 from livestyle.live.link import POLL_NS, LinkClock
 from livestyle.live.ports import Arrival, Ports
 from livestyle.live.preset_store import PresetStore
@@ -38,6 +39,8 @@ class TimingLoop:
         self._lost = self._late = 0
         self._must_let_go = False
         self._rewire_ns: int | None = None
+        self._latency = Latency()
+        self._status: Status | None = None
         self._link: LinkClock | None = None
         self._choose_clock()
 
@@ -102,6 +105,7 @@ class TimingLoop:
                 self._engine.control(time_ns, arrival)
             else:
                 self._engine.transport(time_ns, arrival)
+                self._latency.hear(arrival)
 
     def _obey(self, order: object) -> None:
         now_ns = self._now_ns
@@ -136,6 +140,8 @@ class TimingLoop:
         if self._rewire_ns is not None and self._now_ns >= self._rewire_ns:
             self._rewire_ns = None
             self._wiring.want(self._store.plan.setup)
+        if self._status:
+            self._ports.report_delay(self._latency.delay_ns(self._engine.setup, self._status))
         lost, late = self._ports.losses()
         if self._must_let_go:
             self._engine.input_lost(self._now_ns)
@@ -162,6 +168,7 @@ class TimingLoop:
             self._pipe.offer(Report(events, offset_ns))
             for event in events:
                 if isinstance(event, Status):
+                    self._status = event
                     self._ports.hurry = event.thru or event.mode == "instant"
         if bars := self._engine.take():
             self._pipe.send(Recorded(bars))

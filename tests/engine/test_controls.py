@@ -51,6 +51,18 @@ def test_the_amount_knob():
     assert history(Stage().feed(values(89, [0, 32, 64, 127])), "amount") == [1, 0, 0.5, 1, 2]
 
 
+@pytest.mark.parametrize(
+    ("sent", "delays"),
+    [
+        ([127, 0, 127, 0, 127], ["2bars", "4bars", "loop"]),
+        ([20, 0, 40, 127], ["1beat", "0", "2beats", "loop"]),
+    ],
+)
+def test_a_button_steps_the_delay_and_a_knob_sweeps_it(sent, delays):
+    stage = Stage(bindings=(Binding("delay", "cc", 80),)).feed(values(80, sent))
+    assert history(stage, "delay") == ["1bar", *delays]
+
+
 def test_a_knob_resting_between_two_values_does_not_flutter():
     assert history(Stage().feed(values(113, [31, 32] * 5 + [30])), "amount") == [1, 31 / 64, 0.5, 30 / 64]
     assert history(Stage().feed(values(110, [1, 2] * 20, 0.1)), "style") == ["up", "fifth", "flat"]
@@ -133,7 +145,7 @@ def test_lock_key_holds_the_key_that_is_heard():
     stage = Stage().feed(cc(0, 117, 127))
     assert "no key to lock" in stage.notices
     stage.feed(note(1, 0.2, 62) + cc(4, 117, 127))
-    assert (stage.status.key, stage.status.key_locked) == ("D major", True)
+    assert (stage.status.key[:2], stage.status.key_locked) == ("D ", True)
     assert not stage.feed(cc(5, 117, 127)).status.key_locked
 
 

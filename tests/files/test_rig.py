@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 from support.stage import FULL_BINDINGS
 
-from livestyle.engine.setup import DEFAULT_BINDINGS, Binding, Setup
+from livestyle.engine.setup import DEFAULT_BINDINGS, Binding, PartSetup, Setup
+from livestyle.engine.time.delay import Delay
 from livestyle.errors import LivestyleError
 from livestyle.files.config.rig import keep_binding, load_rig, rig_files
 from livestyle.music.key import Key
@@ -57,6 +58,8 @@ bindings:
 """
 SINCE_FORMAT_2 = """\
 name: second
+delay: 2 beats
+chord-channel: 9
 """
 
 
@@ -73,7 +76,7 @@ def rig(tmp_path):
 def test_every_setting_can_be_written(rig):
     setup = load_rig(rig(EVERYTHING + SINCE_FORMAT_2)).setup
     assert setup == Setup(
-        name="second",
+        name="second", delay=Delay(2, "beat"), chord_channel=9,
         backend="rtmidi", api="alsa", inputs=("Keystation", "Pedals: port 1"), outputs=("FLUID",),
         bank=("jig", "jazz"), source="chorale", style="jazz", amount=0.001, method="m2", seed=5,
         key=Key(6, True), clock="follow", bpm=96.5, meter=Meter(6, 8), click=True, click_channel=9,
@@ -85,7 +88,29 @@ def test_every_setting_can_be_written(rig):
             Binding("style", "program"),
         ),
     )  # fmt: skip
-    assert all(getattr(setup, f.name) != getattr(Setup(), f.name) for f in dataclasses.fields(Setup))
+    unset = [f.name for f in dataclasses.fields(Setup) if getattr(setup, f.name) == getattr(Setup(), f.name)]
+    assert unset == ["parts"]
+
+
+def test_every_setting_of_a_part_can_be_written(rig):
+    text = """
+    amount: 0.5
+    parts:
+      - {name: Flûte, channels: 1-2, out-channel: 5, split: G3, style: JAZZ, amount: 2, method: m3, seed: 4}
+      - in-channels: 3
+        bindings: [{cc: 20, action: style, value: reel}]
+    bindings: [{cc: 21, action: delay, value: 4 bars}, {cc: 22, action: accompaniment, value: drop}]
+    """
+    setup = load_rig(rig(textwrap.dedent(text))).setup
+    assert setup.all_parts == (
+        PartSetup("Flûte", (1, 2), 5, 55, "jazz", 2, "m3", 4),
+        PartSetup(in_channels=(3,), amount=0.5),
+    )
+    assert set(setup.bindings) - set(DEFAULT_BINDINGS) == {
+        Binding("style", "cc", 20, value="reel", part=1),
+        Binding("delay", "cc", 21, value="4bars"),
+        Binding("accompaniment", "cc", 22, value="drop"),
+    }
 
 
 def test_what_is_left_out_keeps_its_default(rig):
@@ -108,7 +133,7 @@ def test_the_changelog_has_the_old_default_bindings_ready_to_paste(rig):
 
 
 def test_the_examples_load():
-    assert [load_rig(path).setup.clock for path in EXAMPLES] == ["midi", "follow", "internal"]
+    assert [load_rig(path).setup.clock for path in EXAMPLES] == ["internal", "midi", "follow", "internal"]
 
 
 def test_styles_by_name_or_by_a_path_from_the_rig(rig, tmp_path, user_presets):
@@ -150,6 +175,16 @@ def test_a_binding_takes_over_a_default_and_one_channel_goes_before_any(rig):
         ("meter: 4/5", "line 1: meter: cannot play"),
         ("bpm: .nan", "line 1: bpm: "),
         ("name: a:b", "line 1: name: .*no colon"),
+        ("delay: 3", "line 1: delay: .*not a delay"),
+        ("parts: [jig, jazz]", "line 1: parts: list 1 to 16 parts"),
+        ("parts:\n- {channel: 1}\n- {channels: 1-2}", "line 3: .*line 2 already takes these notes"),
+        ("parts:\n- {style: jig}\n- {style: jazz}", "line 3: .*already takes these notes"),
+        ("parts:\n- {name: a, channel: 1}\n- {name: A, channel: 2}", "line 3: .*same name"),
+        ("parts:\n- {bpm: 90}", "line 2: bpm: there is no such setting"),
+        ("split: C4\nparts: [{channel: 1}]", "line 1: split: each part has its own"),
+        ("parts: [{channel: 1}]\nchord-channel: 1", "line 2: chord-channel: .*cannot be both"),
+        ("parts:\n- bindings: [{cc: 1, action: tap}]", "line 2: .*all the parts share tap"),
+        ("parts:\n- bindings: [{cc: 1, action: next}]\nbindings: [{cc: 1, action: tap}]", "a `channel`"),
         ("split: H4", "not a note"),
         ("split: B9", "not a note"),
         ("in-channels: 0-3", "between 1 and 16"),

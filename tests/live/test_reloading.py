@@ -1,8 +1,10 @@
 import pickle
 
+import mido
 import pytest
-from support.jack import Livestyle, Player, attacks, hanging, tune_messages
+from support.jack import Livestyle, Player, attacks, hanging, note, tune_messages
 
+from livestyle.engine.time.delay import LOOP
 from livestyle.errors import LivestyleError
 from livestyle.live.ipc import Replan, Stock
 from livestyle.live.preset_store import PresetStore
@@ -31,6 +33,49 @@ def test_options_win_over_the_rig_and_a_style_file_joins_the_bank(tmp_path):
     assert [path.stem for path in plan.bank] == ["reel", "jig", "mine"]
     with pytest.raises(LivestyleError, match="no style called"):
         watching(style="jigg")
+
+
+def test_options_win_over_every_part_and_a_parts_style_joins_the_bank(tmp_path):
+    (rig := tmp_path / "rig.yaml").write_text(
+        "bank: [reel]\nmode: trade\nparts: [{channel: 1, style: mine.yaml, amount: 2}, {channel: 2}]"
+    )
+    (tmp_path / "mine.yaml").write_text("extends: pop\n")
+    plan = watching(rig, amount=0.5, delay=LOOP).plan
+    assert [(part.style, part.amount) for part in plan.setup.all_parts] == [("mine", 0.5), (None, 0.5)]
+    assert ([path.stem for path in plan.bank], plan.setup.mode) == (["reel", "mine"], "bar")
+    for options in ({"split": 60}, {"mode": "instant", "delay": LOOP}):
+        with pytest.raises(LivestyleError, match="--"):
+            watching(rig, **options)
+
+
+def test_parts_have_their_own_controls_and_tracks_and_may_change_while_playing(jack, tmp_path):
+    rig, take = tmp_path / "rig.yaml", tmp_path / "take.mid"
+    flute = "- {name: flute, channel: 1, out-channel: 5, style: jig}\n"
+    keys = "- {name: keys, channel: 2, style: jazz, bindings: [{cc: 20, action: amount}]}\n"
+    head = "bpm: 400\nmeter: 2/4\nchord-channel: 3\nparts:\n"
+    rig.write_text(head + flute + keys)
+    notes = [m for n in range(200) for c in range(3) for m in note(n * 0.3, 72 - 12 * c, 0.28, channel=c)]
+    with Livestyle(jack, "--config", rig, "--record", take) as daemon:
+
+        def parts_are(*wanted):
+            def seen(status):
+                return tuple((part["name"], part["style"], part["amount"]) for part in status["parts"])
+
+            daemon.event("status", lambda status: seen(status) == wanted)
+
+        with Player(jack, [(0, b"\xb0\x14\x00"), *notes], ["livestyle:in"], ["livestyle:out"]) as player:
+            parts_are(("flute", "jig", 1), ("keys", "jazz", 0))
+            player.until(lambda: {data[0] for _, data in attacks(player.heard())} == {0x94, 0x91})
+            rig.write_text(head + keys)
+            parts_are(("keys", "jazz", 0))
+            rig.write_text(head + keys + flute.replace("jig", "reel"))
+            parts_are(("keys", "jazz", 0), ("flute", "reel", 1))
+            daemon.event("bar", lambda bar: bar["styles"] == ["jazz", "reel"])
+            assert daemon.stop() == 0
+            player.until(lambda: not hanging(player.heard()))
+    assert 0x92 not in {data[0] for _, data in player.heard()}
+    channels = {t.name: {m.channel for m in t if m.type == "note_on"} for t in mido.MidiFile(take).tracks}
+    assert (channels["Restyled flute"], channels["Restyled keys"]) == ({4}, {1})
 
 
 def test_only_what_a_change_touches_is_loaded_again(user_presets):

@@ -15,7 +15,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from support.jack import RATE, Livestyle, jack_server, wait_until
+from .jack import RATE, Livestyle, jack_server, wait_until
 
 UNSHARE = (
     ["unshare", "--map-root-user", "--net"] if os.name == "posix" and os.getuid() else ["unshare", "--net"]

@@ -8,7 +8,7 @@ from rich.console import Console
 from support.front import FakeRemote, beat, status
 from support.jack import wait_until
 
-from livestyle.engine.events import Notice
+from livestyle.engine.events import Notice, PartStatus
 from livestyle.engine.setup import Command
 from livestyle.ui.terminal.keys import split_keys
 from livestyle.ui.terminal.lines import can_draw
@@ -53,6 +53,23 @@ def test_keys_become_controls(terminal):
         wait_until(lambda: terminal.text() and remote.stopped)
     amounts = [("amount", 1.9), ("amount", 2), ("amount", 2)]
     expected = [("next",), ("previous",), ("style", 3), *amounts, ("tap",), ("bypass",), ("panic",)]
+    assert remote.commands == [Command(*command) for command in expected]
+
+
+def test_tab_chooses_the_part_that_the_keys_work(terminal):
+    remote = FakeRemote()
+    parts = [
+        PartStatus("flute", (1,), "jig", None, 1, False, 0),
+        PartStatus("", (2,), "jazz", None, 0.5, False, 7),
+    ]
+    with Readout(remote, terminal.console):
+        remote.emit(status(parts=tuple(parts), delay="2beats"))
+        wait_until(lambda: "flute: jig 1.0" in (text := terminal.text()) and "2: jazz 0.5" in text)
+        os.write(terminal.far_end, b"d\t\tv+")
+        wait_until(lambda: "2beats" in (text := terminal.text()) and "0.50" in text)
+        os.write(terminal.far_end, b"\tvq")
+        wait_until(lambda: terminal.text() and remote.stopped)
+    expected = [("delay",), ("variation", None, 1), ("amount", 0.6, 1), ("variation",)]
     assert remote.commands == [Command(*command) for command in expected]
 
 

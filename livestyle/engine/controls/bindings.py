@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from livestyle.engine import midi
 from livestyle.engine.setup import Action, Binding, Command
+from livestyle.engine.time.delay import COMMON
 from livestyle.music.timeline import MS_NS
 
 TOGGLES = ("bypass", "hold", "lock_key", "click", "thru")
@@ -20,7 +21,7 @@ _KNOB_BPM = 60  # at the bottom of a tempo knob; each step adds one
 
 
 class _Last(NamedTuple):
-    """The last that was heard from one switch or knob."""
+    """The latest message from one switch or knob."""
 
     time_ns: int
     value: int
@@ -32,6 +33,7 @@ class Bindings:
         self.learning: Action | None = None
         self._learned: list[Binding] = []
         self._last: dict[Binding, _Last] = {}
+        self._knobs: set[Binding] = set()
         self.configure(bindings)
 
     def configure(self, bindings: Sequence[Binding]) -> None:
@@ -41,6 +43,7 @@ class Bindings:
             self._table.setdefault((binding.message, binding.number), []).append((rank, binding))
 
     def find(self, data: bytes) -> Binding | None:
+        """The first binding that matches this message. Learned ones come before the given ones."""
         kind = _KINDS.get(data[0] & 0xF0)
         if kind is None:
             return None
@@ -72,6 +75,7 @@ class Bindings:
         return binding
 
     def command(self, time_ns: int, binding: Binding, data: bytes) -> Command | None:
+        """What a bound message asks for, or None if it asks for nothing, as when a switch is let go."""
         value = _value(data)
         if binding.value is None and binding.action in ("style", "amount", "bpm"):
             if binding.message == "note":
@@ -79,6 +83,12 @@ class Bindings:
             if binding.message == "cc" and self._flutters(time_ns, binding, value):
                 return None
             return Command(binding.action, _turned_to(binding, value))
+        if binding.action == "delay" and binding.value is None and self._is_knob(binding, data):
+            return (
+                None
+                if self._flutters(time_ns, binding, value)
+                else Command("delay", value * len(COMMON) // 128)
+            )
         press = Command(binding.action, binding.value)
         if binding.message != "cc":
             return press if binding.message == "program" or value else None
@@ -99,6 +109,12 @@ class Bindings:
                 if was_down and not down and long and binding.action in TOGGLES and binding.value is None:
                     return Command(binding.action, False)
         return press if pressed else None
+
+    def _is_knob(self, binding: Binding, data: bytes) -> bool:
+        """Whether this controller has ever sent a value between 0 and 127, which a button does not."""
+        if binding.message == "cc" and binding.switch == "auto" and 0 < data[2] < 127:
+            self._knobs.add(binding)
+        return binding in self._knobs
 
     def _flutters(self, time_ns: int, binding: Binding, value: int) -> bool:
         """Whether a knob has only stepped back to the value that it just left."""
@@ -123,6 +139,7 @@ def _value(data: bytes) -> int:
 
 
 def _turned_to(binding: Binding, value: int) -> float:
+    """The setting for a knob's value. The middle of an amount knob is exactly 1."""
     if binding.action == "amount":
         return value / 64 if value <= 64 else 1 + (value - 64) / 63
     return value + _KNOB_BPM if binding.action == "bpm" else value

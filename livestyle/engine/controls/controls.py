@@ -92,7 +92,10 @@ class Controls:
         names, parts = [preset and preset.name for preset in bank], []
         before = list(zip(self._given.all_parts, self.parts, self.presets, strict=True))
         for number, part in enumerate(setup.all_parts):
-            given, played, preset = before[number] if number < len(before) else (None, None, None)
+            # A part is known by its name, so that adding or removing another does not swap their controls.
+            same = [old for old in before if part.name and old[0].name == part.name]
+            same += [old for old in before[number : number + 1] if not old[0].name]
+            given, played, preset = same[0] if same else (None, None, None)
             wanted = [preset and preset.name, part.style]
             if given is None or part.style != given.style:
                 wanted.reverse()

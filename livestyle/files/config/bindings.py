@@ -1,24 +1,28 @@
 """Bindings as a rig file writes them: `{cc: 80, action: next, switch: momentary}`."""
 
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import Any, Literal
 
 import yaml
 
 from livestyle.engine.setup import RANGES, WORDS, Action, Binding, Switch, Value
-from livestyle.files.config.settings import Node, quoted
-from livestyle.music.key import PITCH_NAMES, Key
+from livestyle.engine.time.delay import Delay
+from livestyle.files.config.settings import Node
+from livestyle.music.key import Key
 from livestyle.music.meter import Meter
+from livestyle.music.pitch import parse_pitch
 
 _MESSAGES: tuple[Literal["cc", "note", "program"], ...] = ("cc", "note", "program")
-_NOTE = re.compile(r"([a-g])([#♯b♭]?)(-1|[0-9])", re.IGNORECASE)
+PART_ACTIONS = ("style", "next", "previous", "amount", "variation", "bypass")
 _NEED_VALUE = ("meter", "learn")
 _VALUES: dict[str, Callable[[Node], Value]] = {
     "amount": lambda node: read_setting(node, "amount"),
     "variation": lambda node: read_setting(node, "seed"),
     "bpm": lambda node: read_setting(node, "bpm"),
     "mode": lambda node: read_setting(node, "mode"),
+    "delay": lambda node: str(node.parsed(Delay.parse)),
+    "accompaniment": lambda node: read_setting(node, "accompaniment"),
     "meter": lambda node: str(node.parsed(Meter.parse)),
     "key": lambda node: None if node.says("auto") else str(node.parsed(Key.parse)),
     "learn": lambda node: node.word(Action),
@@ -42,30 +46,26 @@ def read_setting(node: Node, name: str) -> Any:
 
 
 def read_pitch(node: Node) -> int:
-    text = node.text()
-    if not text[0].isalpha():
-        return node.integer(0, 127)
-    if match := _NOTE.fullmatch(text):
-        letter, sign, octave = match.groups()
-        pitch = 12 * (int(octave) + 1) + PITCH_NAMES.index(letter.upper())
-        pitch += 0 if not sign else 1 if sign in "#♯" else -1
-        if 0 <= pitch <= 127:
-            return pitch
-    raise node.error(f"{quoted(text)} is not a note; write 0 to 127, or a name like F#3 (C4 is 60)")
+    return node.parsed(parse_pitch) if node.text()[0].isalpha() else node.integer(0, 127)
 
 
 def read_channel(node: Node) -> int | None:
     return None if node.says("any", "all", "keep", "same") else node.integer(1, 16)
 
 
-def read_bindings(node: Node, read_style: Callable[[Node], Value]) -> dict[Trigger, tuple[Binding, Node]]:
+def read_bindings(
+    lists: Iterable[tuple[Node, int | None]], read_style: Callable[[Node], Value]
+) -> dict[Trigger, tuple[Binding, Node]]:
+    """Each binding with its line. Each of `lists` comes with the number of its part, if it has one."""
     found: dict[Trigger, tuple[Binding, Node]] = {}
-    for item in node.items():
-        binding = _binding(item, read_style)
+    for item, part in ((item, part) for node, part in lists for item in node.items()):
+        binding = replace(_binding(item, read_style), part=part)
+        if part is not None and binding.action not in PART_ACTIONS:
+            action = binding.action.replace("_", "-")
+            raise item.error(f"all the parts share {action}; move this line to the rig's own `bindings`")
         if earlier := found.get(trigger(binding)):
-            raise item.error(
-                f"{describe(binding)} is already bound on line {earlier[1].line}; keep one of the two"
-            )
+            remedy = "keep one of the two" if earlier[0].part == part else "give each a `channel`"
+            raise item.error(f"{describe(binding)} is already bound on line {earlier[1].line}; {remedy}")
         found[trigger(binding)] = binding, item
     return found
 

@@ -1,16 +1,15 @@
 """Rig files: the options of `livestyle run` written down, with a style bank and bindings."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from livestyle.engine.setup import (
     DEFAULT_BINDINGS,
     Binding,
+    PartSetup,
     Setup,
     Value,
-    check_name,
 )
 from livestyle.files.atomic import write_whole
 from livestyle.files.config.bindings import (
@@ -18,15 +17,11 @@ from livestyle.files.config.bindings import (
     binding_line,
     describe,
     read_bindings,
-    read_channel,
-    read_pitch,
-    read_setting,
     trigger,
 )
 from livestyle.files.config.library import Library, is_path, name_key, style_name
+from livestyle.files.config.rig_settings import PART_SETTINGS, SETTINGS, listed, read_parts, read_values
 from livestyle.files.config.settings import Node, is_file, quoted, read_settings, read_with_format, suggestion
-from livestyle.music.key import Key
-from livestyle.music.meter import Meter
 
 FORMAT = 2  # format 1 reads the same, but was written when other controls were bound by default
 MAX_BANK = 128  # as many as one MIDI value can tell apart
@@ -43,20 +38,27 @@ class Rig(NamedTuple):
 
 def load_rig(path: Path) -> Rig:
     """Read a rig file and its learned bindings. A mistake raises an error that names its line."""
-    known = [*_SETTINGS, "bank", "style", "from", "bindings", "default-bindings"]
+    known = [*SETTINGS, "bank", "style", "from", "parts", "bindings", "default-bindings"]
     top, file_format = read_with_format(path, FORMAT)
     given = top.fields(known, tempo="bpm", metre="meter", input="in", output="out")
-    values = {field: read(given[name]) for name, (field, read) in _SETTINGS.items() if name in given}
+    values = read_values(given, SETTINGS)
+    chord_channel = values.pop("chord_channel", None)
 
     library = Library()
     bank = _bank(library, given["bank"]) if "bank" in given else {}
     first = _style(library, given["style"], bank) if "style" in given else None
     source = _style(library, given["from"], bank) if "from" in given else None
     names = [style_name(style) for style in (bank or library.installed).values()]
-    if first:
-        names.append(style_name(first))
+    parts = read_parts(given)
+    part_styles = [_style(library, part["style"], bank) if "style" in part else None for part in parts]
+    names += [style_name(style) for style in (first, *part_styles) if style]
 
-    own = read_bindings(given["bindings"], lambda node: _in_bank(node, names)) if "bindings" in given else {}
+    lists = [
+        (each["bindings"], number)
+        for number, each in [(None, given), *enumerate(parts)]
+        if "bindings" in each
+    ]
+    own = read_bindings(lists, lambda node: _in_bank(node, names))
     learned = _learned(path)
     remedy = f"delete it from {learned_path(path).name} to use this line"
     notices = [
@@ -71,12 +73,18 @@ def load_rig(path: Path) -> Rig:
     bindings |= {key: binding for key, (binding, _) in own.items()} | learned
     setup = Setup(
         **values,
+        parts=tuple(
+            PartSetup(**read_values(part, PART_SETTINGS), style=_reference(library, style) if style else None)
+            for part, style in zip(parts, part_styles, strict=True)
+        ),
         bank=tuple(_reference(library, style) for style in bank.values()),
         style=_reference(library, first) if first else None,
         source=_reference(library, source) if source else None,
         # The first that matches acts, so one for a single program or channel goes before one for any.
         bindings=tuple(sorted(bindings.values(), key=lambda b: (b.number is None, b.channel is None))),
     )
+    if "chord-channel" in given:  # last, so that a clash with a part's channels names its line
+        setup = given["chord-channel"].parsed(lambda _: replace(setup, chord_channel=chord_channel))
     return Rig(setup, notices)
 
 
@@ -109,7 +117,7 @@ def _learned(rig: Path) -> dict[Trigger, Binding]:
     node = read_settings(learned_path(rig), FORMAT).fields(["bindings"]).get("bindings")
     if node is None or node.says(""):  # its lines have all been moved or deleted
         return {}
-    return {key: binding for key, (binding, _) in read_bindings(node, _name_or_number).items()}
+    return {key: binding for key, (binding, _) in read_bindings([(node, None)], _name_or_number).items()}
 
 
 def _style(library: Library, node: Node, bank: dict[str, Path]) -> Path:
@@ -127,7 +135,7 @@ def _reference(library: Library, style: Path) -> str:
 
 def _bank(library: Library, node: Node) -> dict[str, Path]:
     bank: dict[str, Path] = {}
-    for item in _listed(node):
+    for item in listed(node):
         style = _style(library, item, {})
         if name_key(style.stem) in bank:
             raise item.error(f"there are two styles called {quoted(style_name(style))}; keep one")
@@ -149,70 +157,3 @@ def _in_bank(node: Node, names: list[str]) -> Value:
     if isinstance(value, str):
         raise node.error(f"{quoted(value)} is not in the bank; {suggestion(value, names)}")
     return value
-
-
-def _listed(node: Node) -> list[Node]:
-    """A list, with or without its brackets."""
-    if not isinstance(node.value, str) or (is_path(node.value) and is_file(node.file())):
-        return node.items()
-    return [replace(node, value=part) for part in node.text().split(",")]
-
-
-def _in_channels(node: Node) -> tuple[int, ...]:
-    if node.says("any", "all"):
-        return ()
-    channels: set[int] = set()
-    for item in _listed(node):
-        low, _, high = item.text().partition("-")
-        ends = [
-            replace(item, value=end).integer(1, 16)
-            for end in ((low, high) if low and high else (item.text(),))
-        ]
-        channels.update(range(min(ends), max(ends) + 1))
-    return tuple(sorted(channels))
-
-
-def _ports(node: Node) -> tuple[str, ...]:
-    return tuple(item.text() for item in node.items())
-
-
-def _or_auto(read: Callable[[Node], Any]) -> Callable[[Node], Any]:
-    return lambda node: None if node.says("auto") else read(node)
-
-
-def _checked(field: str) -> tuple[str, Callable[[Node], Any]]:
-    return field, lambda node: read_setting(node, field)
-
-
-# Each setting, the field of `Setup` that it fills, and its reader.
-_SETTINGS: dict[str, tuple[str, Callable[[Node], Any]]] = {
-    "name": ("name", lambda node: node.parsed(check_name)),
-    "backend": _checked("backend"),
-    "api": ("api", _or_auto(lambda node: node.text().lower())),
-    "in": ("inputs", _ports),
-    "out": ("outputs", _ports),
-    "amount": _checked("amount"),
-    "method": ("method", _or_auto(lambda node: read_setting(node, "method"))),
-    "seed": ("seed", _or_auto(lambda node: read_setting(node, "seed"))),
-    "key": ("key", _or_auto(lambda node: node.parsed(Key.parse))),
-    "clock": _checked("clock"),
-    "bpm": _checked("bpm"),
-    "meter": ("meter", lambda node: node.parsed(Meter.parse)),
-    "click": ("click", Node.flag),
-    "click-channel": _checked("click_channel"),
-    "count-in": (
-        "count_in_bars",
-        lambda node: 0 if node.says("off", "no") else read_setting(node, "count_in_bars"),
-    ),
-    "send-clock": ("send_clock", Node.flag),
-    "latency-ms": _checked("latency_ms"),
-    "on-stop": _checked("on_stop"),
-    "mode": _checked("mode"),
-    "trade-bars": _checked("trade_bars"),
-    "hold-bars": _checked("hold_bars"),
-    "thru": ("thru", Node.flag),
-    "in-channels": ("in_channels", _in_channels),
-    "out-channel": ("out_channel", read_channel),
-    "split": ("split", lambda node: 0 if node.says("off", "no", "none") else read_pitch(node)),
-    "accompaniment": _checked("accompaniment"),
-}

@@ -23,7 +23,7 @@ def plain_line(event: Event | Ready) -> str | None:
         case BarClosed():
             line = (
                 f"bar {event.bar:<4} {event.meter} at {event.bpm:.0f}  {event.key or 'no key':<9} "
-                f"{event.style:<10} amount {event.amount:.2f}"
+                f"{', '.join(event.styles) or event.style:<10} amount {event.amount:.2f}"
             )
             if event.heard:
                 line += f"  heard: {verdict_text(event)}"

@@ -37,8 +37,9 @@ def draw(scene: Scene, columns: int, rows: int, key_help: dict[str, str]) -> lis
     """Exactly `rows` lines of `columns` cells. Designed for 80 × 24; a taller terminal gets taller rolls."""
     width = columns - 2
     lines = [_title(scene, width)]
-    if status := scene.status:
+    if status := scene.shown:
         lines += [*_headline(status, scene.beat, width), _settings(status, scene.beat, width), _clock(status)]
+        lines += _parts(status, scene.part, width)
         below = [
             *_notice(scene.notice, width),
             *_hearing(scene.bars[-1] if scene.bars else None, width),
@@ -105,6 +106,13 @@ def _settings(status: Status, beat: Beat | None, width: int) -> Line:
     ]
     if status.pending:
         left += [_ink("next ", FAINT), _ink(f" {printable(status.pending)} ", GROUND, RESTYLED, bold=True)]
+    else:
+        left += [
+            _ink("delay ", FAINT),
+            _ink(f"{status.delay}  "),
+            _ink("variation ", FAINT),
+            _ink(str(status.variation)),
+        ]
     lamps = []
     if beat and status.state != "waiting":
         size = max(1, min(5, 24 // beat.beats - 1))
@@ -125,6 +133,7 @@ def _clock(status: Status) -> Line:
         "HOLD": status.hold,
         "KEY LOCKED": status.key_locked,
         "CLICK": status.click,
+        f"{status.accompaniment.upper()} BACKING": status.accompaniment != "follow",
         "INSTANT": status.mode == "instant",
         str(status.turn).upper(): status.turn,
         f"LEARN {status.learning}": status.learning,
@@ -132,6 +141,23 @@ def _clock(status: Status) -> Line:
     for flag in filter(flags.get, flags):
         line += [_ink(f" {flag} ", GROUND, ALARM if flag == "BYPASS" else INK, bold=True), _ink(" ")]
     return [*line, _ink(_CLOCK_STATES.get(status.state, ""), ALARM if status.state == "lost" else GOOD)]
+
+
+def _parts(status: Status, chosen: int | None, width: int) -> list[Line]:
+    """A cell for each part, in as many rows as they need. A single part needs none."""
+    if len(status.parts) < 2:
+        return []
+    cells = [_ink("tab part  ", FAINT)]
+    for number, part in enumerate(status.parts):
+        style = part.style + (f"→{part.pending}" if part.pending else "")
+        text = f" {part.name or number + 1}: {style} {'bypass' if part.bypass else f'{part.amount:.1f}'} "
+        cells.append(_ink(printable(text), *((GROUND, RESTYLED) if number == chosen else (INK, GROUND))))
+    lines: list[Line] = [[]]
+    for cell in cells:
+        if Segment.get_line_length(lines[-1]) + cell.cell_length > width:
+            lines.append([])
+        lines[-1].append(cell)
+    return lines
 
 
 def _rolls(scene: Scene, status: Status, width: int, rows: int) -> list[Line]:

@@ -26,6 +26,9 @@ _COMMANDS = {
     "c": Command("click"),
     "k": Command("lock_key"),
     "m": Command("mode"),
+    "v": Command("variation"),
+    "d": Command("delay"),
+    "a": Command("accompaniment"),
     "p": Command("panic"),
     " ": Command("panic"),
     **{str(number): Command("style", number) for number in range(10)},
@@ -34,10 +37,11 @@ _AMOUNT_STEPS = {"up": 0.1, "+": 0.1, "=": 0.1, "down": -0.1, "-": -0.1}
 _KEY_HELP = {
     "←→": "style",
     "↑↓": "amount",
+    "v": "vary",
+    "d": "delay",
     "t": "tap",
     "b": "bypass",
     "h": "hold",
-    "c": "click",
     "p": "panic",
     "q": "quit",
 }
@@ -131,11 +135,16 @@ class Readout:
             for key in read_keys(_IDLE_SECONDS):
                 if key == "q":
                     self._remote.stop()
+                elif key == "\t":
+                    with self._lock:
+                        self._scene.choose_next_part()
+                    self._asked_amount = (0.0, 0.0)
+                    self._changed.set()
                 elif key in _COMMANDS:
-                    self._remote.control(_COMMANDS[key])
-                elif key in _AMOUNT_STEPS and self._scene.status:
+                    self._remote.control(_COMMANDS[key]._replace(part=self._scene.part))
+                elif key in _AMOUNT_STEPS and (shown := self._scene.shown):
                     asked, until = self._asked_amount
-                    amount = asked if time.monotonic() < until else self._scene.status.amount
+                    amount = asked if time.monotonic() < until else shown.amount
                     amount = round(min(2.0, max(0.0, amount + _AMOUNT_STEPS[key])), 2)
                     self._asked_amount = (amount, time.monotonic() + 0.5)
-                    self._remote.control(Command("amount", amount))
+                    self._remote.control(Command("amount", amount, self._scene.part))

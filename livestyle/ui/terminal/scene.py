@@ -42,6 +42,22 @@ class Scene:
         self.bars: deque[BarClosed] = deque(maxlen=16)
         self.tracks = {"played": Track(), "restyled": Track()}
         self.notice: Notice | None = None
+        self.part: int | None = None  # the one that the keys work; None is all of them
+
+    @property
+    def shown(self) -> Status | None:
+        """The status, with the style and settings of the chosen part in place of the first part's."""
+        status, number = self.status, self.part
+        if status is None or number is None or number >= len(status.parts):
+            return status
+        part = status.parts[number]
+        own = ("style", "pending", "amount", "bypass", "variation")
+        return replace(status, **{name: getattr(part, name) for name in own})
+
+    def choose_next_part(self) -> None:
+        count = len(self.status.parts) if self.status else 0
+        following = 0 if self.part is None else self.part + 1
+        self.part = following if following < count > 1 else None
 
     def update(self, event: Event | Ready) -> None:
         match event:
@@ -57,6 +73,8 @@ class Scene:
                 self.bars.append(event)
             case Status():
                 self.status = event
+                if (self.part or 0) >= len(event.parts):  # a reload has taken it away
+                    self.part = None
             case Ready():
                 self.ready = event
             case Notice():
