@@ -23,7 +23,7 @@ class OptimisedBuild(build_ext):
 
 
 setup(
-    packages=[*find_packages(include=["livestyle*"]), "livestyle.presets"],
+    packages=[*find_packages(include=["livestyle*"]), "livestyle.presets", "livestyle.plugin.native"],
     cmdclass={"build_ext": OptimisedBuild},
     options={"build_ext": {"parallel": os.cpu_count()}},
     ext_modules=cythonize(

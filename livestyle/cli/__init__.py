@@ -19,6 +19,7 @@ COMMANDS = {
     "evaluate": "Cross-validate detection, with a folder a style.",
     "inspect": "Show what a style has learned.",
     "styles": "List the styles.",
+    "plugin": "Install or remove the VST3 and LV2 plugin.",
     "ports": "List the MIDI ports, and say what is missing.",
 }
 

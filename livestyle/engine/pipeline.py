@@ -205,7 +205,7 @@ class Pipeline:
         setup, conductor = self._controls.setup, self._conductor
         if tick := self._metronome.step():
             wanted = setup.click or (tick.bar < 1 and conductor.state == "free")
-            click = wanted and self._metronome.click(tick, setup.click_channel - 1)
+            click = wanted and not self._in_place and self._metronome.click(tick, setup.click_channel - 1)
             if self._journal.report:
                 self._journal.add(Beat(stamp_ns, *tick, click))
                 if conductor.source != "internal":
@@ -313,11 +313,11 @@ class Pipeline:
     def _opened(self, bar: InputBar, since: float, pass_quarters: float | None = None) -> None:
         self._pass_on_bar(bar, pass_quarters)
         conductor = self._conductor
-        audible = (
-            self._journal.report or self._controls.setup.click or conductor.sends_clock or bar.number < 1
+        audible = not self._in_place and (
+            self._controls.setup.click or conductor.sends_clock or bar.number < 1
         )
-        if audible and not (self.ending or self._in_place) and conductor.state != "stopped":
-            self._metronome.add(bar, since, pulses=conductor.sends_clock)
+        if (audible or self._journal.report) and not self.ending and conductor.state != "stopped":
+            self._metronome.add(bar, since, pulses=audible and conductor.sends_clock)
 
     def _closed(self, bar: InputBar, listener: Listener, delay: float) -> None:
         journal = self._journal

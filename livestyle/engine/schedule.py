@@ -114,7 +114,10 @@ class InPlaceSchedule(Schedule):
         self._send_until(math.inf)
 
     def hand_over(self) -> None:
-        now = self._conductor.timeline.quarters(self.now_ns)
+        timeline = self._conductor.timeline
+        now = timeline.quarters(self.now_ns)
+        while (beat := self._pipeline.next_beat_quarters) <= now:  # for a display
+            self._pipeline.beat(timeline.time_ns(beat))
         self._send_until(min(self._pipeline.position - _RUSHED_QUARTERS, now))
 
     def _next(self) -> tuple[int, Callable[[], None]] | None:

@@ -46,22 +46,30 @@ class PresetStore:
     def _source(self) -> Preset | None:
         return self._presets.get(self.plan.source) if self.plan.source else None
 
-    def engine(self, *, start_ns: int, lead_ns: int, record: bool) -> Engine:
+    def engine(
+        self, *, start_ns: int, lead_ns: int, record: bool, in_place: bool = False, report: bool = True
+    ) -> Engine:
         return Engine(
             self.plan.setup,
             self.bank(),
             self._general,
-            candidates=self._candidates(),
+            candidates=self._candidates() if report else (),
             source=self._source(),
             start_ns=start_ns,
             lead_ns=lead_ns,
             record=record,
+            report=report,
+            in_place=in_place,
         )
 
     def replan(self, plan: Plan, engine: Engine, now_ns: int, *, new_models: bool) -> None:
         # New candidates make the detector forget what it has heard, so give them only if they changed.
         listen_anew = new_models or plan.candidates != self.plan.candidates
-        self.plan = plan
+        self.adopt(plan)
         candidates = self._candidates() if listen_anew else None
         engine.reconfigure(now_ns, plan.setup, self.bank(), candidates, self._source())
+
+    def adopt(self, plan: Plan) -> None:
+        """Make later engines from this plan, and drop the presets that it does not need."""
+        self.plan = plan
         self._presets = {path: self._presets[path] for path in plan.paths if path in self._presets}
