@@ -31,7 +31,7 @@ def python(*words: object) -> None:
 
 
 def convert(source: Path, output: Path) -> None:
-    python("-m", "livestyle", "convert", source, "--to", "jig", "-o", output)
+    python("-m", "livestyle", "convert", source, "--to", "jig", "-o", output, "--force")
 
 
 def medley(tunes: list[Path], bars: int) -> bytes:
@@ -57,6 +57,20 @@ def runs(bars: int) -> mido.MidiFile:
     return file
 
 
+def written_tune(bars: int) -> dict[str, str]:
+    """Scales in quarter notes, by the suffix of each notation."""
+    steps = [["CDEFGABAGFED"[(4 * bar + beat) % 12] for beat in range(4)] for bar in range(bars)]
+    note = "<note><pitch><step>{}</step><octave>4</octave></pitch><duration>1</duration></note>"
+    time = "<attributes><time><beats>4</beats><beat-type>4</beat-type></time></attributes>"
+    measures = "</measure><measure>".join("".join(map(note.format, bar)) for bar in steps)
+    kern = "=\n".join("".join(f"4{step.lower()}\n" for step in bar) for bar in steps)
+    return {
+        ".abc": "X:1\nM:4/4\nL:1/4\nK:C\n" + "|\n".join(map("".join, steps)),
+        ".krn": f"**kern\n*M4/4\n{kern}*-\n",
+        ".musicxml": f"<score-partwise><part><measure>{time}{measures}</measure></part></score-partwise>",
+    }
+
+
 def compare() -> Iterator[Comparison]:
     tunes = find_scores(corpus_folder("dev", style) for style in ("reel", "hornpipe", "chorale"))
     songs = find_scores([corpus_folder("train", "pop")])
@@ -74,6 +88,14 @@ def compare() -> Iterator[Comparison]:
             "import numpy, mido",
             median_seconds(partial(python, "-c", "import numpy, mido"), 9),
         )
+        for suffix, text in written_tune(32).items():
+            (path := Path(scratch, f"tune{suffix}")).write_text(text, encoding="utf-8")
+            yield Comparison(
+                f"convert one tune from {suffix}",
+                median_seconds(partial(convert, path, output), 9),
+                "import numpy, mido",
+                median_seconds(partial(python, "-c", "import numpy, mido"), 9),
+            )
         folders = {
             name: Path(scratch, name)
             for name in ("1,000 tunes", "1,000 bars", "10,000 bars", "64 notes a bar")

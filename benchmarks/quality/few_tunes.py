@@ -40,7 +40,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch)
             livestyle("train", *random.Random(draw).sample(songs, 5), "--name", "five", "-o", folder)
-            livestyle("convert", reels, "--to", folder / "five.yaml", "-o", folder / "out")
+            livestyle("convert", reels, "--to", folder / "five.yaml", "-o", folder / "out", "--force")
             print(f"draw {draw}      {pentatonic_share(folder / 'out'):.1%}", flush=True)
 
 

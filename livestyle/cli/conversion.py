@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from livestyle.engine.setup import Setup
 from livestyle.errors import LivestyleError
-from livestyle.files.atomic import check_writable
+from livestyle.files.atomic import check_writable, write_whole
 from livestyle.files.convert import convert_song
 from livestyle.files.formats.midi import Score, midi_bytes
 from livestyle.files.outputs import MIDI_OUTPUTS, Destination, tune_name
@@ -20,9 +20,12 @@ from livestyle.models.preset import Preset
 from livestyle.models.style import General
 from livestyle.music.timeline import SECOND_NS
 
+_MOST_WAITING_BYTES = 64 * 2**20
+
 
 class Converted(NamedTuple):
-    files: dict[Path, bytes]  # the main process writes them, so that Ctrl-C leaves none half done
+    # The main process writes them, so that Ctrl-C leaves none half done. None marks one that is written.
+    files: dict[Path, bytes | None]
     remarks: list[str]
     problems: list[str]
 
@@ -35,9 +38,10 @@ class Conversion:
     setup: Setup
     reading: Reading
     destination: Destination
+    repeats: bool = True
 
     def __call__(self, path: Path) -> Converted:
-        book = read_tunes(path, self.reading)
+        book = read_tunes(path, self.reading, repeats=self.repeats)
         converted = Converted({}, book.remarks(), list(book.skipped))
         tell = converted.remarks.append
         count = len(book.tunes) + len(book.skipped)
@@ -53,14 +57,26 @@ class Conversion:
                     )
                     for target in targets:
                         converted.files[target] = rendered(tune, score, preset.name, target.suffix.lower())
+                        if target.suffix.lower() not in MIDI_OUTPUTS:
+                            self._make_room(converted.files)
                 except LivestyleError as error:
                     converted.problems.append(f"{tune.label} {error}".strip())
                 except OSError as error:
                     converted.problems.append(f"{error.filename} {error.strerror}")
         return converted
 
+    def _make_room(self, files: dict[Path, bytes | None]) -> None:
+        """Write what is waiting if it is much, since the audio of a tunebook may not fit in memory."""
+        if sum(map(len, filter(None, files.values()))) > _MOST_WAITING_BYTES:
+            for target, content in list(files.items()):
+                if content is not None:
+                    del files[target]
+                    write_whole(target, content, replace=self.destination.may_replace(target))
+                    files[target] = None
+
 
 def rendered(tune: Song, restyled: Score, style: str, suffix: str) -> bytes:
+    """The bytes of a restyled song as MIDI, audio or a piano roll, whichever `suffix` names."""
     if suffix in MIDI_OUTPUTS:
         return midi_bytes(restyled)
     from livestyle.ui.reports.audio import Sounded, render_wav
@@ -99,7 +115,7 @@ def rendered(tune: Song, restyled: Score, style: str, suffix: str) -> bytes:
 
 
 def _grid_seconds(tune: Song, end_seconds: float, *, beats: bool) -> Iterator[float]:
-    """The beats until `end_seconds`; or the bar lines, up to the one that closes the last bar."""
+    """The times of the beats until `end_seconds`, or of the bar lines up to the one after it."""
     meters = tune.lines.meters
     for (quarters, meter), following in zip(meters, [*(q for q, _ in meters[1:]), math.inf], strict=True):
         while quarters < following - 1e-6:

@@ -32,6 +32,7 @@ from livestyle.ui.text import printable
 @reading.melody_option
 @reading.beats_option
 @reading.pickup_option
+@click.option("--as-written", is_flag=True, help="Take each bar of written music once, with no repeats.")
 def command(
     inputs: tuple[Path, ...],
     styles: tuple[str, ...],
@@ -49,6 +50,7 @@ def command(
     melody: str | None,
     beats: Path | None,
     pickup: float | None,
+    as_written: bool,
 ) -> None:
     """Restyle the melody of MIDI, ABC, MusicXML or kern files, and keep everything else.
 
@@ -71,6 +73,7 @@ def command(
         Setup(amount=amount, method=method, key=key, seed=seed),
         Reading(melody, meter, bpm, beats, pickup),
         destination,
+        repeats=not as_written,
     )
     batch = Batch(conversion, destination.sources)
     for problem in destination.unfound:
@@ -82,7 +85,8 @@ def command(
             batch.fail(LivestyleError(f"{path}: {reason}"))
         for target, content in converted.files.items():
             try:
-                write_whole(target, content, replace=destination.may_replace(target))
+                if content is not None:
+                    write_whole(target, content, replace=destination.may_replace(target))
             except OSError as error:
                 batch.fail(error)
             else:

@@ -128,3 +128,18 @@ def test_an_empty_folder_is_reported_and_the_rest_are_done():
 def test_an_output_under_a_file_is_refused_before_the_work():
     with pytest.raises(LivestyleError, match=r"a folder is needed, and in.a\.mid is a file"):
         convert("in/a.mid --to jig -o in/a.mid/b.mid")
+
+
+def test_repeats_are_played_out_unless_the_music_is_wanted_as_written():
+    saved(Path("a.abc"), "X:1\nM:C\nL:1/1\nK:C\nC|1D:|2E|]\n")
+    for option, pitches in (("", [60, 62, 60, 64]), ("--as-written", [60, 62, 64])):
+        convert(f"a.abc --to jig --amount 0 -o b.mid {option}")
+        assert [pitch for pitch, _ in read_onsets(Path("b.mid").read_bytes())] == pitches
+
+
+def test_the_outputs_of_a_large_book_do_not_wait_in_memory(monkeypatch):
+    monkeypatch.setattr("livestyle.cli.conversion._MOST_WAITING_BYTES", 10)
+    monkeypatch.setattr("livestyle.files.atomic.write_whole", None)  # which only the main process looks up
+    saved(Path("book.abc"), BOOK)
+    result = convert("book.abc --to jig -o out --roll")
+    assert (result.exit_code, len(files("out")), len(result.stdout.split())) == (0, 4, 4)

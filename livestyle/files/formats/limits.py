@@ -6,14 +6,14 @@ from pathlib import Path
 from livestyle.errors import LivestyleError
 
 MAX_FILE_BYTES = 32 * 2**20
-MAX_TEXT_BYTES = 8 * 2**20  # of ABC or kern
+MAX_TEXT_BYTES, MAX_LINES = 8 * 2**20, 500_000  # of ABC or kern
 MAX_UNPACKED_BYTES = 64 * 2**20  # of the score inside an .mxl archive
 MAX_NOTES = 1_000_000
 MAX_WRITTEN_NOTES = 500_000  # in a file of ABC, MusicXML or kern, with its rests
 MAX_PIECE_NOTES = 200_000  # in one piece of these, as it is played
 MAX_MARKS = 200_000  # syllables, chord symbols, dynamics and other signs
 MAX_STAVES = 256
-MAX_XML_TAGS, MAX_MEASURE_BYTES = 4_000_000, 4 * 2**20
+MAX_XML_ELEMENTS, MAX_MEASURE_BYTES = 2_000_000, 4 * 2**20
 MAX_TUNES, MAX_TUNE_CHARACTERS = 20_000, 1_000_000  # in ABC
 MAX_EVENTS = 4 * MAX_NOTES
 MAX_BARS = 200_000

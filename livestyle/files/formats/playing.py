@@ -1,45 +1,20 @@
-"""From a piece of written music to a score: repeats played out, ties joined, dynamics and chords sounded.
+"""From a written piece, and the route through it, to the tracks of a score."""
 
-A time passes through three clocks, all in pulses. *Written* time runs through the measures as they stand on
-the page, *played* time through them in the order of playing, and *placed* time adds the rests that keep
-short measures on the bar lines.
-"""
-
-import math
-import sys
-from bisect import bisect_left, bisect_right
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, pairwise
 from operator import itemgetter
-from typing import NamedTuple, TypeVar
 
 from livestyle.engine.midi import DRUM_CHANNEL, PROGRAM
-from livestyle.errors import LivestyleError
 from livestyle.files.formats import midi
-from livestyle.files.formats.dynamics import UNMARKED_VELOCITY, velocities
-from livestyle.files.formats.form import play_order
-from livestyle.files.formats.limits import MAX_BARS, MAX_PIECE_NOTES, Allowance, check_limit
-from livestyle.files.formats.measures import QUARTER_PULSES, Measure, lay_out
-from livestyle.files.formats.staves import Piece, Staff
-from livestyle.music.meter import Meter
+from livestyle.files.formats.measures import QUARTER_PULSES
+from livestyle.files.formats.route import Route, Row
+from livestyle.files.formats.staves import Staff
 
 _PITCHED_CHANNELS = [channel for channel in range(16) if channel != DRUM_CHANNEL]
-_CHORD_LOUDNESS = 0.75  # of the melody's velocity
-
-Value = TypeVar("Value")
-Row = list[int]  # pitch, velocity, onset and end
 
 
-def piece_score(piece: Piece, allowance: Allowance, *, repeats: bool) -> midi.Score:
-    """A track for each staff, then one for the chord symbols. The first also has the meters and tempos.
-
-    Without `repeats`, each measure comes once, as written.
-    """
+def piece_score(route: Route) -> midi.Score:
+    """A track for each staff, then one for the chord symbols. The first also has the meters and tempos."""
+    piece = route.piece
     staves = [staff for staff in piece.staves if staff.notes]
-    if not staves:
-        raise LivestyleError("has no notes")
-    route = _Route(piece, allowance, repeats=repeats)
     played = [route.notes(staff) for staff in staves]
     tracks = [
         _track(route, staff, rows, number)
@@ -49,12 +24,10 @@ def piece_score(piece: Piece, allowance: Allowance, *, repeats: bool) -> midi.Sc
     melody = next((rows for staff, rows in zip(staves, played, strict=True) if staff.chords), played[0])
     if chords := route.block_chords(piece.staves, melody):
         tracks.append(_track(route, Staff(midi.CHORD_TRACK), chords, len(tracks)))
-    if repeats and piece.has_ornaments:
-        piece.tell("its grace notes and ornaments are left out")
     return midi.Score(tracks, QUARTER_PULSES, piece.name, notated=True, remarks=tuple(piece.remarks))
 
 
-def _track(route: "_Route", staff: Staff, rows: list[Row], number: int) -> list[midi.Event]:
+def _track(route: Route, staff: Staff, rows: list[Row], number: int) -> list[midi.Event]:
     channel = DRUM_CHANNEL if staff.drums else _PITCHED_CHANNELS[number % len(_PITCHED_CHANNELS)]
     track = [(0, midi.name_message(staff.name))] if staff.name else []
     if staff.program is not None:
@@ -65,145 +38,3 @@ def _track(route: "_Route", staff: Staff, rows: list[Row], number: int) -> list[
     ]
     track += route.settings(staff.keys) + route.words(staff) + midi.note_events(notes, channel)
     return sorted(track, key=itemgetter(0))
-
-
-def _pulses(quarters: float) -> int:
-    return round(quarters * QUARTER_PULSES)
-
-
-class _Run(NamedTuple):
-    """Measures that are played one after another, with no jump."""
-
-    start: int  # in written time, as is the end
-    end: int
-    shift: int  # from written time to played
-
-
-class _Route:
-    """The way through a piece's measures, and what is met along it."""
-
-    def __init__(self, piece: Piece, allowance: Allowance, *, repeats: bool) -> None:
-        self._allowance, self._note_count = allowance, 0
-        measures = _covering(piece)
-        line_quarters = list(accumulate((measure.quarters for measure in measures), initial=0.0))
-        check_limit(line_quarters[-1] / 4, MAX_BARS, "bars")
-        order: Sequence[int] = range(len(measures))
-        if repeats and (piece.signs or piece.parts):
-            order = play_order(piece.signs, line_quarters, piece.parts, piece.tell)
-            measures = [_as_played(measures[n], n != before + 1) for before, n in pairwise([-1, *order])]
-        # The reader has counted the written measures. Very long ones count as the bars that they fill.
-        bars = max(sum(measure.quarters for measure in measures) / 8, len(measures))
-        allowance.use(bars=max(bars - len(line_quarters) + 1, 0))
-        self._order, self._written = order, list(map(_pulses, line_quarters))
-        self._played = list(accumulate((self._written[n + 1] - self._written[n] for n in order), initial=0))
-        self._placed, self.meters = lay_out(measures)
-        jumps = [at for at in range(len(order)) if not at or order[at] != order[at - 1] + 1]
-        self._runs = [
-            _Run(
-                start := self._written[order[at]], self._written[order[end - 1] + 1], self._played[at] - start
-            )
-            for at, end in pairwise([*jumps, len(order)])
-        ]
-
-    def placed(self, played: int) -> int:
-        measure = max(bisect_right(self._played, played) - 1, 0)
-        return played - self._played[measure] + self._placed[measure]
-
-    def _slices(self, pulses: Sequence[int]) -> list[tuple[_Run, range]]:
-        """For each run, the indices of those of these sorted written times that lie in it."""
-        return [
-            (run, range(bisect_left(pulses, run.start), bisect_left(pulses, run.end))) for run in self._runs
-        ]
-
-    def _use_notes(self, count: int) -> None:
-        self._note_count += count
-        check_limit(self._note_count, MAX_PIECE_NOTES, "notes in one piece")
-        self._allowance.use(notes=count)
-
-    def notes(self, staff: Staff) -> list[Row]:
-        """A staff's notes in played time and in order, with tied ones joined."""
-        notes = sorted(staff.notes)
-        onsets = [_pulses(note.onset) for note in notes]
-        slices = self._slices(onsets)
-        self._use_notes(sum(len(indices) for _, indices in slices))
-        marked = velocities(staff.dynamics, onsets)
-        rows: list[Row] = []
-        ties: dict[tuple[int, int], Row] = {}  # the rows that go on, by pitch and end
-        for run, indices in slices:
-            cut = sys.maxsize if run is self._runs[-1] else run.end  # a note does not ring on past a jump
-            for index in indices:
-                _, end_quarters, pitch, tied, velocity = notes[index]
-                onset, end = onsets[index] + run.shift, min(_pulses(end_quarters), cut) + run.shift
-                if row := ties.pop((pitch, onset), None):
-                    row[3] = end
-                else:
-                    rows.append(row := [pitch, velocity or marked[index], onset, max(end, onset + 1)])
-                if tied:
-                    ties[pitch, end] = row
-        return rows
-
-    def _met(self, marks: Iterable[tuple[float, Value]], *, restate: bool) -> Iterator[tuple[int, Value]]:
-        """Marks in played time. With `restate`, each jump also meets the one in force where it lands."""
-        by_pulse = {max(_pulses(quarters), 0): value for quarters, value in marks}
-        pulses = sorted(by_pulse)
-        for run, indices in self._slices(pulses) if pulses else ():
-            self._allowance.use(notes=len(indices))  # each costs about as much as a note
-            if restate and indices.start and run.start not in by_pulse:
-                yield run.start + run.shift, by_pulse[pulses[indices.start - 1]]
-            yield from ((pulses[index] + run.shift, by_pulse[pulses[index]]) for index in indices)
-
-    def settings(self, marks: list[tuple[float, bytes]]) -> list[midi.Event]:
-        """The events for tempos or key signatures, each of which holds until the next."""
-        if marks and marks[0][1][:2] == midi.TEMPO and min(marks)[0] > 0:  # for a jump back to the start
-            marks = [(0.0, midi.tempo_message(midi.DEFAULT_QUARTER_SECONDS)), *marks]
-        met = [(0, b""), *self._met(marks, restate=True)]
-        return [
-            (at and self.placed(at), event) for (_, before), (at, event) in pairwise(met) if event != before
-        ]
-
-    def words(self, staff: Staff) -> list[midi.Event]:
-        """The first verse, and on each repeat of a measure its next verse, if it has one."""
-        verses: dict[int, dict[int, list[tuple[int, str]]]] = defaultdict(lambda: defaultdict(list))
-        for quarters, verse, text in staff.words:
-            measure = bisect_right(self._written, _pulses(quarters)) - 1
-            verses[measure][verse].append((_pulses(quarters) - self._written[measure], text[:200]))
-        events, visits = [], Counter[int]()
-        for placed, measure in zip(self._placed, self._order if verses else (), strict=False):
-            if measure in verses:
-                sung = verses[measure][sorted(verses[measure])[visits[measure] % len(verses[measure])]]
-                self._allowance.use(notes=len(sung))
-                events += [(placed + at, midi.LYRIC + text.encode(errors="replace")) for at, text in sung]
-                visits[measure] += 1
-        return events
-
-    def block_chords(self, staves: list[Staff], melody: list[Row]) -> list[Row]:
-        """Each chord symbol below the melody, struck again in every measure until the next symbol."""
-        written = [chord for staff in staves for chord in staff.chords]
-        symbols = dict(self._met(reversed(written), restate=False))  # of two at once, the first is played
-        strikes = sorted({*symbols, *self._played}) if symbols else []
-        onsets = [onset for _, _, onset, _ in melody]
-        rows, symbol = [], None
-        for start, end in pairwise(strikes):
-            if symbol := symbols.get(start, symbol):
-                # From the note that is sounding, or that sounded last.
-                above = melody[max(bisect_right(onsets, start) - 1, 0) : bisect_left(onsets, end)]
-                pitches = symbol.pitches(min((row[0] for row in above), default=60))
-                velocity = math.ceil(_CHORD_LOUDNESS * (above[0][1] if above else UNMARKED_VELOCITY))
-                self._use_notes(len(pitches))
-                rows += [[pitch, velocity, start, end] for pitch in pitches]
-        return rows
-
-
-def _covering(piece: Piece) -> list[Measure]:
-    """The piece's measures, with whole bars added for any staff that goes on longer."""
-    total = sum(measure.quarters for measure in piece.measures)
-    beyond = max((n.end for s in piece.staves for n in s.notes if n.onset > total - 1e-3), default=0) - total
-    meter = piece.measures[-1].meter if piece.measures else None
-    bar_quarters = (meter or Meter()).bar_quarters
-    more = [Measure(math.ceil(beyond / bar_quarters) * bar_quarters, meter)] if beyond > 1e-3 else []
-    return piece.measures + more
-
-
-def _as_played(measure: Measure, follows_jump: bool) -> Measure:
-    """Played out, an ending follows on from the measure before it, and a jump may land on a pickup."""
-    return Measure(measure.quarters, measure.meter, (measure.opens or follows_jump) and not measure.ending)

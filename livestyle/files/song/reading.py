@@ -1,13 +1,16 @@
 """The one reader behind train, detect, evaluate and convert."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from livestyle.errors import LivestyleError
 from livestyle.files.formats.limits import (
+    MAX_LINES,
     MAX_TEXT_BYTES,
     Allowance,
     LimitError,
@@ -18,6 +21,9 @@ from livestyle.files.formats.limits import (
 from livestyle.files.formats.midi import Score, parse_midi
 from livestyle.files.song.song import AS_WRITTEN, Reading, Song, find_tune, tune_label
 from livestyle.music.notes import Melody
+
+if TYPE_CHECKING:
+    from livestyle.files.formats.staves import Piece
 
 MIDI_SUFFIXES = (".mid", ".midi", ".kar", ".rmi", ".smf")
 MUSICXML_SUFFIXES = (".musicxml", ".xml", ".mxl")
@@ -96,36 +102,51 @@ def _song(score: Score, reading: Reading, number: int = 0) -> Song:
 
 
 def _read_notation(data: bytes, path: Path, reading: Reading, repeats: bool) -> Tunebook:
-    """Each reader is imported only when it is needed, which keeps every command quick to start."""
     from livestyle.files.formats.playing import piece_score
+    from livestyle.files.formats.route import Route
 
-    allowance, suffix = Allowance(), path.suffix.lower()
-    if suffix in MUSICXML_SUFFIXES:
-        from livestyle.files.formats.musicxml.score import parse_musicxml
+    allowance, pieces = Allowance(), _pieces(data, path)
+    skipped: dict[int, str] = {}
 
-        score = piece_score(parse_musicxml(data, path.stem, allowance), allowance, repeats=repeats)
-        return Tunebook([_song(score, reading)], [])
-    if suffix == ".abc":
-        from livestyle.files.formats.abc.book import parse_tune as parse
-        from livestyle.files.formats.abc.book import split_tunes as split
-    else:
-        from livestyle.files.formats.kern import parse_piece as parse
-        from livestyle.files.formats.kern import split_pieces as split
-
-    check_limit(len(data), MAX_TEXT_BYTES, "bytes")
-    texts, book = split(as_text(data)), Tunebook([], [])
-    for place, (title, text) in enumerate(texts, 1):
-        name, number = title[:200] or path.stem, place if len(texts) > 1 else 0
+    @contextmanager
+    def skipping(number: int, name: str) -> Iterator[None]:
+        """A bad tune is reported and the others are read, unless the whole file is past a limit."""
         try:
-            score = piece_score(parse(text, name, allowance), allowance, repeats=repeats)
-            book.tunes.append(_song(score, reading, number))
+            yield
         except LimitError:
             raise
         except LivestyleError as error:
-            book.skipped.append(f"{tune_label(number, name)} {error}".strip())
-    if not book.tunes:
-        raise LivestyleError(book.skipped[0])
-    return book
+            skipped[number] = f"{tune_label(number, name)} {error}".strip()
+
+    # Every tune is measured before any is built, so that a file past a limit is refused early.
+    routes, songs = {}, []
+    for number, (title, parse) in enumerate(pieces, 1 if len(pieces) > 1 else 0):
+        with skipping(number, name := title[:200] or path.stem):
+            routes[number] = Route(parse(name, allowance), allowance, repeats=repeats)
+    for number, route in routes.items():
+        with skipping(number, route.piece.name):
+            songs.append(_song(piece_score(route), reading, number))
+    if not songs:
+        raise LivestyleError(skipped[min(skipped)])
+    return Tunebook(songs, [skipped[number] for number in sorted(skipped)])
+
+
+def _pieces(data: bytes, path: Path) -> list[tuple[str, Callable[[str, Allowance], "Piece"]]]:
+    """Each piece's title, and a function that reads it. A reader is imported only when it is needed."""
+    if path.suffix.lower() in MUSICXML_SUFFIXES:
+        from livestyle.files.formats.musicxml.score import parse_musicxml
+
+        return [("", partial(parse_musicxml, data))]
+    check_limit(len(data), MAX_TEXT_BYTES, "bytes")
+    text = as_text(data)
+    check_limit(text.count("\n"), MAX_LINES, "lines")
+    if path.suffix.lower() == ".abc":
+        from livestyle.files.formats.abc.book import parse_tune, split_tunes
+
+        return [(title, partial(parse_tune, tune)) for title, tune in split_tunes(text)]
+    from livestyle.files.formats.kern import parse_piece, split_pieces
+
+    return [(title, partial(parse_piece, piece)) for title, piece in split_pieces(text)]
 
 
 def read_melodies(path: Path, reading: Reading = AS_WRITTEN) -> list[Melody]:

@@ -11,11 +11,12 @@ from livestyle.files.formats.limits import (
     MAX_MEASURE_BYTES,
     MAX_UNPACKED_BYTES,
     MAX_WRITTEN_NOTES,
-    MAX_XML_TAGS,
+    MAX_XML_ELEMENTS,
     check_limit,
 )
 
-_CHUNK_BYTES = 2**18
+_CHUNK_BYTES = 2**16
+_MARK_TAGS = (b"<words", b"<lyric", b"<harmony", b"<sound", b"<barline", b"<attributes")
 
 
 def sections(data: bytes) -> Iterator[tuple[Element, Element]]:
@@ -25,7 +26,10 @@ def sections(data: bytes) -> Iterator[tuple[Element, Element]]:
     path, unfinished_bytes = list[Element](), 0
     for at in range(0, len(data) + _CHUNK_BYTES, _CHUNK_BYTES):
         try:
-            parser.feed(data[at : at + _CHUNK_BYTES]) if at < len(data) else parser.close()
+            if at < len(data):
+                parser.feed(data[at : at + _CHUNK_BYTES])
+            else:
+                parser.close()
             events = cast(list[tuple[str, Element]], list(parser.read_events()))
         except (ParseError, LookupError, ValueError) as error:  # the last two for an encoding
             raise LivestyleError(f"cannot be read: {error}") from error
@@ -48,9 +52,10 @@ def sections(data: bytes) -> Iterator[tuple[Element, Element]]:
 def _checked(data: bytes) -> bytes:
     """The same XML, unless counting shows at once that it is past a limit."""
     plain = data.replace(b"\0", b"")  # so that UTF-16 is counted too
-    check_limit(plain.count(b"<"), MAX_XML_TAGS, "XML tags")
+    check_limit(plain.count(b"<") - plain.count(b"</"), MAX_XML_ELEMENTS, "XML elements")
     check_limit(plain.count(b"</note>"), MAX_WRITTEN_NOTES, "notes and rests")
-    check_limit(sum(map(plain.count, (b"<words", b"<lyric", b"<harmony"))), MAX_MARKS, "words and signs")
+    check_limit(sum(map(plain.count, _MARK_TAGS)), MAX_MARKS, "words and signs")
+    check_limit(plain.count(b"<direction") - plain.count(b"<direction-"), MAX_MARKS, "directions")
     if b"<!ENTITY" in plain:  # a few of these can swell to any size
         raise LivestyleError("declares XML entities, which MusicXML does not use; export it again")
     return data.lstrip(b" \t\r\n") if len(plain) == len(data) else data
