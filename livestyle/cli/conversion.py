@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from livestyle.files.convert import convert_song
 from livestyle.files.formats.midi import Score, midi_bytes
 from livestyle.files.outputs import MIDI_OUTPUTS, Destination, tune_name
 from livestyle.files.song.instruments import Instrument, find_instruments
+from livestyle.files.song.melody_choice import choose_instrument
 from livestyle.files.song.reading import read_tunes
 from livestyle.files.song.song import Reading, Song
 from livestyle.files.song.sustain import sustained
@@ -32,7 +34,9 @@ class Converted(NamedTuple):
 
 @dataclass(frozen=True)
 class Conversion:
-    presets: list[Preset]
+    presets: list[Preset]  # for the melody. With none, only the other parts are restyled
+    others: list[tuple[str, Preset]]  # further parts: which instrument, and its style
+    takes: dict[str, int | None]  # the seed of each, by the end of its name
     general: General
     source: Preset | None
     setup: Setup
@@ -47,16 +51,26 @@ class Conversion:
         count = len(book.tunes) + len(book.skipped)
         for tune in book.tunes:
             name = tune_name(tune.number, count, tune.score.name) if count > 1 else None
-            for style, preset in enumerate(self.presets):
-                targets = self.destination.targets(path, style, name)
+            for (style, preset), (take, seed) in product(
+                enumerate(self.presets or [None]), self.takes.items()
+            ):
+                targets = self.destination.targets(path, style, name, take)
                 try:
                     for target in targets:
                         check_writable(target, replace=self.destination.may_replace(target))
                     score = convert_song(
-                        tune, preset, self.general, self.setup, source=self.source, tell=tell
+                        tune,
+                        preset,
+                        self.general,
+                        replace(self.setup, seed=seed),
+                        others=self._others(tune),
+                        source=self.source,
+                        tell=tell,
                     )
                     for target in targets:
-                        converted.files[target] = rendered(tune, score, preset.name, target.suffix.lower())
+                        converted.files[target] = rendered(
+                            tune, score, (preset or self.others[0][1]).name, target.suffix.lower()
+                        )
                         if target.suffix.lower() not in MIDI_OUTPUTS:
                             self._make_room(converted.files)
                 except LivestyleError as error:
@@ -73,6 +87,18 @@ class Conversion:
                     del files[target]
                     write_whole(target, content, replace=self.destination.may_replace(target))
                     files[target] = None
+
+    def _others(self, tune: Song) -> list[tuple[Instrument, Preset]]:
+        instruments = find_instruments(tune.score) if self.others else []
+        try:
+            found = [
+                (choose_instrument(tune.score, instruments, track), preset) for track, preset in self.others
+            ]
+        except LivestyleError as error:
+            raise LivestyleError(str(error).replace("--melody", "--part")) from error
+        if len({instrument for instrument, _ in found}) < len(found):
+            raise LivestyleError("has one track that two --part options name; give each track one style")
+        return found
 
 
 def rendered(tune: Song, restyled: Score, style: str, suffix: str) -> bytes:

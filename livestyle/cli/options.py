@@ -80,8 +80,21 @@ bpm_option = click.option(
     metavar="BPM",
     help="Beats a minute, with dotted quarters in compound time. Default: the file's or clock's, or 120.",
 )
+
+
+def _one_seed(ctx: click.Context, param: click.Parameter, seeds: tuple[int, ...]) -> int | None:
+    if len(seeds) > 1:
+        raise click.BadParameter("give it once; only `convert` can make several variations at a time.")
+    return seeds[0] if seeds else None
+
+
 seed_option = click.option(
-    "--seed", type=SEED, metavar="N", help="Another number gives another variation; the same gives the same."
+    "--seed",
+    type=SEED,
+    metavar="N",
+    multiple=True,
+    callback=_one_seed,
+    help="Another number gives another variation; the same gives the same.",
 )
 force_option = click.option(
     "--force",

@@ -30,7 +30,9 @@ class Ear:
         self._recent = np.empty((0, 4), np.int64)
 
     def hear(self, rows: NDArray[np.int64], *, metrical: bool = True) -> NDArray[np.float64]:
-        """Log likelihoods [style, automaton] of further notes, given as `context_models.note_rows` gives them."""
+        """Log likelihoods [style, automaton] of further notes, given as `context_models.note_rows` gives
+        them.
+        """
         first = len(self._recent)
         rows = np.concatenate([self._recent, rows])
         self._recent = rows[-NOTES_NEEDED:]

@@ -1,10 +1,13 @@
 """Driving the engine with no clock, from deadline to deadline."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from operator import itemgetter
 
 from livestyle.engine.engine import Engine
 from livestyle.engine.events import Event, Message, Notice
-from livestyle.engine.setup import Setup
+from livestyle.engine.input.routes import Routes
+from livestyle.engine.setup import PartSetup, Setup
 from livestyle.models.preset import Preset
 from livestyle.models.style import General
 from livestyle.music.timeline import BarLines
@@ -24,33 +27,38 @@ def play(engine: Engine, messages: Iterable[Message]) -> Iterator[Message | Even
     yield from engine.events()
 
 
-def restyle_messages(
-    messages: Iterable[Message],
+def restyle_tracks(
+    tracks: Sequence[Sequence[Message]],
     lines: BarLines,
+    routes: Routes,
     setup: Setup,
-    preset: Preset,
+    presets: Sequence[Preset],
     general: General,
     *,
     source: Preset | None = None,
-    notices: list[Notice] | None = None,
-) -> list[Message]:
-    """A file's messages restyled, in the file's own time. Of the setup only what shapes the notes counts."""
+) -> tuple[list[list[Message]], list[Notice]]:
+    """Return a file's tracks restyled, in the file's own time, and what the engine had to say.
+
+    `presets` has a style for each part of `routes`. Of the setup only what shapes the notes counts.
+    """
+    bank = [
+        replace(preset, name=str(number)) if len(presets) > 1 else preset
+        for number, preset in enumerate(presets)
+    ]
     setup = Setup(
         amount=setup.amount,
         method=setup.method,
         seed=setup.seed,
         key=setup.key,
-        in_channels=setup.in_channels,
-        out_channel=setup.out_channel,
-        split=setup.split,
         accompaniment=setup.accompaniment,
         delay=setup.delay,
+        parts=tuple(PartSetup(style=preset.name) for preset in bank),
     )
-    engine = Engine(setup, [preset], general, source=source, report=False, lines=lines)
-    time_ns = 0
-    for time_ns, data in messages:  # nothing waits on the output, so there is no need to stop at deadlines
-        engine.receive(time_ns, data)
-    restyled = engine.finish(time_ns)
-    if notices is not None:
-        notices += dict.fromkeys(event for event in engine.events() if isinstance(event, Notice))
-    return restyled
+    engine = Engine(setup, bank, general, source=source, report=False, lines=lines, routes=routes)
+    merged = [(time_ns, data, number) for number, track in enumerate(tracks, 1) for time_ns, data in track]
+    merged.sort(key=itemgetter(0))
+    for message in merged:  # nothing waits on the output, so there is no need to stop at deadlines
+        engine.receive(*message)
+    engine.finish(merged[-1][0] if merged else 0)
+    notices = dict.fromkeys(event for event in engine.events() if isinstance(event, Notice))
+    return [engine.track_output(number + 1) for number in range(len(tracks))], list(notices)

@@ -30,6 +30,7 @@ from livestyle.models.style import General
 from livestyle.music.key import Key
 from livestyle.music.presses import Press
 from livestyle.music.timeline import MS_NS
+from livestyle.restyle.memory import Memory
 from livestyle.restyle.restyler import Restyler
 
 
@@ -53,7 +54,7 @@ class Pipeline:
         self._playlist = Playlist(stage, self._restylers)
         self._source: Preset | None = None
         self._restyler = partial(Restyler, general)
-        self._sustain = Sustain()
+        self._sustain, self._locked_key = Sustain(), controls.setup.key
         self._last_key: Key | None = None  # it stays on show through a silence
         self._listener = self._new_listener()
         self._presets = controls.presets  # since the last bar line
@@ -91,7 +92,10 @@ class Pipeline:
         """Follow the controls. What shapes the answer waits for the next bar line, unless all is quiet."""
         setup, cycle, conductor = self._controls.setup, self._cycle, self._conductor
         self.lead_ns, self.ahead_ns = lead_ns, lead_ns + round(setup.latency_ms * MS_NS)
-        self._routes, self._source = routes, source
+        if (source, setup.key) != (self._source, self._locked_key):
+            for memory in self._memories:
+                memory.clear()
+        self._routes, self._source, self._locked_key = routes, source, setup.key
         if not conductor.sends_clock:
             self._metronome.stop_clock(now_ns)
         if cycle.quiet:
@@ -106,8 +110,8 @@ class Pipeline:
     def prepare(self) -> None:
         """Do now what would otherwise delay the first span in the styles that are chosen."""
         try:
-            for restyler, target in zip(self._restylers(), self._controls.targets(), strict=True):
-                restyler.prepare(target)
+            for target in self._controls.targets():
+                self._restyler(self._source).prepare(target)
         except Exception as error:
             self._journal.tell(Notice.of_fault("restyling", error, "notes pass unchanged"))
 
@@ -228,6 +232,7 @@ class Pipeline:
         return bool(self._keyboard.keys_down) or self._playlist.busy
 
     def _new_listener(self) -> Listener:
+        self._memories = [Memory() for _ in self._controls.parts]
         return Listener(
             self._general.rhythm_prior, len(self._controls.parts), self._sustain, self._cycle.quarter_seconds
         )
@@ -237,15 +242,16 @@ class Pipeline:
         self._listener = self._new_listener()
 
     def _restylers(self) -> Sequence[Restyler]:
-        return [self._restyler(self._source) for _ in range(self._listener.parts)]
+        return [self._restyler(self._source, memory) for memory in self._memories]
 
     def _orders(self) -> Orders:
         controls = self._controls
+        doubles = controls.setup.accompaniment != "drop"
         parts = [
-            Assignment(target, None if part.out_channel is None else part.out_channel - 1)
+            Assignment(target, None if part.out_channel is None else part.out_channel - 1, doubles)
             for target, part in zip(controls.targets(self._presets), controls.parts, strict=True)
         ]
-        return Orders(tuple(parts), controls.setup.accompaniment)
+        return Orders(tuple(parts), controls.setup.accompaniment, self._routes.chords_only)
 
     def _on_out_channels(self, gesture: Gesture) -> list[Gesture]:
         """Return a gesture as it is sent: a part that moves to another channel takes its controllers

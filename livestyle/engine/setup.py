@@ -136,7 +136,7 @@ class Setup:
     in_channels: tuple[int, ...] = ()  # where the melody may be; empty is all but the drums on 10
     out_channel: int | None = None  # of the melody; None keeps each note's own
     split: int = 0  # the lowest key that can be melody
-    accompaniment: Accompaniment = "keep"  # every note that is not the melody
+    accompaniment: Accompaniment = "follow"  # every note that is not the melody
     chord_channel: int | None = None  # is listened to for chords, and not played back
     parts: tuple[PartSetup, ...] = ()  # empty is one part, with the channels and the split above
 

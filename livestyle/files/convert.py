@@ -1,17 +1,22 @@
-"""Restyle the melody of a score through the engine, and keep all else as it was."""
+"""Restyles a song by playing it through the engine, and writes the answer back into its tracks."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from operator import itemgetter
 
-from livestyle.engine.events import Message, Notice
-from livestyle.engine.midi import DRUM_CHANNEL, KEY_PRESSURE
-from livestyle.engine.offline import restyle_messages
+from livestyle.engine.events import Message
+from livestyle.engine.input.routes import Route, Routes
+from livestyle.engine.midi import SYSEX
+from livestyle.engine.offline import restyle_tracks
 from livestyle.engine.setup import Setup
 from livestyle.errors import LivestyleError
-from livestyle.files.formats.midi import MAX_QUARTER_PULSES, Event, Score
+from livestyle.files.formats.midi import MAX_QUARTER_PULSES, Score
+from livestyle.files.song.copies import find_copies
+from livestyle.files.song.instruments import Instrument
+from livestyle.files.song.percussion import find_percussion
 from livestyle.files.song.song import Song
+from livestyle.files.song.words import with_words_moved
 from livestyle.models.preset import Preset
 from livestyle.models.style import General
 
@@ -20,54 +25,74 @@ _FEWEST_QUARTER_PULSES = 96
 
 def convert_song(
     tune: Song,
-    preset: Preset,
+    preset: Preset | None,
     general: General,
     setup: Setup,
     *,
+    others: Sequence[tuple[Instrument, Preset]] = (),
     source: Preset | None = None,
     tell: Callable[[str], object] = lambda remark: None,
 ) -> Score:
-    """The tune's score with its melody restyled. `setup` gives the amount, method, key and seed."""
-    score, part = tune.score, tune.part
-    if setup.amount == 0:  # to the byte: the engine would tidy overlapping and unreleased notes
+    """Return the song with its melody restyled into `preset`, and each of the `others` into its own style."""
+    score = tune.score
+    if setup.amount == 0 and setup.accompaniment != "drop":  # the engine would tidy overlapping notes
         return score
-    # The engine leaves the drums alone, so a melody that the user found there borrows channel 1.
-    swap = DRUM_CHANNEL if part.channels == (DRUM_CHANNEL,) else 0
-
-    def is_melody(message: bytes) -> bool:
-        return message[0] < KEY_PRESSURE and message[0] & 15 in part.channels
-
+    parts = list(others)
+    if preset and not any(_channels(other) == _channels(tune.part) for other, _ in others):
+        parts.insert(0, (tune.part, preset))
+    routes = _routes(score, [instrument for instrument, _ in parts], setup.split)
     played = [
-        Message(tune.time_ns(pulse), _swapped(message, swap))
-        for pulse, message in score.tracks[part.track]
-        if is_melody(message)
+        [Message(tune.time_ns(pulse), data) for pulse, data in track if data[0] < SYSEX]
+        for track in score.tracks
     ]
-    notices: list[Notice] = []
-    restyled = restyle_messages(played, tune.lines, setup, preset, general, source=source, notices=notices)
+    restyled, notices = restyle_tracks(
+        played, tune.lines, routes, setup, [style for _, style in parts], general, source=source
+    )
     for notice in notices:
         if notice.level == "error":  # on stage the notes pass unchanged; a file must not seem to be restyled
             raise LivestyleError(notice.cause or notice.text)
         tell(notice.text)
 
     scale = _finer(tune)
-    quarter_pulses = score.quarter_pulses * scale
-    tracks = [[(pulse * scale, message) for pulse, message in track] for track in score.tracks]
-    notes: list[Event] = [
-        (max(round(tune.clock.quarters(time_ns) * quarter_pulses), 0), _swapped(message, swap))
-        for time_ns, message in restyled
-    ]
-    # At one pulse the notes come last, after the program or bend that they need.
-    kept = [event for event in tracks[part.track] if not is_melody(event[1])]
-    tracks[part.track] = sorted(kept + notes, key=itemgetter(0))
-    return replace(score, tracks=tracks, quarter_pulses=quarter_pulses)
+    quarter_pulses, tracks = score.quarter_pulses * scale, []
+    for number, (track, messages) in enumerate(zip(score.tracks, restyled, strict=True)):
+        channels = set(range(16))
+        if setup.accompaniment == "keep":  # what is no part's stays as it was, to the byte
+            channels = {c for c in channels if routes.part_of(_wide(number, c)) is not None}
+        kept = [
+            (pulse * scale, data) for pulse, data in track if data[0] >= SYSEX or data[0] & 15 not in channels
+        ]
+        new = [
+            (max(round(tune.clock.quarters(time_ns) * quarter_pulses), 0), data)
+            for time_ns, data in messages
+            if data[0] & 15 in channels
+        ]
+        tracks.append(sorted(kept + new, key=itemgetter(0)))
+    return with_words_moved(replace(score, tracks=tracks, quarter_pulses=quarter_pulses), tune.line, scale)
 
 
-def _swapped(message: bytes, channel: int) -> bytes:
-    return bytes([message[0] ^ channel]) + message[1:] if channel else message
+def _wide(track: int, channel: int) -> int:
+    """Return the engine's number for a channel of a track. The engine counts tracks from 1."""
+    return 16 * (track + 1) + channel
+
+
+def _channels(instrument: Instrument) -> frozenset[int]:
+    return frozenset(_wide(instrument.track, channel) for channel in instrument.channels)
+
+
+def _routes(score: Score, instruments: Sequence[Instrument], split: int) -> Routes:
+    """A part takes the instruments that copy it too, unless they are parts themselves."""
+    taken = frozenset[int]().union(*map(_channels, instruments))
+    parts: list[Route] = []
+    for instrument in instruments:
+        copies = frozenset().union(*map(_channels, find_copies(score, instrument))) - taken
+        parts.append(Route(_channels(instrument) | copies, 0 if parts else split))
+        taken |= copies
+    return Routes(parts, frozenset(_wide(*drums) for drums in find_percussion(score)) - taken)
 
 
 def _finer(tune: Song) -> int:
-    """By how much to multiply the file's pulses, so that every tick of the grid falls on one."""
+    """Return by how much to multiply the file's pulses, so that every tick of the grid falls on one."""
     pulses = tune.score.quarter_pulses
     fine = math.lcm(pulses, *{meter.quarter_ticks for _, meter in tune.lines.meters})
     fine *= math.ceil(_FEWEST_QUARTER_PULSES / fine)

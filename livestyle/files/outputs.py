@@ -24,8 +24,9 @@ class Destination:
         extras: Sequence[str] = (),
         *,
         force: bool = False,
+        takes: Sequence[str] = ("",),
     ) -> None:
-        """`extras` are the suffixes of files to write beside each output."""
+        """`extras` are the suffixes of files to write beside each output. Each of `takes` ends a name."""
         self._output, self._extras, self._force = output, extras, force
         self.unfound: list[Exception] = []  # for each folder that gave no files
         found = {given: find_scores([given], self.unfound.append) for given in inputs}
@@ -49,14 +50,14 @@ class Destination:
             if folder.is_file():
                 raise LivestyleError(f"-o {output}: a folder is needed, and {folder} is a file")
         for source in self.sources:
-            for style in range(len(styles)):
-                self.targets(source, style)
+            for style, take in itertools.product(range(len(styles)), takes):
+                self.targets(source, style, take=take)
 
     def may_replace(self, target: Path) -> bool:
         """Whether the user asked for this file to be replaced: by its very name, or with --force."""
         return self._force or target == self._output
 
-    def targets(self, source: Path, style: int, tune: str | None = None) -> list[Path]:
+    def targets(self, source: Path, style: int, tune: str | None = None, take: str = "") -> list[Path]:
         """The files to write for one source in one style. `tune` is a `tune_name`, if it has many tunes."""
         many_styles = len(self._styles) > 1
         if self._is_file:
@@ -66,6 +67,7 @@ class Destination:
         else:
             folder, name = self._output / (self._styles[style] * many_styles), self._names[source]
             main = folder / (name if not tune else tune if self._is_alone else name.with_suffix("") / tune)
+        main = main.with_stem(main.stem + take)
         targets = list(dict.fromkeys([main, *map(main.with_suffix, self._extras)]))
         for target in targets:
             if _identity(target) in self._identities:

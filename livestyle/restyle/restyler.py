@@ -8,18 +8,21 @@ bar line, and a pause be left alone.
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from livestyle.harmony.recolour import recolour
 from livestyle.harmony.tracker import Tonality
 from livestyle.models.preset import Preset
 from livestyle.models.style import General
 from livestyle.music.meter import BEAT_TICKS
 from livestyle.music.notes import Note
 from livestyle.restyle.articulation import Articulator, is_sounding
+from livestyle.restyle.endings import ending_in_time, has_ended, opening_of, within_bar, without_return
 from livestyle.restyle.key_tracker import Hearing
 from livestyle.restyle.line import GridNote, Step, count_before
+from livestyle.restyle.memory import Memory, content_of
 from livestyle.restyle.paper import PaperSearch
 from livestyle.restyle.span import Search, Span
 from livestyle.restyle.target import Target
-from livestyle.restyle.transfer import Source, recolour
+from livestyle.restyle.transfer import Source
 from livestyle.restyle.variation import Variation
 
 _LINE_STEPS = 24  # how many committed steps a search is shown
@@ -35,8 +38,10 @@ class Answer(NamedTuple):
 
 
 class Restyler:
-    def __init__(self, general: General, source: Preset | None = None) -> None:
-        self._source = Source.of(general, source)
+    def __init__(self, general: General, source: Preset | None = None, memory: Memory | None = None) -> None:
+        self._source, self._memory = Source.of(general, source), memory or Memory()
+        self._opening: list[tuple[int, int]] = []  # the notes of the first bar
+        self._first_line: int | None = None
         self._target: Target | None = None
         self._search: Search | None = None
         self._line: list[Step] = []  # the latest committed steps
@@ -52,18 +57,19 @@ class Restyler:
 
     def restart(self) -> None:
         """Forget the line so far, because the next span does not follow from it."""
-        self._line, self._last, self._planned = [], None, None
+        self._line, self._last, self._planned, self._search, self._first_line = [], None, None, None, None
 
     def restyle(self, span: Span, target: Target) -> Answer:
         """Decode a span and commit what is due."""
+        if self._first_line in (None, span.bar_lines[0]):
+            self._first_line, self._opening = span.bar_lines[0], opening_of(span.played, *span.bar_lines[:2])
+        span = without_return(span, self._opening)
         articulator = Articulator(span, target)
-        steps = self._decode(span, target)
-        if not self._is_sounding(span):
-            steps = _with_planned(self._planned, steps, span.played)
+        steps = self._steps(span, target)
         count = count_before(steps, span.due_tick)
         while count < len(steps) and articulator.first_sound_ticks(steps[count]) < span.due_tick:
             count += 1
-        return self._commit(span, articulator, steps[:count], steps[count:])
+        return self._commit(span, target, articulator, steps[:count], steps[count:])
 
     def restyle_now(self, span: Span, target: Target, *, struck: bool) -> Answer:
         """Decode a span that starts now, under a key that is down, and commit at most one note.
@@ -72,7 +78,7 @@ class Restyler:
         back to a later place in that beat.
         """
         key, now = span.played[-1], span.start_tick
-        steps = self._decode(span, target)
+        steps = self._decode(self._unused(span), target)
         own = next((step for step in steps if step.match == key.tick), None) if struck else None
         next_beat = now + BEAT_TICKS - key.place % BEAT_TICKS
         if struck and (not key.place % BEAT_TICKS or (own and own.tick >= next_beat)):
@@ -81,30 +87,80 @@ class Restyler:
         if own:
             steps = [own, *[step for step in steps if step.tick > own.tick and step.match is None]]
         count = int(bool(own or (steps and steps[0].tick == now)))
-        return self._commit(span, Articulator(span, target), steps[:count], steps[count:])
+        return self._commit(span, target, Articulator(span, target), steps[:count], steps[count:])
+
+    def scale(self, hearing: Hearing, target: Target) -> tuple[tuple[int, ...] | None, bool]:
+        """Return the mode or scale that a preset asks for, if any, and whether no other note may remain."""
+        return self._source.transfer(hearing.component, target).scale, target.preset.choices.scale is not None
 
     def in_scale(self, pitch: int, span: Span, target: Target) -> int:
-        """Return a played pitch in the mode or scale that the preset asks for, if it asks for one."""
-        scale = self._source.transfer(span.hearing.component, target).scale
-        strict = target.preset.choices.scale is not None
-        return recolour([pitch], span.hearing.key, scale, strict)[0] if scale else pitch
+        """Return the pitch of a note that is played at the start of a span, in the preset's scale."""
+        scale, strict = self.scale(span.hearing, target)
+        return recolour([pitch], span.hearing.key, scale, strict, span.backing[:1])[0] if scale else pitch
+
+    def off_beat_ticks(self, target: Target) -> float:
+        """Return where in the beat the style puts an off-beat note: at 6 ticks if it is straight."""
+        if target.chosen_method != "elastic":
+            return BEAT_TICKS / 2
+        habits, share = target.preset.model.habits, min(target.licence.rhythm, 1)
+        by_place = habits.places.reshape(-1, BEAT_TICKS).sum(axis=0)
+        if not habits.swing_ticks and by_place[[4, 8]].sum() > by_place[[3, 6, 9]].sum():
+            return 8 if share >= 0.4 else 6
+        return BEAT_TICKS / 2 + share * float(habits.swing_ticks)
 
     def _is_sounding(self, span: Span) -> bool:
         return self._last is not None and is_sounding(self._last[1], span.start_tick)
 
-    def _decode(self, span: Span, target: Target) -> list[Step]:
+    def _steps(self, whole: Span, target: Target) -> list[Step]:
+        """Return the steps for a span: those that it had before if it is a repeat, or else new ones."""
+        span, line, end_tick = self._unused(whole), self._line, whole.bar_lines[1]
+        if not span.places or has_ended(span, span.bar_lines[0]):
+            return []
+        # A change of mode gives other notes if the key is heard differently.
+        is_keyed = self.scale(span.hearing, target)[0]
+        key = (target, is_keyed and span.hearing.key, content_of(span, line))
+        steps = self._memory.recall(key, span, line)
+        if steps is None:
+            steps = self._decode(span, target)
+            if not self._is_sounding(whole):
+                steps = _with_planned(self._planned, steps, span.played)
+            if span.due_tick == end_tick and has_ended(span, end_tick):
+                steps = within_bar(span, steps, span.start_tick)
+        self._memory.remember(key, span, line, steps)
+        return steps
+
+    def _unused(self, span: Span) -> Span:
+        """Return the span without its first ticks, if a step that was committed early has used them."""
+        skip = self._line[-1].tick + 1 - span.start_tick if self._line else 0
+        if skip <= 0:
+            return span
+        return span._replace(
+            start_tick=span.start_tick + skip,
+            places=span.places[skip:],
+            backing=span.backing[skip:],
+            rubs=span.rubs[skip:],
+            pedal=span.pedal[skip:],
+        )
+
+    def _search_for(self, target: Target) -> Search:
         if self._search is None or target != self._target:
             kind = Variation if target.chosen_method == "elastic" else PaperSearch
             self._target, self._search = target, kind(target, self._source)
-        if self._line and self._line[-1].tick >= span.start_tick:
-            span = _from_tick(span, self._line[-1].tick + 1)
-        return self._search.decode(span, self._line) if span.places else []
+        return self._search
 
-    def _commit(self, span: Span, articulator: Articulator, due: list[Step], following: list[Step]) -> Answer:
-        assert self._search
-        self._search.commit(span, self._line, due)
+    def _decode(self, span: Span, target: Target) -> list[Step]:
+        return self._search_for(target).decode(span, self._line) if span.places else []
+
+    def _commit(
+        self, span: Span, target: Target, articulator: Articulator, due: list[Step], following: list[Step]
+    ) -> Answer:
+        self._search_for(target).commit(span, self._line, due)
         sounding = self._is_sounding(span)
         held, notes = articulator.notes(self._last, due, following)
+        if notes and not following:
+            notes[-1] = ending_in_time(span, notes[-1])
+        elif held and sounding and not following:
+            held = ending_in_time(span, held)
         self._line, self._planned = [*self._line, *due][-_LINE_STEPS:], following[0] if following else None
         if last_note := notes[-1] if notes else held:
             self._last = self._line[-1], last_note
@@ -112,18 +168,6 @@ class Restyler:
         return Answer(
             held if sounding else None, notes, settled_tick, following[0].tick if following else None
         )
-
-
-def _from_tick(span: Span, tick: int) -> Span:
-    """Return the span without its first ticks, which a step that was committed early has used up."""
-    skip = tick - span.start_tick
-    return span._replace(
-        start_tick=tick,
-        places=span.places[skip:],
-        backing=span.backing[skip:],
-        rubs=span.rubs[skip:],
-        pedal=span.pedal[skip:],
-    )
 
 
 def _with_planned(planned: Step | None, steps: list[Step], played: Sequence[GridNote]) -> list[Step]:

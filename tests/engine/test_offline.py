@@ -5,7 +5,8 @@ from support.stage import BANK, GENERAL, Stage, broken, fake_models, heard_notes
 
 from livestyle.engine.engine import Engine
 from livestyle.engine.events import BarClosed, Message
-from livestyle.engine.offline import play, restyle_messages
+from livestyle.engine.input.routes import Route, Routes
+from livestyle.engine.offline import play, restyle_tracks
 from livestyle.engine.setup import Setup
 from livestyle.files.config.presets import load_general, load_preset
 from livestyle.music.meter import Meter
@@ -21,6 +22,14 @@ CHANGING = BarLines(
 def written(lines, notes):
     timed = [(at, 0x90, pitch, 80) for at, _, pitch in notes] + [(end, 0x80, p, 0) for _, end, p in notes]
     return [Message(lines.tempo.time_ns(at), bytes(data)) for at, *data in sorted(timed)]
+
+
+def restyle_messages(messages, lines, setup, style, general, notices=None):
+    routes = Routes([Route(frozenset(range(16, 32)))])
+    [track], told = restyle_tracks([messages], lines, routes, setup, [style], general)
+    if notices is not None:
+        notices += told
+    return track
 
 
 def convert(messages, lines, style, **options):

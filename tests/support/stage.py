@@ -65,7 +65,7 @@ BANK = [preset("up", shifted(1)), preset("fifth", shifted(7)), preset("flat", mo
 class FakeRestyler:
     """A preset's model is a function from a bar, and the bar ahead once it is in sight, to notes."""
 
-    def __init__(self, general, source=None):
+    def __init__(self, general, source=None, memory=None):
         self.last = None
 
     def restyle(self, span, target):
@@ -100,6 +100,12 @@ class FakeRestyler:
 
     def hearing(self, tonality):
         return tonality
+
+    def scale(self, hearing, target):
+        return None, False
+
+    def off_beat_ticks(self, target):
+        return 8 if target.preset.name == "lilting" else 6
 
     def prepare(self, target):
         pass

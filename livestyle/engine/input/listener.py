@@ -4,6 +4,7 @@ It follows the same rule as the restyler. The latest bars are read again as more
 old enough, or is about to be played back, is settled.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from weakref import WeakKeyDictionary
 
@@ -11,8 +12,11 @@ from livestyle.engine.input.bars import InputBar, Reading
 from livestyle.engine.input.harmony_reader import HarmonyReader, Voiced
 from livestyle.engine.input.line_reader import LineReader, Sorted
 from livestyle.engine.input.pedals import Sustain
+from livestyle.harmony.forecast import forecast
 from livestyle.harmony.tracker import Harmony
+from livestyle.music.chords import Chord
 from livestyle.music.key import Key
+from livestyle.music.meter import BEAT_TICKS
 from livestyle.music.presses import Press
 from livestyle.music.quantise import RhythmPrior
 
@@ -30,6 +34,7 @@ class Listener:
         self._bars: list[InputBar] = []  # those that are not settled
         self._readings: WeakKeyDictionary[InputBar, Reading] = WeakKeyDictionary()
         self._drums: set[int] = set()  # channels
+        self._begun = 0  # how many beats of the open bar have been heard
         self.sustain = sustain
         self.latest: Harmony | None = None
         self.has_heard_notes = False
@@ -57,6 +62,17 @@ class Listener:
         """Return what was made of a bar when `listen` was last called."""
         return self._readings[bar]
 
+    def chord_at(self, quarters: float) -> Chord | None:
+        """Return the chord that is expected at a time in the beat that is being played, or a later one."""
+        if not (self._bars and self.latest and self.latest.backing.pitch_class_bits):
+            return None
+        bar, meter, begun = self._bars[-1], self._bars[-1].meter, self._begun
+        beats_ahead = math.floor((quarters - bar.start) * meter.quarter_ticks / BEAT_TICKS + 1e-6) + 1 - begun
+        if beats_ahead <= 0:
+            return self.latest.backing.chord
+        bar_beats = math.ceil(meter.bar_ticks / BEAT_TICKS)
+        return forecast(self._harmony.state, beats_ahead, bar_beats, self._harmony.unsettled)[-1]
+
     def listen(self, now: float, settle_until: float, locked: Key | None) -> list[InputBar]:
         """Bring the readings up to date. Returns the bars that have too many notes to restyle."""
         if not (bars := self._bars):
@@ -73,6 +89,7 @@ class Listener:
             self._readings[bar] = Reading(
                 *reading[:3], beats or (() if self.latest is None else (self.latest,))
             )
+        self._begun = len(harmonies[-1])
         flooded = [bar for bar, parts in zip(bars, by_bar, strict=True) for part in parts if part.flooded]
         # The open bar stays, and so does one that a late note could still join.
         while len(bars) > 1 and bars[0].end <= min(settle_until, now) + _SAME_QUARTERS:

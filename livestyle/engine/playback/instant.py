@@ -7,11 +7,11 @@ is committed. Every further note is decided when its own time comes, and only if
 import math
 from collections.abc import Sequence
 
-from livestyle.engine.events import Notice
 from livestyle.engine.input.bars import Gesture, InputBar
 from livestyle.engine.playback.instant_part import InstantPart
+from livestyle.engine.playback.part import Part
 from livestyle.engine.playback.playback import SAME_QUARTERS, Playback
-from livestyle.engine.playback.view import Orders
+from livestyle.engine.playback.view import Assignment, Orders, Surroundings, View
 from livestyle.music.meter import BEAT_TICKS
 from livestyle.music.presses import Press
 from livestyle.restyle.restyler import Restyler
@@ -49,7 +49,7 @@ class InstantPlayback(Playback):
         self._plan()
 
     def gesture(self, gesture: Gesture) -> None:
-        self._pass_on(gesture, gesture.quarters, 0.0, 0.0)
+        self._pass_on(gesture, self._accompanist.moved(gesture.quarters), 0.0)
 
     def hasten(self, line: float) -> None:
         """Nothing waits."""
@@ -61,20 +61,16 @@ class InstantPlayback(Playback):
     def step(self, now: float, orders: Orders) -> None:
         """Answer the keys that have just gone down, and go on with the figures of those that are held."""
         bar = self._bars[0]
-        view = self._view(bar.meter.bar_ticks, BEAT_TICKS)._replace(due_quarters=now + SAME_QUARTERS)
-        plain_parts = []
-        for part, assignment in zip(self._parts, orders.parts, strict=False):
-            try:
-                if assignment.target.licence.changes_anything:
-                    self._take(part.answer_now(view, assignment, now))
-                    continue
-            except Exception as error:
-                self._stage.tell(Notice.of_fault("restyling", error, "notes pass unchanged"))
-            self._accompanist.let_ring(part.interrupt())
-            plain_parts.append(part.number)
-        self._take(self._accompanist.play(view, orders, plain_parts))
+        self._tick = min(max(int((now - bar.start) * bar.meter.quarter_ticks), 0), bar.meter.bar_ticks - 1)
+        view = self._view(self._tick + 1, BEAT_TICKS)._replace(due_quarters=now + SAME_QUARTERS)
+        self._answer(view, orders, now)
         self._accompanist.end_notes(math.inf, 0.0)
         self._plan()
+
+    def _restyle(
+        self, part: Part, view: View, assignment: Assignment, around: Surroundings, now: float
+    ) -> list[Press]:
+        return self._parts[part.number].answer_now(view, assignment, around, now)
 
     def _plan(self) -> None:
         self.next_quarters = min([part.next_quarters for part in self._parts])

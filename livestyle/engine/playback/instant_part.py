@@ -3,8 +3,8 @@
 import math
 
 from livestyle.engine.output.queue import OutputNote, OutputQueue
-from livestyle.engine.playback.part import Part, Ringing
-from livestyle.engine.playback.view import Assignment, View
+from livestyle.engine.playback.part import Part
+from livestyle.engine.playback.view import Assignment, Ringing, Surroundings, View
 from livestyle.music.meter import BEAT_TICKS
 from livestyle.music.notes import Note
 from livestyle.music.presses import Press
@@ -21,13 +21,14 @@ class InstantPart(Part):
         super().__init__(number, restyler, queue)
         self.next_quarters = math.inf  # when the next note of a figure is to be decided
         self._next_tick = self._free_tick = 0  # that note's tick, and the first that no note has used
+        self._around = Surroundings()
         self._key: Press | None = None  # the latest
         self._legato: list[Ringing] = []  # earlier notes that are as they were played, and so may overlap
         self._unsteadiness = 0.0  # how far from the grid the player usually is, in quarters
 
-    def answer_now(self, view: View, assignment: Assignment, now: float) -> list[Press]:
+    def answer_now(self, view: View, assignment: Assignment, around: Surroundings, now: float) -> list[Press]:
         """Answer the keys that have gone down, or else go on with a figure. Returns those keys."""
-        placed = view.bars[0]
+        placed, self._around = view.bars[0], around
         line = placed.reading.lines[self.number]
         copies = self._find_copies(view)
         taken: list[Press] = []
@@ -41,7 +42,7 @@ class InstantPart(Part):
                 )
                 taken.append(press)
         for copy, original in copies:
-            if original not in taken:
+            if original not in taken and assignment.doubles:
                 self._double(copy, original)
         if not taken and now >= self.next_quarters - 1e-6:
             self._decode(view, assignment, self._next_tick, now)
@@ -65,6 +66,7 @@ class InstantPart(Part):
     def interrupt(self) -> list[Ringing]:
         ringing = [*self._legato, *super().interrupt()]
         self.next_quarters, self._key, self._legato = math.inf, None, []
+        self._free_tick = 0
         return ringing
 
     def _strike(self, view: View, assignment: Assignment, press: Press, tick: int) -> None:
@@ -78,7 +80,7 @@ class InstantPart(Part):
         view = _span_at(view, self._free_tick)
         heard = self._grid.hear(view)
         assert heard
-        span = self._span(view, heard)
+        span = self._span(view, heard, self._around)
         pitch = self._restyler.in_scale(press.pitch, span, assignment.target)
         note = self._last[0].note if self._last else None
         just_now = note and 0 <= (press.onset - note.start) * view.quarter_seconds < _SAME_NOTE_SECONDS
@@ -99,7 +101,9 @@ class InstantPart(Part):
         if heard is None:
             self.next_quarters = math.inf
             return
-        answer = self._restyler.restyle_now(self._span(view, heard), assignment.target, struck=struck)
+        answer = self._restyler.restyle_now(
+            self._span(view, heard, self._around), assignment.target, struck=struck
+        )
         self._free_tick = tick + 1
         for note in answer.notes:
             if not 0 <= note.pitch < 128:
@@ -135,7 +139,7 @@ class InstantPart(Part):
                 self._queue.cancel(each.note)
             elif each.note.end is None or each.note.end > start:
                 self._queue.end(each.note, start)
-        self._play(view, note, start, assignment.out_channel)
+        self._play(view, note, start, assignment)
         if press.end is not None:
             self.lift(press)
 

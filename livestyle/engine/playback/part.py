@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from operator import attrgetter
 
 from livestyle.engine.input.bars import Gesture
 from livestyle.engine.output.queue import OutputNote, OutputQueue
+from livestyle.engine.playback.accompanist import Lead
 from livestyle.engine.playback.alignment import Alignment
 from livestyle.engine.playback.grid import Grid, Heard
-from livestyle.engine.playback.spans import span_of
-from livestyle.engine.playback.view import Assignment, View
+from livestyle.engine.playback.spans import span_of, tonality_of
+from livestyle.engine.playback.view import Assignment, Ringing, Surroundings, View
 from livestyle.music.notes import Note
 from livestyle.music.presses import Press
 from livestyle.restyle.restyler import Answer, Restyler
@@ -17,14 +18,6 @@ from livestyle.restyle.span import Span
 
 _SHORTEST_QUARTERS = 1 / 48
 _MOVED_QUARTERS = 0.15  # more than quantising would
-
-
-class Ringing(NamedTuple):
-    """A note that is to end when a key comes up."""
-
-    note: OutputNote
-    press: Press
-    shift: float
 
 
 class Part:
@@ -39,19 +32,30 @@ class Part:
         self._channels: set[int] = set()  # that the line has been on
         self._last: list[Ringing] = []  # the latest note, and its doublings
 
-    def answer(self, view: View, assignment: Assignment) -> list[Press]:
+    def answer(self, view: View, assignment: Assignment, around: Surroundings) -> list[Press]:
         """Restyle what is due. Returns the presses that this has dealt with."""
         if (heard := self._grid.hear(view)) is None:
             return []
-        answer = self._restyler.restyle(self._span(view, heard), assignment.target)
+        span = self._span(view, heard, around)
+        answer = self._restyler.restyle(span, assignment.target)
         _check(answer)
         copies = self._find_copies(view)
         if answer.held:
             self._end_last(view, answer.held)
         for note in answer.notes:
-            self._play(view, note, view.quarters(note.onset_ticks), assignment.out_channel)
+            note = self._clear_of_chords(view, span, note, assignment, around)
+            self._play(view, note, view.quarters(note.onset_ticks), assignment)
             self._end_last(view, note)
         return self._settle(view, heard, answer, copies)
+
+    def lead(self, view: View, assignment: Assignment) -> Lead:
+        """Return the lilt and the mode that the accompaniment takes from this part."""
+        restyler, target, tonality = self._restyler, assignment.target, tonality_of(view)
+        if tonality is None:
+            return Lead(restyler.off_beat_ticks(target))
+        return Lead(
+            restyler.off_beat_ticks(target), tonality.key, *restyler.scale(restyler.hearing(tonality), target)
+        )
 
     def interrupt(self) -> list[Ringing]:
         """Forget the line, since the next span does not follow from it.
@@ -72,8 +76,28 @@ class Part:
         """Return where these times of the input fall in the restyled line."""
         return self._alignment.moved(times)
 
-    def _span(self, view: View, heard: Heard) -> Span:
-        return span_of(view, heard, self._grid.press(heard.played[-1].note).channel, self._restyler.hearing)
+    def _span(self, view: View, heard: Heard, around: Surroundings) -> Span:
+        channel = self._grid.press(heard.played[-1].note).channel
+        return span_of(view, heard, channel, around.rubs, self._restyler.hearing)
+
+    def _clear_of_chords(
+        self, view: View, span: Span, note: Note, assignment: Assignment, around: Surroundings
+    ) -> Note:
+        """A channel sounds each pitch once, so a note must not land on one that the left hand is holding."""
+        press = self._grid.press(note)
+        if note.pitch == press.pitch or assignment.out_channel not in (None, press.channel):
+            return note
+        start, pitch_of = view.quarters(note.onset_ticks), around.pitch_of or attrgetter("pitch")
+        held = {
+            pitch_of(other)
+            for other in around.presses
+            if other.channel == press.channel
+            and other.onset <= start + _MOVED_QUARTERS
+            and (other.end is None or other.end > start)
+        }
+        if note.pitch not in held:
+            return note
+        return note._replace(pitch=self._restyler.in_scale(press.pitch, span, assignment.target))
 
     def _find_copies(self, view: View) -> list[tuple[Press, Press]]:
         copies = [
@@ -100,19 +124,23 @@ class Part:
             ]
         return taken
 
-    def _play(self, view: View, note: Note, start: float, out_channel: int | None) -> None:
+    def _play(self, view: View, note: Note, start: float, assignment: Assignment) -> None:
         """Start a note and its doublings, with no end yet."""
         press, velocity = self._grid.press(note), min(max(note.velocity, 1), 127)
         changed = note.pitch != press.pitch or abs(start - press.onset) > _MOVED_QUARTERS
         self._alignment.add(press, start, None)
         self._last = []
-        for key in (press, *self._copies.get(press, ())):
+        out_channel, copies = (
+            assignment.out_channel,
+            self._copies.get(press, ()) if assignment.doubles else (),
+        )
+        for key in (press, *copies):
             pitch = note.pitch + key.pitch - press.pitch
             if 0 <= pitch < 128:
                 channel = key.channel if out_channel is None or key.channel != press.channel else out_channel
                 loudness = min(max(round(velocity * key.velocity / press.velocity), 1), 127)
                 played = OutputNote(
-                    channel, pitch, loudness, start + view.shift, None, view.delay, key, self.number, changed
+                    channel, pitch, loudness, start + view.shift, None, view.shift, key, self.number, changed
                 )
                 self._queue.play(played)
                 self._last.append(Ringing(played, press, view.shift))

@@ -8,6 +8,7 @@ playback while the old one plays out, so nothing is lost.
 import math
 from collections import deque
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from livestyle.engine import midi
@@ -15,10 +16,10 @@ from livestyle.engine.events import Notice
 from livestyle.engine.input.bars import Gesture, InputBar, Reading
 from livestyle.engine.input.listener import Listener
 from livestyle.engine.output.queue import OutputQueue, Passing
-from livestyle.engine.playback.accompanist import Accompanist
+from livestyle.engine.playback.accompanist import Accompanist, Lead
 from livestyle.engine.playback.part import Part
-from livestyle.engine.playback.view import Orders, Placed, View
-from livestyle.engine.time.delay import Delay
+from livestyle.engine.playback.view import Assignment, Orders, Placed, Surroundings, View
+from livestyle.engine.time.delay import NONE, Delay
 from livestyle.music.presses import Press
 from livestyle.restyle.restyler import Restyler
 
@@ -46,7 +47,7 @@ class Playback:
         """A delay that is a number is in quarters. It is infinite while the length of a loop is not known."""
         self._stage, self._delay, self._listener = stage, delay, listener
         self._parts = self._make_parts(restylers)
-        self._accompanist = Accompanist(stage.queue)
+        self._accompanist = Accompanist(stage.queue, at_once=delay == NONE)
         self._bars: deque[InputBar] = deque()  # the first is being answered
         self._gestures: list[Gesture] = []
         self._answered: set[Press] = set()
@@ -120,7 +121,7 @@ class Playback:
         self._closed = True
         for gesture in self._gestures:
             bar = next((bar for bar in self._bars if gesture.quarters < bar.end), self._bars[-1])
-            self._pass_on(gesture, gesture.quarters, self._shift(bar), self._lag(bar))
+            self._pass_on(gesture, gesture.quarters, self._shift(bar))
         self._gestures = []
         if self._bars and self._bars[-1] is unwanted:
             self._bars.pop()
@@ -133,36 +134,52 @@ class Playback:
         bar = self._bars[0]
         self._orders = self._orders or orders
         view = self._view(self._tick + self._span_ticks(bar), self._sight_ticks(bar))
-        self._answer(view, self._orders)
+        if self._orders.chords_only and isinstance(
+            self._delay, Delay
+        ):  # a loop comes round to its own chords
+            view = view._replace(backing_ahead=self.delay(bar))
+        self._answer(view, self._orders, now)
+        self._accompanist.end_notes(view.due_quarters, view.shift)
+        if self._gestures:
+            self._pass_on_gestures(view)
         self._tick = view.due_tick - self._line_tick
         if view.due_tick == view.bars[0].end_tick:
             self._leave_bar()
         self._plan()
 
-    def _answer(self, view: View, orders: Orders) -> None:
-        plain_parts = []
-        for part, assignment in zip(self._parts, orders.parts, strict=False):
-            try:
-                if assignment.target.licence.changes_anything:
-                    self._take(part.answer(view, assignment))
-                    continue
-            except Exception as error:  # whatever goes wrong in a model, the music goes on
-                self._stage.tell(Notice.of_fault("restyling", error, "notes pass unchanged"))
+    def _answer(self, view: View, orders: Orders, now: float) -> None:
+        """Have the parts restyle their lines, and the accompanist play all the rest."""
+        pairs = zip(self._parts, orders.parts, strict=False)
+        restyled = {
+            part: assignment for part, assignment in pairs if assignment.target.licence.changes_anything
+        }
+        try:
+            leader = next(iter(restyled), None)
+            lead = partial(leader.lead, view, restyled[leader]) if leader else Lead
+            around = self._accompanist.prepare(view, orders, lead)
+            for part, assignment in restyled.items():
+                self._take(self._restyle(part, view, assignment, around, now))
+        except Exception as error:  # whatever goes wrong in a model, the music goes on
+            self._stage.tell(Notice.of_fault("restyling", error, "notes pass unchanged"))
+            restyled = {}
+        plain = [part for part in self._parts if part not in restyled]
+        for part in plain:
             self._accompanist.let_ring(part.interrupt())
-            plain_parts.append(part.number)
-        self._take(self._accompanist.play(view, orders, plain_parts))
-        self._accompanist.end_notes(view.due_quarters, view.shift)
-        if self._gestures:
-            self._pass_on_gestures(view)
+        self._take(self._accompanist.play(view, orders, [part.number for part in plain]))
+
+    def _restyle(
+        self, part: Part, view: View, assignment: Assignment, around: Surroundings, now: float
+    ) -> list[Press]:
+        return part.answer(view, assignment, around)
 
     def _take(self, presses: list[Press]) -> None:
         self._answered.update(presses)
         self._has_sounded |= bool(presses)
 
     def _pass_on_gestures(self, view: View) -> None:
-        """Expression keeps its place in the note that it shaped."""
+        """Expression keeps its place in the note that it shaped. The rest goes with the accompaniment."""
         gestures = self._gestures
-        times = [gesture.quarters for gesture in gestures]
+        times = [self._accompanist.moved(gesture.quarters) for gesture in gestures]
         shaping = [index for index, gesture in enumerate(gestures) if midi.is_expression(gesture.data)]
         for part in self._parts if shaping else ():
             own = [index for index in shaping if part.shapes(gestures[index])]
@@ -171,13 +188,13 @@ class Playback:
         self._gestures = []
         for gesture, time in zip(gestures, times, strict=True):
             if time < view.due_quarters - SAME_QUARTERS:
-                self._pass_on(gesture, time, view.shift, view.delay)
+                self._pass_on(gesture, time, view.shift)
             else:
                 self._gestures.append(gesture)
 
-    def _pass_on(self, gesture: Gesture, quarters: float, shift: float, lag: float) -> None:
+    def _pass_on(self, gesture: Gesture, quarters: float, shift: float) -> None:
         self._stage.queue.put_in_order(
-            quarters + shift, Passing(gesture.data, lag, gesture.track, gesture.press)
+            quarters + shift, Passing(gesture.data, shift, gesture.track, gesture.press)
         )
 
     def _view(self, due_tick: int, sight_ticks: int) -> View:
@@ -208,7 +225,7 @@ class Playback:
             max(heard_tick, due_tick),
             due_quarters,
             self._shift(bar),
-            self._lag(bar),
+            0.0,
             self._stage.quarter_seconds(bar),
             self._answered,
             self._listener,
@@ -220,9 +237,11 @@ class Playback:
     def _leave_bar(self) -> None:
         bar = self._bars.popleft()
         self._answered.difference_update(bar.presses)
-        self._bar_count, self._line_tick, self._tick = self._bar_count + 1, self._line_tick + self._tick, 0
-        self._orders = None
+        if self._bar_count or bar.presses:  # so that silence before the first note changes nothing
+            self._bar_count, self._line_tick = self._bar_count + 1, self._line_tick + self._tick
+        self._tick, self._orders = 0, None
         if not self._bars or not self._bars[0].follows:
+            self._bar_count = self._line_tick = 0
             self._interrupt()
 
     def _interrupt(self) -> None:
@@ -233,9 +252,6 @@ class Playback:
 
     def _shift(self, bar: InputBar) -> float:
         return 0.0 if self._stage.in_place else self.delay(bar)
-
-    def _lag(self, bar: InputBar) -> float:
-        return self._shift(bar)
 
     def _sight_ticks(self, bar: InputBar) -> int:
         return max(

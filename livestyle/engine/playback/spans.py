@@ -1,6 +1,7 @@
 """Describes a span to the restyler: the played notes, and the harmony and the pedal under each tick."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
+from itertools import pairwise
 
 from livestyle.engine.playback.grid import Heard
 from livestyle.engine.playback.view import View
@@ -12,17 +13,16 @@ from livestyle.restyle.key_tracker import Hearing
 from livestyle.restyle.span import Span
 
 
-def span_of(view: View, heard: Heard, channel: int, hearing: Callable[[Tonality], Hearing]) -> Span:
+def span_of(
+    view: View, heard: Heard, channel: int, rubs: Container[int], hearing: Callable[[Tonality], Hearing]
+) -> Span:
     """`channel` is the melody's, and `hearing` says what a key means to its restyler."""
     backing: list[Backing] = []
-    tonality, tick = None, view.start_tick
-    for line, next_line in zip(heard.bar_lines, heard.bar_lines[1:], strict=False):
+    tick, ticks = view.start_tick, range(view.start_tick, view.heard_tick)
+    for line, next_line in pairwise(heard.bar_lines):
         while tick < min(next_line, view.heard_tick):
             beat_end = min(tick + BEAT_TICKS - (tick - line) % BEAT_TICKS, next_line, view.heard_tick)
-            harmony = view.harmony(tick)
-            backing += [harmony.backing] * (beat_end - tick)
-            if tonality is None or tick < view.due_tick:
-                tonality = harmony.tonality or tonality
+            backing += [_backing(view, tick)] * (beat_end - tick)
             tick = beat_end
     return Span(
         view.start_tick,
@@ -31,12 +31,29 @@ def span_of(view: View, heard: Heard, channel: int, hearing: Callable[[Tonality]
         heard.bar_lines,
         heard.places,
         heard.played,
-        hearing(tonality or _first_guess(heard.played[-1].pitch)),
+        hearing(tonality_of(view) or _first_guess(heard.played[-1].pitch)),
         backing,
-        [False] * len(backing),
+        [tick in rubs for tick in ticks] if rubs else [False] * len(ticks),
         _pedal(view, channel),
         view.quarter_seconds / view.bars[0].bar.meter.quarter_ticks,
     )
+
+
+def tonality_of(view: View) -> Tonality | None:
+    """Return the key of what is due. Before the first note, that is the key of what is in sight."""
+    return view.harmony(view.due_tick - 1).tonality or view.harmony(view.heard_tick).tonality
+
+
+def _backing(view: View, tick: int) -> Backing:
+    """Return the harmony that a tick's answer will sound with.
+
+    That is its own, unless the chords come from a backing track, which will have moved on by then.
+    """
+    if view.backing_ahead:
+        chord = view.listener.chord_at(view.quarters(tick) + view.backing_ahead)
+        if chord:
+            return Backing(chord, chord.pitch_class_bits)
+    return view.harmony(tick).backing
 
 
 def _first_guess(pitch: int) -> Tonality:

@@ -1,11 +1,12 @@
 """What a playback shows its parts and its accompanist for one span."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Container, Sequence
 from typing import NamedTuple
 
 from livestyle.engine.input.bars import InputBar, Reading
 from livestyle.engine.input.line_reader import ticks_into
 from livestyle.engine.input.listener import Listener
+from livestyle.engine.output.queue import OutputNote
 from livestyle.engine.setup import Accompaniment
 from livestyle.harmony.tracker import Harmony
 from livestyle.music.chords import Backing
@@ -21,6 +22,7 @@ class Assignment(NamedTuple):
 
     target: Target
     out_channel: int | None = None  # from 0; None keeps each note's own
+    doubles: bool = True  # the copies of its notes are played too
 
 
 class Orders(NamedTuple):
@@ -28,6 +30,23 @@ class Orders(NamedTuple):
 
     parts: tuple[Assignment, ...]
     accompaniment: Accompaniment
+    chords_only: frozenset[int] = frozenset()  # the channels of a backing track, which is not played back
+
+
+class Ringing(NamedTuple):
+    """A note that is to end when a key comes up."""
+
+    note: OutputNote
+    press: Press
+    shift: float
+
+
+class Surroundings(NamedTuple):
+    """What the accompaniment is doing in a span, which a part must allow for."""
+
+    rubs: Container[int] = ()  # the ticks at which a note would just miss one of its notes
+    presses: Sequence[Press] = ()  # those that may sound in it
+    pitch_of: Callable[[Press], int] | None = None  # what each is played as, if they are moved to a new mode
 
 
 class Placed(NamedTuple):
@@ -49,7 +68,7 @@ class View(NamedTuple):
     heard_tick: int
     due_quarters: float  # what was played before this is to be answered now
     shift: float  # how much later the answer is put in the output queue
-    delay: float  # how much later it lines up, which differs only for a loop
+    backing_ahead: float  # how much further a backing track will be when the answer is heard over it
     quarter_seconds: float
     answered: set[Press]  # these have been dealt with, or are to stay silent
     listener: Listener

@@ -15,7 +15,7 @@ from livestyle.files.formats.midi import TRACK_NAME, Event, Score
 from livestyle.files.song.barlines import tempo_map
 from livestyle.files.song.channels import group_channels
 from livestyle.files.song.percussion import find_percussion
-from livestyle.music.presses import Press
+from livestyle.music.presses import PLAIN_RELEASE, Keys, Press
 from livestyle.music.timeline import SECOND_NS
 
 
@@ -97,28 +97,19 @@ def _name(track: list[Event]) -> str:
 
 
 def _notes_by_channel(track: list[Event], quarter_pulses: int) -> dict[int, list[list[int]]]:
-    """Pitch, velocity, onset and end. A note that is never released lasts a quarter.
-
-    A key struck again while down ends its first note. The second lasts until both releases have come.
-    """
-    channels: dict[int, list[list[int]]] = defaultdict(list)
-    latest: dict[int, list[int]] = {}
-    owed: dict[int, int] = defaultdict(int)  # releases still to come
-    down = set()
+    """Return the pitch, velocity, onset and end of each note. One that is never released lasts a quarter."""
+    keys, presses = Keys(overlap=0), []
     for pulse, message in track:
         if message[0] >= KEY_PRESSURE:
             continue
         status, pitch, velocity = message
-        key = (status & 15) << 7 | pitch
         if status >= NOTE_ON and velocity:
-            if key in down:
-                latest[key][3] = pulse
-            latest[key] = note = [pitch, velocity, pulse, pulse + quarter_pulses]
-            channels[status & 15].append(note)
-            owed[key] += 1
-            down.add(key)
-        elif owed[key]:
-            latest[key][3] = pulse
-            owed[key] -= 1
-            down.discard(key)
+            presses.append(Press(status & 15, pitch, velocity, pulse))
+            keys.strike(presses[-1])
+        else:
+            keys.release(status & 15, pitch, pulse, PLAIN_RELEASE)
+    channels: dict[int, list[list[int]]] = defaultdict(list)
+    for press in presses:
+        end = press.onset + quarter_pulses if press.end is None else press.end
+        channels[press.channel].append([press.pitch, press.velocity, int(press.onset), int(end)])
     return channels

@@ -1,0 +1,136 @@
+"""Remembers how each span was answered, so that a bar that comes back is answered as before.
+
+That is what makes the passes of a loop equal. Figures that only resemble each other are the search's job.
+"""
+
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+from livestyle.music.meter import BEAT_TICKS
+from livestyle.restyle.line import GridNote, Step, count_before
+from livestyle.restyle.span import Span
+
+_REMEMBERED_SPANS = 1024
+_ANSWERS_A_SPAN = 8
+_CONTEXT_NOTES = 3
+_CLOSE_TICKS = 3  # an added note nearer than this to the next was chosen for that very note
+
+_Notes = tuple[tuple[int, ...], ...]
+
+
+class _Context(NamedTuple):
+    """What lies around a span. An answer that reaches into it fits only where it is the same."""
+
+    before: _Notes  # the last played note before the bar
+    last_step: tuple[int, int] | None
+    after: _Notes  # the first played note after the bar
+
+
+class _Remembered(NamedTuple):
+    context: _Context
+    steps: list[Step]  # those that were due and those that followed, in ticks from the bar line
+
+
+class Memory:
+    """One part's. It outlasts a change of delay and a jump of the transport, but not a long silence."""
+
+    def __init__(self) -> None:
+        self._spans: dict[Hashable, list[_Remembered]] = {}  # the least recently used comes first
+
+    def clear(self) -> None:
+        self._spans.clear()
+
+    def recall(self, key: Hashable, span: Span, line: Sequence[Step]) -> list[Step] | None:
+        """Return the steps that this span had before, if there are any that fit here too."""
+        if (answers := self._spans.get(key)) is None:
+            return None
+        context, line_tick = _context(span, line), span.bar_lines[0]
+        fitting = [each for each in answers if each.context == context]
+        fitting = fitting or [each for each in answers if _fits(each, context, span, line)]
+        if not fitting:
+            return None
+        # What followed was only a plan, and is of use only if it was made for the same notes.
+        stop = span.heard_tick if fitting[0].context.after == context.after else span.bar_lines[1]
+        return [
+            _moved(step, line_tick)._replace(place=span.places[step.tick + line_tick - span.start_tick])
+            for step in fitting[0].steps
+            if span.start_tick <= step.tick + line_tick < min(stop, span.heard_tick)
+        ]
+
+    def remember(self, key: Hashable, span: Span, line: Sequence[Step], steps: Sequence[Step]) -> None:
+        answers = self._spans[key] = self._spans.pop(key, [])
+        context = _context(span, line)
+        if len(answers) < _ANSWERS_A_SPAN and all(each.context != context for each in answers):
+            answers.append(_Remembered(context, [_moved(step, -span.bar_lines[0]) for step in steps]))
+        if len(self._spans) > _REMEMBERED_SPANS:
+            del self._spans[next(iter(self._spans))]
+
+
+def content_of(span: Span, line: Sequence[Step]) -> Hashable:
+    """Return all that must be the same for a span to count as a repeat: its bar, as far as that is heard."""
+    line_tick, end_tick = span.bar_lines[:2]
+    ticks = min(end_tick, span.heard_tick) - span.start_tick
+    first, last = count_before(span.played, line_tick), count_before(span.played, end_tick)
+    if first and span.played[first - 1].sounds_until > line_tick + _CLOSE_TICKS:
+        first -= 1  # it is tied into this bar
+    if span.heard_tick < end_tick:  # little of the bar is known, so the notes before it must agree too
+        first = max(0, first - _CONTEXT_NOTES)
+    spent = max([step.match for step in line[-4:] if step.match is not None], default=-1)
+    return (
+        (span.start_tick - line_tick, span.due_tick - line_tick, end_tick - line_tick),
+        _notes(span.played[first:last], line_tick, end_tick),
+        spent - line_tick if spent >= max(span.start_tick, line_tick) else None,
+        tuple([backing.pitch_class_bits for backing in span.backing[: ticks : BEAT_TICKS // 2]]),
+        tuple(span.rubs[:ticks]),
+        tuple(span.pedal[: ticks : BEAT_TICKS // 2]),
+    )
+
+
+def _notes(played: Sequence[GridNote], line_tick: int, end_tick: int) -> _Notes:
+    return tuple(
+        [
+            (note.tick - line_tick, note.pitch, round((min(note.sounds_until, end_tick) - note.tick) / 3))
+            for note in played
+        ]
+    )
+
+
+def _context(span: Span, line: Sequence[Step]) -> _Context:
+    line_tick, end_tick = span.bar_lines[:2]
+    first, last = count_before(span.played, line_tick), count_before(span.played, end_tick)
+    return _Context(
+        tuple([(note.tick - line_tick, note.pitch) for note in span.played[max(first - 1, 0) : first]]),
+        (line[-1].tick - line_tick, line[-1].pitch) if line else None,
+        tuple([(note.tick - line_tick, note.pitch) for note in span.played[last : last + 1]]),
+    )
+
+
+def _fits(answer: _Remembered, context: _Context, span: Span, line: Sequence[Step]) -> bool:
+    """Return whether an answer can be used where the notes around its span are not all the same."""
+    line_tick, end_tick = span.bar_lines[:2]
+    # Inside a bar the line must have gone the same way. At a bar line it must not be leading somewhere else.
+    is_free = span.start_tick == line_tick and not (line and _leads_on(line[-1], line_tick))
+    if context.last_step != answer.context.last_step and not is_free:
+        return False
+    matches = [step.match for step in answer.steps if step.match is not None]
+    if context.before != answer.context.before and min(matches, default=0) < 0:
+        return False
+    due = [step for step in answer.steps if step.tick < span.due_tick - line_tick]
+    if context.after == answer.context.after or span.due_tick < end_tick:
+        return True
+    bar_ticks = end_tick - line_tick
+    deferred = [
+        step for step in answer.steps[len(due) :] if step.match is not None and step.match < bar_ticks
+    ]
+    anticipates = any(step.match is not None and step.match >= bar_ticks for step in due)
+    # Whether a phrase ends here or goes on makes a different bar of it.
+    same_ending = bool(context.after) == bool(answer.context.after)
+    return same_ending and not (deferred or anticipates or (due and _leads_on(due[-1], bar_ticks)))
+
+
+def _leads_on(step: Step, line_tick: int) -> bool:
+    return bool(step.tension) or (step.match is None and line_tick - step.tick < _CLOSE_TICKS)
+
+
+def _moved(step: Step, ticks: int) -> Step:
+    return step._replace(tick=step.tick + ticks, match=None if step.match is None else step.match + ticks)
