@@ -4,7 +4,7 @@ A beat's notes are summed up by pitch class (harmony_beats.pxi). Two hidden Mark
 keys and one over chords. Each scores its states with a small network that is applied at all twelve
 transpositions, and the chords' network is also shown the belief about the key. A forward filter carries
 the past, a backward pass adds the beats that are in view, and the last answer stands until another is
-clearly better.
+clearly better. There is one such pair of models for songs with an accompaniment, and one for bare melodies.
 
 The state of a key or a chord is numbered 12 * kind + pitch class. All that a stream remembers is one
 `Memory`, which callers hold as bytes.
@@ -48,6 +48,7 @@ cdef struct Step:
     Memory memory  # after this beat
     Summary summary
     bint afresh
+    bint bare
     float key_scores[KEYS]
     float chord_scores[CHORDS]
     float keys[KEYS]  # the beliefs, given the later beats too
@@ -126,9 +127,11 @@ cdef class Chain:
                 for j in range(states):
                     after[j] += share * moves[i * states + j]
 
-    cdef void forward(self, float* belief, int strength, const float* scores) noexcept nogil:
+    cdef void forward(self, float* belief, const float* planes, const Summary* beat, float* scores) noexcept nogil:
+        """Take one more beat into `belief`, and leave its likelihoods in `scores`."""
         cdef float moved[CHORDS]
-        self.move(&self.moves[0, 0], strength, belief, moved)
+        self.score(planes, &beat.context[0], scores)
+        self.move(&self.moves[0, 0], beat.strength, belief, moved)
         weigh(moved, scores, self.states, belief)
 
     cdef void backward(self, float* future, int strength, const float* scores) noexcept nogil:
@@ -168,18 +171,23 @@ def fresh_memory():
 
 
 cdef class Listener:
-    """The two models. `triads` gives, for each quality of chord, the plain one that a melody implies."""
+    """`chains` are the models of keys and of chords with an accompaniment, and then those without.
 
-    cdef Chain keys, chords
+    `triads` gives, for each quality of chord, the plain one that a melody implies.
+    """
+
+    cdef Chain keys, chords, bare_keys, bare_chords
     cdef int triads[QUALITIES]
     cdef int chord_bits[CHORDS]
 
-    def __init__(self, Chain keys not None, Chain chords not None, triads, chord_bits):
-        if (keys.planes, keys.states, chords.planes, chords.states) != (PLANES, KEYS, PLANES + MODES, CHORDS):
+    def __init__(self, chains, triads, chord_bits):
+        sizes = [((<Chain?>chain).planes, (<Chain?>chain).states) for chain in chains]
+        if sizes != 2 * [(PLANES, KEYS), (PLANES + MODES, CHORDS)]:
             raise ValueError("the tables were fitted to other features or states")
         if not all(0 <= triad < QUALITIES for triad in triads):
             raise ValueError("a triad is not one of the qualities")
-        self.keys, self.chords, self.triads, self.chord_bits = keys, chords, triads, chord_bits
+        self.keys, self.chords, self.bare_keys, self.bare_chords = chains
+        self.triads, self.chord_bits = triads, chord_bits
 
     def hear(self, bytes memory not None, beats, sounds, double now_ticks, int settle, int locked):
         """Return (chord, sounding bits, key, certainty, home bits) for each beat, and the memory after
@@ -220,18 +228,23 @@ cdef class Listener:
             for i in range(KEYS):
                 memory.keys[i] += doubt * doubt * (1.0 / KEYS - memory.keys[i])
         add_traces(summary, &memory.traces)
+        step.bare = memory.traces.accompanied < 0.2  # the accompaniment may rest for three beats
         note_recency(&memory.recency, summary)
         if summary.sounds:
             memory.sounded_tick = passage.beats[index].end_tick
-            self.keys.score(summary.planes, summary.context, step.key_scores)
-            self.keys.forward(memory.keys, summary.strength, step.key_scores)
+            if step.bare:
+                self.bare_keys.forward(memory.keys, summary.planes, summary, step.key_scores)
+            else:
+                self.keys.forward(memory.keys, summary.planes, summary, step.key_scores)
         else:
             fill(step.key_scores, KEYS, 1)
         memcpy(planes, summary.planes, sizeof(summary.planes))
         for i in range(KEYS):
             planes[12 * PLANES + i] = memory.keys[i] if locked == NOTHING else i == locked
-        self.chords.score(planes, summary.context, step.chord_scores)
-        self.chords.forward(memory.chords, summary.strength, step.chord_scores)
+        if step.bare:
+            self.bare_chords.forward(memory.chords, planes, summary, step.chord_scores)
+        else:
+            self.chords.forward(memory.chords, planes, summary, step.chord_scores)
 
     cdef void look_back(self, Step* steps, int count) noexcept nogil:
         """Give each step its beliefs in the light of the steps that follow it."""
@@ -242,6 +255,9 @@ cdef class Listener:
             if i == count - 1 or steps[i + 1].afresh:
                 fill(keys, KEYS, 1)
                 fill(chords, CHORDS, 1)
+            elif steps[i + 1].bare:
+                self.bare_keys.backward(keys, steps[i + 1].summary.strength, steps[i + 1].key_scores)
+                self.bare_chords.backward(chords, steps[i + 1].summary.strength, steps[i + 1].chord_scores)
             else:
                 self.keys.backward(keys, steps[i + 1].summary.strength, steps[i + 1].key_scores)
                 self.chords.backward(chords, steps[i + 1].summary.strength, steps[i + 1].chord_scores)
@@ -254,8 +270,10 @@ cdef class Listener:
         cdef int last_key = NOTHING if step.afresh else before.key
         cdef int last_chord = NOTHING if step.afresh else before.chord
         cdef int key, bits = step.summary.accompaniment_bits
-        memory.key = steady_key(step.keys, last_key) if step.summary.sounds else last_key
-        if bits or memory.traces.accompanied > 0.2:  # the accompaniment may rest for three beats
+        memory.key = last_key
+        if step.summary.sounds:
+            memory.key = steady_key(step.keys, last_key, memory.traces.familiarity)
+        if not step.bare:
             memory.chord = steady_chord(step.chords, last_chord, CHORD_MARGIN)
         elif step.summary.sounds:
             memory.chord = self.implied_chord(step.chords, last_chord)

@@ -44,20 +44,26 @@ cdef inline float signature_belief(const float* belief, int tonic) noexcept nogi
     return min(1, belief[tonic] + belief[12 * MINOR + (tonic + 9) % 12] + belief[12 * BLUES + tonic])
 
 
-cdef int steady_key(const float* belief, int last) noexcept nogil:
-    """The likeliest signature and the likeliest key with it, unless the last key is nearly as good."""
+cdef int steady_key(const float* belief, int last, float familiarity) noexcept nogil:
+    """The likeliest signature and the likeliest key with it, unless the last key is nearly as good.
+
+    A first guess is given up easily: the margins grow with `familiarity`, from 0 to 1.
+    """
+    cdef float firmness = familiarity * familiarity
+    cdef float signature_margin = 1 + (SIGNATURE_MARGIN - 1) * firmness
+    cdef float mode_margin = 1 + (MODE_MARGIN - 1) * firmness
     cdef int i, tonic = 0, best
     for i in range(12):
         if signature_belief(belief, i) > signature_belief(belief, tonic):
             tonic = i
     if last != NOTHING:
-        if signature_belief(belief, tonic) <= SIGNATURE_MARGIN * signature_belief(belief, signature(last)):
+        if signature_belief(belief, tonic) <= signature_margin * signature_belief(belief, signature(last)):
             tonic = signature(last)
     best = tonic
     for i in range(KEYS):
         if signature(i) == tonic and belief[i] > belief[best]:
             best = i
-    if last != NOTHING and signature(last) == tonic and belief[best] <= MODE_MARGIN * belief[last]:
+    if last != NOTHING and signature(last) == tonic and belief[best] <= mode_margin * belief[last]:
         return last
     return best
 

@@ -5,6 +5,7 @@ LIVESTYLE_SONGS=FOLDER python -m benchmarks.quality.harmony
 benchmarks/songs.py describes the folder.
 """
 
+import math
 import os
 import sys
 import time
@@ -118,6 +119,29 @@ def report_forecasts(songs: dict[str, list[Song]]) -> None:
         print(f"{style:9} {n['forecast'] / n['beats']:8.0%} {n['stayed'] / n['beats']:20.0%}")
 
 
+def report_modulations(songs: list[Song]) -> None:
+    """Move each song's bars 17 to 28 into another key, and count the bars until its signature is named."""
+    print("\nModulations followed\nsemitones  within 2 bars  within 4")
+    for rise in (1, 2, 3, 5, 7):
+        waits = []
+        for song in (song for song in songs if song.key):
+            bar_ticks, signature = song.meter.bar_ticks, (song.key.signature + rise) % 12
+            sounds = [
+                sound._replace(pitch=sound.pitch + rise * (sound.onset_ticks > 16 * bar_ticks - 1))
+                for sound in song.sounds
+                if sound.onset_ticks < 28 * bar_ticks
+            ]
+            ticks = [
+                beat.start_tick - 16 * bar_ticks
+                for beat, harmony in followed(song._replace(sounds=sounds), 2)
+                if beat.start_tick >= 16 * bar_ticks and harmony.tonality.key.signature == signature
+            ]
+            if sounds[-1].onset_ticks > 20 * bar_ticks:
+                waits.append(min(ticks, default=math.inf) / bar_ticks)
+        early, late = (sum(wait <= bars for wait in waits) / len(waits) for bars in (2, 4))
+        print(f"{rise:9} {early:14.0%} {late:9.0%}")
+
+
 def main() -> None:
     if "LIVESTYLE_SONGS" not in os.environ:
         sys.exit("Set LIVESTYLE_SONGS to a folder of songs with an index.csv.")
@@ -126,6 +150,7 @@ def main() -> None:
     report("Two beats settled, with two more in view", songs, 2, costs)
     report("Just after the beat's chord is struck", songs, -1)
     report("The melody alone", {style: [song.bare() for song in group] for style, group in songs.items()}, 2)
+    report_modulations([*songs["pop"], *songs["reel"], *songs["jig"]])
     report_forecasts(songs)
     print(f"\nA call with four beats takes {1e6 * costs['seconds'] / costs['calls']:.0f} µs of CPU time.")
 

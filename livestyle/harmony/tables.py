@@ -10,6 +10,7 @@ from livestyle.kernels.harmony import Chain, Listener
 from livestyle.music.chords import QUALITIES, Chord
 
 TABLES_PATH = Path(__file__).with_name("tables.npz")  # written by scripts/fit_harmony
+EARS = ("accompanied", "bare")  # each has a model of keys and a model of chords
 MODES = ("major", "minor", "blues")
 CHORDS = tuple(Chord(root, quality) for quality in QUALITIES for root in range(12))
 NUMBERED_CHORDS = (*CHORDS, None)  # the kernel's -1, for no chord, picks the last
@@ -24,7 +25,7 @@ def in_all_keys(moves: NDArray[np.float32]) -> NDArray[np.float32]:
 @cache
 def listener() -> Listener:
     with np.load(TABLES_PATH) as tables:
-        keys, chords = (
+        chains = [
             Chain(
                 tables[f"{chain}_by_class"],
                 tables[f"{chain}_by_context"],
@@ -32,7 +33,7 @@ def listener() -> Listener:
                 tables[f"{chain}_change"],
                 in_all_keys(tables[f"{chain}_moves"]),
             )
-            for chain in ("key", "chord")
-        )
+            for chain in (f"{ear}_{kind}" for ear in EARS for kind in ("key", "chord"))
+        ]
     triads = [CHORDS.index(chord.triad) // 12 for chord in CHORDS[::12]]
-    return Listener(keys, chords, triads, [chord.pitch_class_bits for chord in CHORDS])
+    return Listener(chains, triads, [chord.pitch_class_bits for chord in CHORDS])

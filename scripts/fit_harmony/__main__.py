@@ -12,12 +12,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from livestyle.harmony.tables import MODES, TABLES_PATH
+from livestyle.harmony.tables import EARS, MODES, TABLES_PATH
 from livestyle.music.chords import QUALITIES
 from scripts.fit_harmony import examples
 from scripts.fit_harmony.chains import Chain
 
-BATCH = 48
+EXAMPLES, STEPS, BATCH = 6000, 700, 48
 OWN_PLANES = 7  # those of the beat itself, which are empty when nothing sounds
 
 
@@ -47,29 +47,16 @@ def fit(
             print(f"step {step}: loss {np.mean(losses[-50:]):.3f}", flush=True)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("songs", type=Path)
-    parser.add_argument("melodies", type=Path)
-    parser.add_argument("--examples", type=int, default=8000)
-    parser.add_argument("--steps", type=int, default=1000)
-    parser.add_argument("--output", type=Path, default=TABLES_PATH)
-    arguments = parser.parse_args()
-    torch.manual_seed(0)
-    torch.set_num_threads(1)
-    torch.set_flush_denormal(True)
-    random = Random(0)
-    sources = examples.read_sources(arguments.songs, arguments.melodies, random)
-    planes, context, key_labels, chord_labels = map(
-        torch.from_numpy, examples.make_examples(sources, arguments.examples, random)
-    )
+def fit_ear(taught: examples.Examples, steps: int) -> tuple[Chain, Chain]:
+    """Return the model of keys, and the model of chords, which is shown the first one's beliefs."""
+    planes, context, key_labels, chord_labels = map(torch.from_numpy, taught)
     silent = planes[:, :, :OWN_PLANES].amax((2, 3)) == 0
 
     def key_inputs(batch: Tensor) -> tuple:
         return planes[batch].float(), context[batch], silent[batch]
 
-    keys = Chain(planes.shape[2], context.shape[2], len(MODES), 0.005)
-    fit(keys, key_inputs, key_labels, [examples.RIGHT_KEYS, examples.RIGHT_SIGNATURES], arguments.steps)
+    keys = Chain(planes.shape[2], context.shape[2], len(MODES), 0.003)
+    fit(keys, key_inputs, key_labels, [examples.RIGHT_KEYS, examples.RIGHT_SIGNATURES], steps)
     with torch.no_grad():
         batches = torch.arange(len(planes)).split(256)
         beliefs = torch.cat([keys(*key_inputs(batch))[0].half() for batch in batches]).unflatten(2, (-1, 12))
@@ -79,8 +66,25 @@ def main() -> None:
         return both, context[batch], torch.zeros_like(silent[batch])
 
     chords = Chain(planes.shape[2] + len(MODES), context.shape[2], len(QUALITIES), 0.3)
-    fit(chords, chord_inputs, chord_labels, [examples.RIGHT_CHORDS, examples.RIGHT_TRIADS], arguments.steps)
-    np.savez_compressed(arguments.output, **keys.tables("key"), **chords.tables("chord"))
+    fit(chords, chord_inputs, chord_labels, [examples.RIGHT_CHORDS, examples.RIGHT_TRIADS], steps)
+    return keys, chords
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("songs", type=Path)
+    parser.add_argument("melodies", type=Path)
+    parser.add_argument("--only", choices=EARS, help="keep the other pair of models as it is")
+    arguments = parser.parse_args()
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    sources = examples.read_sources(arguments.songs, arguments.melodies, Random(0))
+    tables = dict(np.load(TABLES_PATH)) if arguments.only else {}
+    for ear in [arguments.only] if arguments.only else EARS:
+        torch.manual_seed(0)
+        keys, chords = fit_ear(examples.make_examples(sources, EXAMPLES, ear == "bare", Random(1)), STEPS)
+        tables |= keys.tables(f"{ear}_key") | chords.tables(f"{ear}_chord")
+    np.savez_compressed(TABLES_PATH, **tables)
 
 
 if __name__ == "__main__":

@@ -107,13 +107,14 @@ def arranged(song: Song, random: Random) -> Song:
     """Return the song's melody over its chords, played in one pattern and voicing chosen at random."""
     pattern, bar_ticks = random.choice(PATTERNS), song.meter.bar_ticks
     floor, rooted, with_bass = random.randrange(43, 56), random.random() < 0.5, random.random() < 0.5
-    shell, sevenths = random.random() < 0.3, random.random() < 0.3 and song.key is not None
+    shell, seventh_share = random.random() < 0.3, random.choice((0, 0, 0.2, 0.6))
     slop_ticks, legato = random.choice((0, 0, 0.5, 1)), random.uniform(0.7, 1.03)
     sounds, changes = list(song.bare().sounds), []
     last_tick = max((sound.end_ticks for sound in sounds), default=0)
     for (start, chord), (end, _) in pairwise([*song.changes, (last_tick, None)]):
-        if sevenths and song.key and chord == Chord((song.key.tonic + 7) % 12):
-            chord = chord._replace(quality="7")
+        if chord and song.key and chord.quality in ("", "m") and random.random() < seventh_share:
+            is_flat = (chord.root + 10) % 12 in song.key.pitch_classes
+            chord = chord._replace(quality="m7" if chord.quality else "7" if is_flat else "maj7")
         changes.append((start, chord))
         if chord is None:
             continue

@@ -11,15 +11,17 @@ from numpy.typing import NDArray
 
 from benchmarks.songs import Song, read_songs
 from livestyle.harmony.tables import CHORDS
-from livestyle.harmony.tracker import Sound, bar_beats
+from livestyle.harmony.tracker import Beat, Sound, bar_beats
 from livestyle.kernels.harmony import features
 from livestyle.music.chords import Chord
 from livestyle.music.key import SCALES, Key
 from scripts.fit_harmony import arranging
 
 BEATS = 96
-SPLICED_SHARE = 0.3  # of examples, which change key or song on the way
-PARTLY_HEARD_SHARE = 0.1  # of beats
+# The share of examples that change key or song on the way. A bare melody is given less cause to doubt its key.
+SPLICED_SHARE, BARE_SPLICED_SHARE = 0.6, 0.1
+MODULATIONS = (*range(1, 12), 1, 2, 5, 5, 7, 7)  # in semitones, with the commonest more than once
+PARTLY_HEARD_SHARE = 0.12  # of beats
 
 # A label is a row of one of these tables, which says what answers are right. The last row allows any.
 # Keys: the 36 keys, then the 12 signatures. Chords: the 132 chords, then the same by their triads alone.
@@ -43,9 +45,9 @@ class Examples(NamedTuple):
 
 class Source(NamedTuple):
     songs: list[Song]
-    share: float  # of the examples
-    bare: float  # the chance that the melody is heard alone
-    rearranged: float  # or else, that its accompaniment is made up
+    share: float  # of the examples with an accompaniment
+    bare_share: float  # of those without
+    rearranged: float  # the chance that an accompaniment is made up
 
 
 def read_sources(songs: Path, melodies: Path, random: Random) -> list[Source]:
@@ -65,13 +67,13 @@ def read_sources(songs: Path, melodies: Path, random: Random) -> list[Source]:
         for group in (dances, scores)
     )
     return [
-        Source(read(songs, "pop"), 0.36, 0.35, 0.25),
-        Source(dances, 0.25, 0.55, 1),
-        Source(scores, 0.15, 0.55, 0.3),
-        Source(read(songs, "jazz"), 0.07, 0.3, 0.8),
-        Source(read(songs, "blues"), 0.05, 0.4, 0.8),
-        Source([arranging.made_up_blues(random) for _ in range(300)], 0.06, 0.35, 1),
-        Source([arranging.made_up_changes(random) for _ in range(300)], 0.08, 0, 1),
+        Source(read(songs, "pop"), 0.4, 0.25, 0.3),
+        Source(dances, 0.2, 0.38, 1),
+        Source(scores, 0.1, 0.14, 0.4),
+        Source(read(songs, "jazz"), 0.08, 0.14, 0.8),
+        Source(read(songs, "blues"), 0.04, 0.05, 0.8),
+        Source([arranging.made_up_blues(random) for _ in range(300)], 0.05, 0.04, 1),
+        Source([arranging.made_up_changes(random) for _ in range(300)], 0.13, 0, 1),
     ]
 
 
@@ -85,56 +87,61 @@ def _closing_key(song: Song) -> Key | None:
     return Key(tonic, minor) if sum(counts[degree] for degree in scale) > 0.9 * counts.total() else None
 
 
-def make_examples(sources: list[Source], count: int, random: Random) -> Examples:
-    rows = [_example(sources, random) for _ in range(count)]
+def make_examples(sources: list[Source], count: int, bare: bool, random: Random) -> Examples:
+    """Return examples of melodies alone, or else of songs with their accompaniment."""
+    rows = [_example(sources, bare, random) for _ in range(count)]
     return Examples(*map(np.stack, zip(*rows, strict=True)))
 
 
-def _example(sources: list[Source], random: Random) -> tuple[NDArray, ...]:
-    beats, sounds, heard_ticks, keys, chords = [], [], [], [], []
-    song = None
+def _example(sources: list[Source], bare: bool, random: Random) -> tuple[NDArray, ...]:
+    shares = [source.bare_share if bare else source.share for source in sources]
+    beats, sounds, keys, chords = [], [], [], []
+    song, rise = None, random.randrange(12)
     while len(beats) < BEATS:
-        if song is None or random.random() < 0.5:
-            [source] = random.choices(sources, [source.share for source in sources])
-            song, bare = random.choice(source.songs), random.random() < source.bare
-            rearranged, with_melody = random.random() < source.rearranged, bare or random.random() < 0.9
+        if song is None or random.random() < 0.35:
+            [source] = random.choices(sources, shares)
+            song, rearranged = random.choice(source.songs), random.random() < source.rearranged
+            with_melody = bare or random.random() < 0.9
         wanted_beats = BEATS - len(beats)
-        if not beats and random.random() < SPLICED_SHARE:
-            wanted_beats = random.randrange(24, 72)
-        bars = math.ceil(wanted_beats / len(bar_beats(song.meter, 0)))
-        part, bars = _excerpt(song, bars, random)
+        if not beats and random.random() < (BARE_SPLICED_SHARE if bare else SPLICED_SHARE):
+            wanted_beats = random.randrange(16, 72)
+        part, bars = _excerpt(song, math.ceil(wanted_beats / len(bar_beats(song.meter, 0))), random)
         part = part.bare() if bare else arranging.arranged(part, random) if rearranged else part
-        origin, rise = beats[-1].end_tick if beats else 0, random.randrange(-5, 7)
-        own = [
-            beat for bar in range(bars) for beat in bar_beats(song.meter, origin + bar * song.meter.bar_ticks)
-        ]
-        moved = [
+        origin, rise = beats[-1].end_tick if beats else 0, (rise + random.choice(MODULATIONS) + 5) % 12 - 5
+        bar_ticks = song.meter.bar_ticks
+        own = [beat for bar in range(bars) for beat in bar_beats(song.meter, origin + bar * bar_ticks)]
+        # A score's chords were found by a rule that is too crude to teach its own accompaniment, and a riff
+        # that was made up without regard to its chords implies none.
+        untaught = ("made-up blues",) if bare else () if rearranged else ("chorale", "lied")
+        for beat in own:
+            chord = None if song.style in untaught else part.chord_at(beat.start_tick - origin + 3)
+            chords.append(_chord_label(chord, rise, bare))
+        keys += [_key_label(song, rise, bare)] * len(own)
+        beats += own
+        sounds += [
             Sound(origin + onset, origin + end, pitch + rise, melody)
             for onset, end, pitch, melody in part.sounds
             if with_melody or not melody
         ]
-        strikes = {
-            sound.onset_ticks // 12 * 12: sound.onset_ticks for sound in random.sample(moved, len(moved))
-        }
-        # A score's chords were found by a rule that is too crude to teach its own accompaniment.
-        taught = bare or rearranged or song.style not in ("chorale", "lied")
-        for beat in own:
-            partly = random.random() < PARTLY_HEARD_SHARE
-            now_ticks = (
-                strikes.get(beat.start_tick, beat.start_tick)
-                if random.random() < 0.5
-                else beat.start_tick + 1
-            )
-            heard_ticks.append(now_ticks + 0.1 if partly else math.inf)
-            chord = part.chord_at(beat.start_tick - origin + 3) if taught else None
-            chords.append(
-                _CHORD_NUMBERS[Chord((chord.root + rise) % 12, chord.quality)] + 132 * bare if chord else -1
-            )
-        keys += [_key_label(song, rise, bare)] * len(own)
-        beats += own
-        sounds += moved
-    planes, context = features(beats[:BEATS], sorted(sounds), heard_ticks)
+    planes, context = features(beats[:BEATS], sorted(sounds), _heard_ticks(beats, sounds, random))
     return planes.astype(np.float16), context, np.array(keys[:BEATS]), np.array(chords[:BEATS])
+
+
+def _heard_ticks(beats: list[Beat], sounds: list[Sound], random: Random) -> list[float]:
+    """Return how far each beat is heard: most of them whole, and some only as far as one of their notes."""
+    strikes = {
+        sound.onset_ticks // 12 * 12: sound.onset_ticks for sound in random.sample(sounds, len(sounds))
+    }
+    return [
+        random.choice((strikes.get(start, start), start + 1)) + 0.1
+        if random.random() < PARTLY_HEARD_SHARE
+        else math.inf
+        for start, *_ in beats
+    ]
+
+
+def _chord_label(chord: Chord | None, rise: int, bare: bool) -> int:
+    return _CHORD_NUMBERS[chord._replace(root=(chord.root + rise) % 12)] + 132 * bare if chord else -1
 
 
 def _excerpt(song: Song, bars: int, random: Random) -> tuple[Song, int]:
@@ -143,7 +150,7 @@ def _excerpt(song: Song, bars: int, random: Random) -> tuple[Song, int]:
     first_bar = int(next(sound.onset_ticks for sound in song.sounds if sound.melody) // bar_ticks)
     end_bar = int(song.sounds[-1].onset_ticks // bar_ticks) + 1
     bars = min(bars, end_bar - first_bar)
-    start = bar_ticks * (first_bar if random.random() < 0.3 else random.randint(first_bar, end_bar - bars))
+    start = bar_ticks * (first_bar if random.random() < 0.5 else random.randint(first_bar, end_bar - bars))
     end = start + bars * bar_ticks
     sounds = [
         Sound(onset - start, min(until, end) - start, pitch, melody)
