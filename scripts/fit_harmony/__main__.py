@@ -18,6 +18,7 @@ from scripts.fit_harmony import examples
 from scripts.fit_harmony.chains import Chain
 
 EXAMPLES, STEPS, BATCH = 6000, 700, 48
+NEAR_MOVES_KEPT = 0.1  # tuned on the dev melodies
 OWN_PLANES = 7  # those of the beat itself, which are empty when nothing sounds
 
 
@@ -70,6 +71,16 @@ def fit_ear(taught: examples.Examples, steps: int) -> tuple[Chain, Chain]:
     return keys, chords
 
 
+def steadied(moves: np.ndarray) -> np.ndarray:
+    """Make moves to the nearest keys rarer. A melody often leans towards one of those without going there."""
+    signatures = 3 * (np.array(MODES) == "minor")
+    rises = (np.arange(12) + signatures[:, None] - signatures[:, None, None]) % 12
+    kept = np.where(np.isin(rises, (0, 5, 7)), NEAR_MOVES_KEPT * moves, moves)
+    modes = np.arange(len(MODES))
+    kept[modes, modes, 0] += 1 - kept.sum(axis=(1, 2))
+    return kept
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("songs", type=Path)
@@ -84,6 +95,8 @@ def main() -> None:
         torch.manual_seed(0)
         keys, chords = fit_ear(examples.make_examples(sources, EXAMPLES, ear == "bare", Random(1)), STEPS)
         tables |= keys.tables(f"{ear}_key") | chords.tables(f"{ear}_chord")
+        if ear == "bare":
+            tables["bare_key_moves"] = steadied(tables["bare_key_moves"])
     np.savez_compressed(TABLES_PATH, **tables)
 
 

@@ -18,7 +18,7 @@ from livestyle.music.key import SCALES, Key
 from scripts.fit_harmony import arranging
 
 BEATS = 96
-# The share of examples that change key or song on the way. A bare melody is given less cause to doubt its key.
+# The share of examples that change key or song on the way. A bare melody needs a steadier key.
 SPLICED_SHARE, BARE_SPLICED_SHARE = 0.6, 0.1
 MODULATIONS = (*range(1, 12), 1, 2, 5, 5, 7, 7)  # in semitones, with the commonest more than once
 PARTLY_HEARD_SHARE = 0.12  # of beats

@@ -111,3 +111,12 @@ def test_plain_lines():
     ]
     assert plain_line(replace(BAR, label=None, verdict="none of these")).endswith("heard: none of these")
     assert plain_line(Learned(Binding("hold", "cc", 64))) == "cc 64 now works hold"
+
+
+def test_a_bars_chords_are_shown_over_it_and_in_its_plain_line():
+    def shown(*chords):
+        return "\n".join(screen([replace(BAR, chords=chords) if e is BAR else e for e in PLAYING]))
+
+    assert "bar 1 Dm7 G7 " in shown("Dm7", "G7")
+    assert "bar 1 F#m7b5 Bbmaj7…" in shown("F#m7b5", "Bbmaj7", "Ebmaj7", "Absus4")
+    assert "amount 1.00  chords: Dm7 G7  heard" in plain_line(replace(BAR, chords=("Dm7", "G7")))

@@ -25,6 +25,8 @@ def plain_line(event: Event | Ready) -> str | None:
                 f"bar {event.bar:<4} {event.meter} at {event.bpm:.0f}  {event.key or 'no key':<9} "
                 f"{', '.join(event.styles) or event.style:<10} amount {event.amount:.2f}"
             )
+            if event.chords:
+                line += f"  chords: {' '.join(event.chords)}"
             if event.heard:
                 line += f"  heard: {verdict_text(event)}"
         case Notice():

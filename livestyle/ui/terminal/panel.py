@@ -183,7 +183,7 @@ def _rolls(scene: Scene, status: Status, width: int, rows: int) -> list[Line]:
     lines: list[Line] = [[] for _ in range(rows)]
     for index in range(count):
         beat = downbeats[index] if index < len(downbeats) else None
-        captions = (f"bar {beat.bar} played", styles.get(beat.bar, "")) if beat else ("", "")
+        captions = (_played_caption(beat.bar, scene), styles.get(beat.bar, "")) if beat else ("", "")
         column: list[Segment] = []
         for caption, spans, colour in zip(captions, (played, restyled), (PLAYED, RESTYLED), strict=True):
             dots = _dots(spans, edges[index], edges[index + 1], now_quarters) if beat else []
@@ -192,6 +192,12 @@ def _rolls(scene: Scene, status: Status, width: int, rows: int) -> list[Line]:
         for line, segment in zip(lines[rows - len(column) :], column, strict=True):
             line += [segment, gap]
     return lines
+
+
+def _played_caption(number: int, scene: Scene) -> str:
+    """Return the bar's number with as many of its chords as fit."""
+    chords = next((bar.chords for bar in reversed(scene.bars) if bar.bar == number), ())
+    return textwrap.shorten(f"bar {number} {' '.join(chords) or 'played'}", _BAR_COLUMNS, placeholder="…")
 
 
 def _dots(spans: list[Span], start: float, end: float, now_quarters: float) -> list[tuple[int, int]]:

@@ -43,7 +43,9 @@ export class Roll {
     for (const { beat, bar, quarters } of score.beats) {
       if (beat === 1) this.#caption(upper, quarters, bar > 0 ? bar : "count-in", "faint");
     }
-    for (const { style, amount, quarters } of score.bars) {
+    for (const { style, amount, chords, quarters, length_quarters } of score.bars) {
+      // The chords follow the bar's number.
+      this.#caption(upper, quarters + 28 / quarterWidth, chords.join("  "), "played", length_quarters * quarterWidth - 34);
       this.#caption(lower, quarters, amount ? style : "unchanged", "restyled", 2.8 * quarterWidth);
     }
     if (score.beats.length) this.#cursor(upper, nowQuarters, "played");
