@@ -50,6 +50,49 @@ def test_bars_lead_pulses_and_pulses_lead_bare_seconds():
     assert (sources, leader.state) == (["jack", "midi", "midi", "host", "host", "host"], "running")
 
 
+def test_midi_clock_is_ignored_while_we_send_our_own():
+    leader = conductor(send_clock=True)
+    assert [leader.midi_clock(0, data) for data in (START, PULSE)] == [None, None]
+    assert leader.source == "internal"
+
+
+def test_pulses_that_nobody_asked_for_are_named_once_and_forgotten_when_they_end():
+    notices = []
+    leader = Conductor(Setup(), RhythmPrior.untrained(), 0, notices.append)
+    for pulse in range(48):
+        leader.midi_clock(pulse * 25_000_000, PULSE)
+    assert ["--clock internal ignores it" in notice.text for notice in notices] == [True]
+    assert (leader.first_bar(2.1, 1), leader.source)[1] == "midi"
+    assert (leader.first_bar(8, 1), leader.source)[1] == "internal"
+
+
+def test_a_running_transport_keeps_its_tempo_until_another_clock_is_chosen():
+    leader, tempos = conductor(), []
+    report(leader, 0, 1)
+    for setup in (Setup(bpm=60), Setup(bpm=60, clock="internal")):
+        leader.configure(setup)
+        leader.set_tempo(1, setup.meter)
+        tempos.append((leader.source, leader.shown_bpm(setup.meter)))
+    assert tempos == [("host", 120), ("internal", 60)]
+
+
+@pytest.mark.parametrize(
+    ("clock", "ahead", "moved"), [("jack", 5e-4, 0), ("jack", 0.01, 0.01), ("link", 5e-4, 5e-4)]
+)
+def test_a_transport_that_drifts_is_followed_but_rounded_ticks_are_not(clock, ahead, moved):
+    leader = conductor(clock=clock)
+    report(leader, 0, 1, clock=clock)
+    assert report(leader, 4, 2, ahead, clock=clock) is None
+    assert leader.timeline.quarters(2 * 10**9) == pytest.approx(4 + moved)
+
+
+@pytest.mark.parametrize("quarter_ns", [1.0, 1e15, float("nan")])
+def test_a_senseless_tempo_leaves_the_set_one(quarter_ns):
+    leader = conductor(bpm=90)
+    leader.transport(0, Transport(True, 0, 1, 0, Meter(), quarter_ns))
+    assert leader.shown_bpm(Meter()) == 90
+
+
 def test_a_wrap_tells_the_length_of_the_loop_even_when_playing_began_inside_it():
     leader = conductor()
     assert report(leader, 0, 7).pass_quarters is None

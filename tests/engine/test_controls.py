@@ -63,6 +63,16 @@ def test_a_button_steps_the_delay_and_a_knob_sweeps_it(sent, delays):
     assert history(stage, "delay") == ["1bar", *delays]
 
 
+def test_a_tempo_knob_runs_from_60_to_187():
+    stage = Stage(bindings=(Binding("bpm", "cc", 80),)).feed(values(80, [0, 127]))
+    assert history(stage, "bpm") == [120, 60, 187]
+
+
+def test_learning_the_style_from_one_program_change_binds_them_all():
+    stage = Stage(bindings=()).feed([(0, Command("learn", "style")), (1, (0xC0, 1)), (2, (0xC0, 2))])
+    assert history(stage, "style") == ["up", "flat"]
+
+
 def test_a_knob_resting_between_two_values_does_not_flutter():
     assert history(Stage().feed(values(113, [31, 32] * 5 + [30])), "amount") == [1, 31 / 64, 0.5, 30 / 64]
     assert history(Stage().feed(values(110, [1, 2] * 20, 0.1)), "style") == ["up", "fifth", "flat"]

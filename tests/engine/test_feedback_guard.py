@@ -1,6 +1,7 @@
 import pytest
-from support.stage import Stage, ns, seconds_of, tune
+from support.stage import Stage, note, ns, seconds_of, tune
 
+from livestyle.engine.input.feedback_guard import FeedbackGuard
 from livestyle.engine.setup import Command
 
 SCALE = [60, 62, 64, 65, 67, 69, 71, 72]
@@ -46,6 +47,20 @@ def test_a_sequencer_that_repeats_its_bar_in_bypass_loses_no_note_and_is_marked_
     velocities = [data[2] for _, data in stage.out if data[0] == 0x90]
     assert (len(velocities), stage.notices) == (64, "")
     assert sorted(abs(velocity - 80) for velocity in velocities if velocity != 80) == [1] * marks
+
+
+@pytest.mark.parametrize(("velocity", "marked"), [(1, 2), (127, 126)])
+def test_a_mark_is_still_a_note_at_either_end_of_the_velocities(velocity, marked):
+    script = [m for n in range(16) for m in note(n * 0.502, 0.3, 60, velocity=velocity)]
+    assert {data[2] for _, data in Stage(amount=0).run(script).out if data[0] == 0x90} == {velocity, marked}
+
+
+def test_a_player_who_copies_the_answer_by_hand_is_no_loop():
+    guard = FeedbackGuard()
+    for n in range(32):
+        data = bytes((0x90, 60 + n, 80))
+        guard.sent(ns(n / 2), data, changed=True, at_once=False)
+        assert not guard.is_echo(ns(n / 2 + 0.03 * (n % 3)), data)
 
 
 def test_the_guard_lifts_when_the_loop_is_mended():

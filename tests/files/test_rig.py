@@ -146,6 +146,13 @@ def test_styles_by_name_or_by_a_path_from_the_rig(rig, tmp_path, user_presets):
     assert Binding("style", "cc", 1, value="no") in setup.bindings
 
 
+def test_a_bank_holds_no_more_styles_than_a_controller_can_pick(rig, user_presets):
+    for number in range(129):
+        (user_presets / f"s{number}.yaml").write_text("extends: jig")
+    with pytest.raises(LivestyleError, match="1 to 128"):
+        load_rig(rig(f"bank: {', '.join(f's{number}' for number in range(129))}"))
+
+
 def test_a_binding_takes_over_a_default_and_one_channel_goes_before_any(rig):
     text = "bindings:\n- {cc: 86, action: tap}\n- {cc: 87, channel: 2, action: hold}"
     bindings = load_rig(rig(text)).setup.bindings

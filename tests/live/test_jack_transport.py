@@ -40,6 +40,16 @@ def test_ramps_steps_coarse_ticks_and_jumps_do_not_mislead_it(beat_ticks):
         beats += 256 / RATE * bpm / 60
 
 
+def test_a_position_that_was_true_some_frames_ago_is_brought_up_to_date():
+    stale = position(RATE, 1, (4, 4), 120)._replace(valid=0x50, bbt_offset=12_000)
+    assert TransportReader().read(0, stale, RATE)[0][1].bar_quarters == 1.5
+
+
+def test_the_tempo_of_a_stopped_song_in_6_8_is_unknown_until_it_has_rolled():
+    stopped = position(0, 0, (6, 8), 120)._replace(rolling=False)
+    assert TransportReader().read(0, stopped, RATE)[0][1].quarter_ns is None
+
+
 def as_ardour_7(frame, quarters, meter):
     """Ardour 7.3 at 120 quarters a minute, as it was recorded from a real server."""
     ticks, beat_ticks = round(quarters * 1920), 1920 * 4 // meter[1]

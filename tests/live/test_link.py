@@ -55,3 +55,6 @@ def test_bar_numbers_go_only_forward_through_a_join_and_a_change_of_meter(monkey
     world.beats = 0.5  # the session that we have joined is half a beat behind
     assert read(10, setup) == (6, 0.5)
     assert read(10, replace(setup, meter=Meter(3, 4))) == (6, 2.5)
+    assert peer.enabled is True
+    clock.close()
+    assert peer.enabled is False

@@ -4,6 +4,7 @@ import mido
 import pytest
 from support.jack import Livestyle, Player, attacks, hanging, note, tune_messages
 
+from livestyle.engine.setup import Binding
 from livestyle.engine.time.delay import LOOP
 from livestyle.errors import LivestyleError
 from livestyle.live.ipc import Replan, Stock
@@ -106,6 +107,22 @@ def test_a_tweak_keeps_the_loaded_model_and_a_new_blend_does_not(user_presets):
     first, tweaked = shelf.bank()[0], saved("extends: jig\namount: 0.5\n")
     assert tweaked.model is first.model and tweaked.choices.amount == 0.5
     assert saved("extends: reel\n").model is not first.model
+
+
+def test_a_change_that_needs_a_restart_says_so(tmp_path):
+    (rig := tmp_path / "rig.yaml").write_text("bpm: 90")
+    planner = watching(rig)
+    rig.write_text("name: second")
+    assert "a change of name takes effect when" in reload(planner)[1]
+
+
+def test_a_learned_binding_is_kept_beside_the_rig_or_else_shown(tmp_path):
+    (rig := tmp_path / "rig.yaml").write_text("bpm: 90")
+    binding, notices = Binding("tap", "cc", 20, 1), []
+    for planner in (watching(rig), watching()):
+        planner.keep(binding, notices.append)
+    assert binding in watching(rig).plan.setup.bindings
+    assert "{cc: 20, channel: 1, action: tap}" in notices[1].text
 
 
 def test_a_file_still_being_written_is_not_read(tmp_path):

@@ -9,9 +9,9 @@ import pytest
 
 from livestyle.engine.setup import Setup
 from livestyle.errors import LivestyleError
-from livestyle.live.ports import NoMidiSystem
+from livestyle.live.ports import NoMidiSystem, Port
 from livestyle.live.rtmidi_ports import RtMidiPorts
-from livestyle.live.wiring import Wiring
+from livestyle.live.wiring import Wiring, matching_ports
 from livestyle.music.timeline import MS_NS
 
 APIS = ["core", "alsa", "winmm"]
@@ -148,6 +148,20 @@ def listening(wanted):
 def test_a_saved_alsa_name_matches_when_its_numbers_have_changed(system, saved, now):
     system.sources += ["Keys 61:Keys 61 MIDI 2 24:1", "Keys 49:Keys 49 MIDI 1 28:0", now]
     assert listening(saved).names("input") == [now.rpartition(" ")[0]]
+
+
+def test_a_saved_name_from_a2jmidid_matches_too_and_a_whole_name_beats_a_part():
+    bridged, short, long = (
+        Port(name, name) for name in ("a2j:Keys [28] (capture): MIDI 1", "keys", "keys 2")
+    )
+    assert matching_ports("a2j:Keys [20] (capture): MIDI 1", [short, bridged]) == [bridged]
+    assert matching_ports("KEYS", [long, short]) == [short]
+
+
+def test_a_port_that_the_rig_no_longer_names_is_let_go(system):
+    system.sources += ["Keys:out 20:0"]
+    listening("keys").want(Setup())
+    assert "Keys:out 20:0" not in [port.peer for port in system.open]
 
 
 def test_a_name_that_fits_two_devices_is_refused_and_their_numbers_tell_twins_apart(system):
