@@ -1,11 +1,16 @@
 """What each press of one stream is for: the melody, a copy of it, accompaniment, or none of these."""
 
+import math
 from collections.abc import Sequence
 from enum import IntEnum
+from functools import cache
+from importlib.resources import files
 from typing import NamedTuple, Protocol
 
-from livestyle.engine.input import hands
-from livestyle.music.presses import Press
+import numpy as np
+from numpy.typing import NDArray
+
+from livestyle.kernels.roles import assign
 
 SETTLED = -1  # in place of an index: the last melody press that an earlier call settled
 
@@ -32,11 +37,17 @@ class Role(IntEnum):
     NEITHER = 3  # a key switch or a pitch tracker's blip: it passes through, and is not harmony
 
 
+_ROLES = tuple(Role)
+
+
 class Hands(NamedTuple):
     """What the settled presses leave for the next call. `Hands()` starts a stream."""
 
-    held: tuple[Played, ...] = ()
-    rules: hands.Hands = hands.Hands()
+    recent: tuple[Played, ...] = ()  # the latest presses, and older ones that are still down
+    recent_roles: bytes = b""
+    memory: bytes = b""  # the network's, or empty while it sleeps through a bare line
+    opening_quarters: float = -math.inf  # when the playing began, after a long silence
+    together_quarters: float = -math.inf  # when two keys last sounded together
 
 
 class Roles(NamedTuple):
@@ -53,19 +64,12 @@ def assign_roles(
     The presses are those not yet settled, in order of onset. The state refers to the latest settled
     presses and reads their `end` again, so a release must be written to the same object.
     """
+    codes, originals, after = assign(_weights(), presses, state, now, quarter_seconds, settle)
+    return Roles([_ROLES[code] for code in codes], originals, Hands(*after))
 
-    def heard(press: Played) -> Press:
-        end = None if press.end is None or press.end > now else press.end
-        return Press(press.channel, press.pitch, press.velocity, press.onset, end)
 
-    notes = [heard(press) for press in presses]
-    before = state.rules._replace(held=tuple(map(heard, state.held)))
-    melody = set(hands.top_line(notes, before, now, quarter_seconds)[0])
-    after = hands.top_line(notes[:settle], before, now, quarter_seconds)[1]
-    held = (
-        [p for p in (*state.held, *presses[:settle]) if p.end is None or p.end > presses[0].onset]
-        if presses
-        else state.held
-    )
-    roles = [Role.MELODY if index in melody else Role.ACCOMPANIMENT for index in range(len(notes))]
-    return Roles(roles, {}, Hands(tuple(held[-16:]), after))
+@cache
+def _weights() -> NDArray[np.float32]:
+    """The network's weights, which scripts/fit_roles.py writes."""
+    with (files("livestyle.engine.input") / "roles.npy").open("rb") as file:
+        return np.load(file)

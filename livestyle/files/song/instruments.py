@@ -1,22 +1,18 @@
 """The instruments of a score, each with its notes."""
 
-import math
 from collections import defaultdict
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from livestyle.engine.input.hands import Hands, top_line
 from livestyle.engine.midi import KEY_PRESSURE, NOTE_ON
 from livestyle.files.formats.limits import MAX_INSTRUMENTS, MAX_NOTES, as_text, check_limit
 from livestyle.files.formats.midi import TRACK_NAME, Event, Score
-from livestyle.files.song.barlines import tempo_map
 from livestyle.files.song.channels import group_channels
 from livestyle.files.song.percussion import find_percussion
+from livestyle.files.song.top_line import line_indices
 from livestyle.music.presses import PLAIN_RELEASE, Keys, Press
-from livestyle.music.timeline import SECOND_NS
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,26 +41,10 @@ class Instrument:
         return np.column_stack([self.pitches, self.velocities, self.onsets, self.ends]).tolist()
 
     def top_line(self, score: Score) -> "Instrument":
-        """The notes that the engine would take for the melody."""
-        if (self.ends[:-1] <= self.onsets[1:]).all():
+        """The notes that the engine would take for the melody, with each doubled note once."""
+        kept = line_indices(score, self.pitches, self.velocities, self.onsets, self.ends)
+        if len(kept) == len(self):
             return self
-        pulses, clock = score.quarter_pulses, tempo_map(score)
-        notes = [
-            Press(0, pitch, velocity, onset / pulses, end / pulses)
-            for pitch, velocity, onset, end in self.rows()
-        ]
-        start, end = notes[0].onset, notes[-1].onset + 1
-        quarter_seconds = (clock.time_ns(end) - clock.time_ns(start)) / SECOND_NS / (end - start)
-
-        def tops(first: int, last: int) -> list[int]:
-            found, _ = top_line(notes[first:last], Hands(), math.inf, quarter_seconds)
-            return [first + index for index in found]
-
-        # A fiddler's odd double stop is no left hand, so each run of overlapping notes is heard afresh.
-        cuts = np.flatnonzero(np.maximum.accumulate(self.ends[:-1]) <= self.onsets[1:]) + 1
-        kept = [index for run in pairwise([0, *cuts.tolist(), len(notes)]) for index in tops(*run)]
-        if len(kept) < 0.75 * len(notes) and not score.notated:
-            kept = tops(0, len(notes))
         columns = ("pitches", "velocities", "onsets", "ends")
         return replace(self, **{column: getattr(self, column)[kept] for column in columns})
 

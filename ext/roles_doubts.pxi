@@ -1,0 +1,72 @@
+# When a press may be anything but melody. The network is asked only then, so whatever it has learned,
+# it cannot take a note from a plain single line.
+
+cdef enum:
+    TWO_HANDS = 1  # it may be accompaniment or a copy
+    STRAY = 2  # it may be a key switch or a blip
+
+cdef double TWO_HANDS_SECONDS = 12.0  # how long a second hand is expected after it was last heard
+cdef double INTRODUCTION_SECONDS = 12.0  # the longest that a left hand is taken to play alone in single notes
+cdef double LEGATO_SECONDS = 0.25  # the longest overlap that is put down to fingering
+cdef double HELD_THROUGH_SECONDS = 0.1  # the same, where the earlier key is also the last to lift
+cdef double BLIP_SECONDS = 0.06
+
+
+cdef inline bint is_chord(const Press* one, const Press* other, double now) noexcept nogil:
+    """Whether two presses were struck together. A quick step under a lingering finger is a grace note."""
+    cdef double gap = fabs(one.onset - other.onset), shared_end = min(one.end, other.end)
+    return gap < (CHORD_SECONDS if abs(one.pitch - other.pitch) > 2 else CHORD_SECONDS / 3) and (
+        shared_end > now or shared_end - max(one.onset, other.onset) > 0.03
+    )
+
+
+cdef bint sounds_with_another(const Press* presses, int i, double now) noexcept nogil:
+    """Whether press i is in a chord with an earlier one, or overlaps it by more than legato would."""
+    cdef const Press* this = &presses[i]
+    cdef double overlap
+    cdef bint outlasted
+    cdef int j
+    for j in range(this.keeper, i):
+        overlap = min(presses[j].end, this.end, now) - this.onset
+        outlasted = this.end <= min(now, presses[j].end + 0.01)
+        if overlap > (HELD_THROUGH_SECONDS if outlasted else LEGATO_SECONDS) or is_chord(&presses[j], this, now):
+            return True
+    return False
+
+
+cdef bint is_broken_chord(const Press* presses, int i, int last) noexcept nogil:
+    """Whether the presses around press i are low, even in rhythm and nearly all leaps, like a left hand alone."""
+    cdef int j, leaps = 0, first = max(i - REACH, 0)
+    cdef double gap, shortest = INFINITY, longest = 0
+    last = min(last, i + 8)
+    for j in range(first, last + 1):
+        if presses[j].pitch > 67:
+            return False
+        if j > first:
+            gap = presses[j].onset - presses[j - 1].onset
+            shortest, longest = min(shortest, gap), max(longest, gap)
+            leaps += abs(presses[j].pitch - presses[j - 1].pitch) > 2
+    return leaps >= 3 and leaps >= 0.8 * (last - first) and longest < 1.8 * shortest
+
+
+cdef bint may_be_stray(const Press* presses, int i, int last, double now) noexcept nogil:
+    """Whether press i is very short, or at an end of the keyboard and far from its neighbours."""
+    cdef int j, rise, pitch = presses[i].pitch
+    if presses[i].end <= now and presses[i].end - presses[i].onset < BLIP_SECONDS:
+        return True
+    for j in range(max(i - 3, 0), min(i + 3, last) + 1):
+        rise = presses[j].pitch - pitch
+        if (pitch < 36 and rise >= 17) or (pitch < 48 and rise >= 30) or (pitch >= 84 and rise <= -30):
+            return True
+    return False
+
+
+cdef int find_doubts(
+    const Press* presses, int i, int last, double now, double opening, double together
+) noexcept nogil:
+    """TWO_HANDS and STRAY for press i, given when the playing began and when two keys last sounded together."""
+    cdef double onset = presses[i].onset
+    cdef bint two_hands = onset - together < TWO_HANDS_SECONDS or (
+        onset - opening < INTRODUCTION_SECONDS and is_broken_chord(presses, i, last)
+    )
+    return TWO_HANDS * two_hands + STRAY * may_be_stray(presses, i, last, now)
