@@ -18,9 +18,10 @@ cdef enum:
 
 cdef enum:
     SETTLED = -1
-    MOST_HELD = 32  # a key that stays down for more presses than this is forgotten in a long call
     MOST_KEPT = 8  # keys still down that the state keeps beyond the latest presses
 
+# The network is fitted to lean towards melody. Over the dev songs this evens out its two mistakes.
+cdef float LEAST_BELIEF = 0.56
 cdef double FRESH_START_SECONDS = 8.0  # after this much silence, what follows is a new piece
 
 SIZES = {"onset": ONSET_CUES, "hindsight": HINDSIGHT_CUES, "memory": MEMORY, "wide": WIDE, "narrow": NARROW}
@@ -28,8 +29,9 @@ SIZES = {"onset": ONSET_CUES, "hindsight": HINDSIGHT_CUES, "memory": MEMORY, "wi
 
 cdef struct Verdict:
     int role, original, doubts, last
-    float melody, copy  # probabilities
-    double together  # the latest onset, up to this press, at which two keys sounded together
+    float melody  # its probability
+    bint accompanied  # it sounds together with another press
+    double together  # the latest onset, up to this press, at which two hands were heard
 
 
 cdef class Stream:
@@ -69,16 +71,24 @@ cdef class Stream:
         return -1
 
     cdef void find_together(self, double together, double now) noexcept:
-        cdef int i
+        """Find where keys sound together. Once is a double stop, and twice is two hands."""
+        cdef int i, j
+        cdef double previous = -INFINITY
         for i in range(self.count):
-            if sounds_with_another(self.presses, i, now):
-                together = max(together, self.presses[i].onset)
+            for j in range(self.presses[i].keeper, i):
+                if sound_together(&self.presses[j], &self.presses[i], now):
+                    self.verdicts[i].accompanied = self.verdicts[j].accompanied = True
+            if self.verdicts[i].accompanied:
+                if self.presses[i].onset - max(previous, together) < TWO_HANDS_SECONDS:
+                    together = max(together, self.presses[i].onset)
+                previous = self.presses[i].onset
             self.verdicts[i].together = together
 
     cdef int doubt(self, int i, double opening, double now) noexcept:
         cdef Verdict* verdict = &self.verdicts[i]
         verdict.last = last_heard(self.presses, self.count, i, now)
         verdict.doubts = find_doubts(self.presses, i, verdict.last, now, opening, self.verdicts[verdict.last].together)
+        verdict.doubts |= TWO_HANDS * verdict.accompanied
         return verdict.doubts
 
     cdef int listen(self, const Weights* weights, int first, bytes memory, double quarter_seconds) except -1:
@@ -104,15 +114,17 @@ cdef class Stream:
         describe_hindsight(self.presses, i, verdict.last, now, heard.hindsight)
         memcpy(heard.later_memory, self.heard[verdict.last].memory, sizeof(heard.memory))
         score_roles(weights, heard, odds)
+        if not verdict.doubts & STRAY:
+            odds[<int>NEITHER] = -INFINITY
+        if not verdict.doubts & TWO_HANDS or is_high_top(self.presses, self.count, i):
+            odds[<int>COPY] = odds[<int>ACCOMPANIMENT] = -INFINITY
         for role in range(ROLES):
-            if role != MELODY and not verdict.doubts & (STRAY if role == NEITHER else TWO_HANDS):
-                odds[role] = -INFINITY
             best = max(best, odds[role])
         for role in range(ROLES):
             odds[role] = expf(odds[role] - best)
             total += odds[role]
-        verdict.melody, verdict.copy = odds[<int>MELODY] / total, odds[<int>COPY] / total
-        if verdict.melody + verdict.copy < 0.5:
+        verdict.melody = odds[<int>MELODY] / total
+        if verdict.melody + odds[<int>COPY] / total < LEAST_BELIEF:
             verdict.role = NEITHER if odds[<int>NEITHER] > odds[<int>ACCOMPANIMENT] else ACCOMPANIMENT
 
     cdef void agree(self, int first, double now) noexcept:
@@ -141,11 +153,13 @@ cdef class Stream:
                     verdict.role = ACCOMPANIMENT
 
     cdef int find_leader(self, int i, int first, double now) noexcept:
-        """Of the melody presses in a chord with press i, the last settled one, or else the likeliest."""
+        """Of the melody presses in a chord with press i, the last settled one, or else the highest."""
         cdef int j, leader = i
-        for j in range(self.presses[i].keeper, self.verdicts[i].last + 1):
+        for j in range(self.presses[i].keeper, min(i + MOST_HELD, self.count)):
+            if self.presses[j].onset - self.presses[i].onset > CHORD_SECONDS:
+                break
             if j != i and self.verdicts[j].role == MELODY and is_chord(&self.presses[j], &self.presses[i], now):
-                if j < first or (leader >= first and self.verdicts[j].melody > self.verdicts[leader].melody):
+                if j < first or (leader >= first and self.presses[j].pitch > self.presses[leader].pitch):
                     leader = j
         return leader
 

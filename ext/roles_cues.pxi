@@ -2,6 +2,7 @@
 
 cdef enum:
     REACH = 24  # the presses on either side that a press is compared with
+    MOST_HELD = 128  # a key that stays down for more presses than this is forgotten in a long call
     ONSET_CUES = 30
     HINDSIGHT_CUES = 42
 

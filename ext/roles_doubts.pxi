@@ -9,6 +9,7 @@ cdef double TWO_HANDS_SECONDS = 12.0  # how long a second hand is expected after
 cdef double INTRODUCTION_SECONDS = 12.0  # the longest that a left hand is taken to play alone in single notes
 cdef double LEGATO_SECONDS = 0.25  # the longest overlap that is put down to fingering
 cdef double HELD_THROUGH_SECONDS = 0.1  # the same, where the earlier key is also the last to lift
+cdef double ROLL_SECONDS = 0.3  # the longest that a chord takes to roll
 cdef double BLIP_SECONDS = 0.06
 
 
@@ -20,18 +21,11 @@ cdef inline bint is_chord(const Press* one, const Press* other, double now) noex
     )
 
 
-cdef bint sounds_with_another(const Press* presses, int i, double now) noexcept nogil:
-    """Whether press i is in a chord with an earlier one, or overlaps it by more than legato would."""
-    cdef const Press* this = &presses[i]
-    cdef double overlap
-    cdef bint outlasted
-    cdef int j
-    for j in range(this.keeper, i):
-        overlap = min(presses[j].end, this.end, now) - this.onset
-        outlasted = this.end <= min(now, presses[j].end + 0.01)
-        if overlap > (HELD_THROUGH_SECONDS if outlasted else LEGATO_SECONDS) or is_chord(&presses[j], this, now):
-            return True
-    return False
+cdef bint sound_together(const Press* first, const Press* second, double now) noexcept nogil:
+    """Whether two presses are in a chord, or overlap by more than legato would."""
+    cdef double overlap = min(first.end, second.end, now) - second.onset
+    cdef bint outlasted = second.end <= min(now, first.end + 0.01)
+    return overlap > (HELD_THROUGH_SECONDS if outlasted else LEGATO_SECONDS) or is_chord(first, second, now)
 
 
 cdef bint is_broken_chord(const Press* presses, int i, int last) noexcept nogil:
@@ -61,10 +55,24 @@ cdef bint may_be_stray(const Press* presses, int i, int last, double now) noexce
     return False
 
 
+cdef bint is_high_top(const Press* presses, int count, int i) noexcept nogil:
+    """Whether press i is too high for a left hand, with no higher key held over it or rolled onto it."""
+    cdef const Press* this = &presses[i]
+    cdef int j
+    if this.pitch < 72:
+        return False
+    for j in range(this.keeper, min(i + MOST_HELD, count)):
+        if presses[j].onset > min(this.onset + ROLL_SECONDS, this.end):
+            break
+        if presses[j].pitch > this.pitch and presses[j].end > this.onset:
+            return False
+    return True
+
+
 cdef int find_doubts(
     const Press* presses, int i, int last, double now, double opening, double together
 ) noexcept nogil:
-    """TWO_HANDS and STRAY for press i, given when the playing began and when two keys last sounded together."""
+    """TWO_HANDS and STRAY for press i, given when the playing began and when two hands were last heard."""
     cdef double onset = presses[i].onset
     cdef bint two_hands = onset - together < TWO_HANDS_SECONDS or (
         onset - opening < INTRODUCTION_SECONDS and is_broken_chord(presses, i, last)

@@ -28,7 +28,10 @@ WEIGHTS = Path(str(files("livestyle.engine.input") / "roles.npy"))
 TAKE_PRESSES, BATCH_TAKES = 128, 96
 SONG_SHARES = {"pop": 0.25, "lied": 0.33, "jazz": 0.05, "blues": 0.02, "chorale": 0.03}
 MELODY_SHARE = 0.32  # split evenly among the melodies' styles
-BARE_LINE_COST = 6.0  # losing a note of a bare line is this much worse than any other mistake
+# What losing a melody note costs, where any other mistake costs 1. A player whose first notes come
+# back unchanged thinks that nothing works.
+MELODY_COST, OPENING_COST, BARE_LINE_COST = 1.3, 4.0, 6.0
+OPENING_SECONDS = 1.5
 
 
 class Network(nn.Module):
@@ -46,12 +49,23 @@ class Network(nn.Module):
         later = memory.gather(1, last[..., None].expand_as(memory))
         return self.scores(self.narrow(self.wide(torch.cat([cues, memory, later], -1)).relu()).relu())
 
-    def flattened(self) -> np.ndarray:
-        """Laid out as the kernel's `Weights`."""
+    def layers(self) -> list[tuple[Tensor, Tensor]]:
+        """Each matrix and its biases, in the order of the kernel's `Weights`."""
         gru = self.memory
         layers = [(gru.weight_ih_l0, gru.bias_ih_l0), (gru.weight_hh_l0, gru.bias_hh_l0)]
-        layers += [(layer.weight, layer.bias) for layer in (self.wide, self.narrow, self.scores)]
-        return torch.cat([torch.vstack([weight.T, bias]).ravel() for weight, bias in layers]).detach().numpy()
+        return layers + [(layer.weight, layer.bias) for layer in (self.wide, self.narrow, self.scores)]
+
+    def save(self) -> None:
+        rows = [torch.vstack([matrix.T, biases]).ravel() for matrix, biases in self.layers()]
+        np.save(WEIGHTS, torch.cat(rows).detach().numpy())
+
+    def load(self) -> None:
+        sizes = [matrix.numel() + len(biases) for matrix, biases in self.layers()]
+        for (matrix, biases), flat in zip(
+            self.layers(), torch.from_numpy(np.load(WEIGHTS)).split(sizes), strict=True
+        ):
+            rows = flat.view(-1, len(biases))
+            matrix.data[:], biases.data[:] = rows[:-1].T, rows[-1]
 
 
 def read_piece(path: Path) -> Piece:
@@ -102,19 +116,20 @@ def make_lessons(groups: list[list[Piece]], shares: list[float], takes: int, see
         describe(rows, quarter_seconds, described, views)
         cues[take, :count], last[take, :count], roles[take, :count] = described, views[:, 0], notes[:, ROLE]
         bare = np.isin(notes[:, ROLE], (Role.MELODY, Role.NEITHER)).all()
-        cost = np.where(bare & (notes[:, ROLE] == Role.MELODY), BARE_LINE_COST, 1.0)
+        opening = notes[:, ONSET] < notes[0, ONSET] + OPENING_SECONDS
+        losing = BARE_LINE_COST if bare else np.where(opening, OPENING_COST, MELODY_COST)
+        cost = np.where(notes[:, ROLE] == Role.MELODY, losing, 1.0)
         # The network is not asked about a press that is in no doubt. Mistakes with no hindsight are
         # often beyond help, and would crowd out the rest.
         costs[take, :count] = cost * (views[:, 1] > 0) * np.where(hindsight > 0, 1, 0.5)
     return [torch.from_numpy(array) for array in (cues, last, roles, costs)]
 
 
-def fit(lessons: list[Tensor], epochs: int) -> Network:
-    torch.manual_seed(0)
-    network, batches = Network(), len(lessons[0]) // BATCH_TAKES
+def fit(network: Network, lessons: list[Tensor], epochs: int, rate: float) -> None:
+    batches = len(lessons[0]) // BATCH_TAKES
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.02)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, 0.012, total_steps=epochs * batches, pct_start=0.1
+        optimiser, rate, total_steps=epochs * batches, pct_start=0.1
     )
     for epoch in range(epochs):
         total = 0.0
@@ -131,16 +146,20 @@ def fit(lessons: list[Tensor], epochs: int) -> Network:
             schedule.step()
             total += loss.item()
         click.echo(f"pass {epoch + 1}: loss {total / batches:.4f}")
-    return network
 
 
 def fit_and_save(
-    songs: dict[str, list[Piece]], melodies: dict[str, list[Piece]], takes: int, epochs: int
+    songs: dict[str, list[Piece]], melodies: dict[str, list[Piece]], takes: int, epochs: int, resume: int
 ) -> None:
     torch.set_num_threads(1)
     groups = [songs[style] for style in SONG_SHARES] + list(melodies.values())
     shares = [*SONG_SHARES.values(), *[MELODY_SHARE / len(melodies)] * len(melodies)]
-    np.save(WEIGHTS, fit(make_lessons(groups, shares, takes, seed=0), epochs).flattened())
+    torch.manual_seed(resume)
+    network = Network()
+    if resume:
+        network.load()
+    fit(network, make_lessons(groups, shares, takes, seed=resume), epochs, rate=0.005 if resume else 0.012)
+    network.save()
 
 
 @click.command(help=__doc__)
@@ -148,8 +167,9 @@ def fit_and_save(
 @click.argument("melodies", type=click.Path(exists=True, path_type=Path))
 @click.option("--takes", default=60000, show_default=True)
 @click.option("--epochs", default=7, show_default=True)
-def main(songs: Path, melodies: Path, takes: int, epochs: int) -> None:
-    fit_and_save(read_styles(songs), read_styles(melodies), takes, epochs)
+@click.option("--resume", default=0, metavar="SEED", help="Go on from the bundled weights, with new takes.")
+def main(songs: Path, melodies: Path, takes: int, epochs: int, resume: int) -> None:
+    fit_and_save(read_styles(songs), read_styles(melodies), takes, epochs, resume)
 
 
 if __name__ == "__main__":

@@ -23,6 +23,18 @@ FIGURES = [
         *("0 345", "0 345 2 345", "0 45 45", "0 12 12", "0 234 234", "012 012", "1 3 2 3"),
     )
 ]
+# Ways to harmonise a melody: each note takes one of a list of voicings, given as scale steps below it.
+VOICINGS = [
+    *([(2,)], [(2,)], [(5,)], [(3,)], [(4,)], [(2,), (5,)], [(2,), (3,), (4,), (5,)], [(3, 7)]),
+    *(
+        [(2, 4)],
+        [(3, 5)],
+        [(2, 4), (2, 5), (3, 5)],
+        [(2, 4, 7), (2, 5, 7), (3, 5, 7)],
+        [(2, 4, 6), (2, 4, 5)],
+    ),
+]
+MAJOR = np.array([0, 2, 4, 5, 7, 9, 11])
 TRIADS = np.array([(root, root + third, root + 7) for root in range(12) for third in (3, 4)])
 
 
@@ -37,14 +49,21 @@ def play(piece: Piece, rng: Generator) -> tuple[Notes, float]:
     """One take of a stretch of the piece, and its seconds a quarter."""
     quarter_seconds = piece.quarter_seconds * rng.uniform(0.75, 1.35)
     melody, backing = _excerpt(piece, rng)
-    if not len(piece.backing) and rng.random() < 0.5:
+    if not len(piece.backing) and rng.random() < 0.4:
         notes = _bare_line(melody, rng)
+    elif rng.random() < (0.06 if len(piece.backing) else 0.25):
+        melody[:, PITCH] += rng.integers(-14, 6)
+        notes = _harmonised(melody, rng)
     else:
         if not len(backing) or rng.random() < 0.1:
             backing = _made_up_left_hand(melody, piece.bar_quarters, rng)
         notes = _two_hands(melody, backing, piece.bar_quarters, rng)
     if rng.random() < (0.08 if notes[:, ROLE].any() else 0.25):
         notes = _doubled(notes, rng)
+    elif rng.random() < 0.05:
+        notes = _harmonised(notes, rng)
+    if rng.random() < 0.15 and len(starts := notes[notes[:, ROLE] == Role.MELODY, ONSET]) > 8:
+        notes = _fragments(notes, starts, rng)
     notes = _performed(notes, quarter_seconds, rng)
     if rng.random() < 0.12:
         notes = _with_key_switches(notes, rng)
@@ -149,6 +168,32 @@ def _doubles(backing: Notes, melody: Notes) -> NDArray[np.bool_]:
         return np.zeros(len(backing), bool)
     runs = np.convolve(octave.any(axis=0), np.ones(6), "valid") == 6
     return (octave & (np.convolve(runs, np.ones(6)) > 0)).any(axis=1)
+
+
+def _harmonised(notes: Notes, rng: Generator) -> Notes:
+    """With a second voice or a block chord under all or some of the melody's notes, in its own scale."""
+    melody = notes[notes[:, ROLE] == Role.MELODY]
+    counts = np.bincount(melody[:, PITCH].astype(int) % 12, minlength=12)
+    tonic = max(range(12), key=lambda tonic: counts[(MAJOR + tonic) % 12].sum())
+    scale = (MAJOR + tonic + 12 * np.arange(-4, 12)[:, None]).ravel()
+    voicings = VOICINGS[rng.integers(len(VOICINGS))]
+    melody = melody[rng.random(len(melody)) < rng.choice([1, 1, 1, 0.7, 0.4])]
+    chosen, degrees = rng.integers(len(voicings), size=len(melody)), np.searchsorted(scale, melody[:, PITCH])
+    parts = [notes]
+    for number, voicing in enumerate(voicings):
+        for steps in voicing:
+            part = melody[chosen == number]
+            part[:, PITCH], part[:, ROLE] = scale[degrees[chosen == number] - steps], Role.ACCOMPANIMENT
+            parts.append(part)
+    return np.vstack(parts)
+
+
+def _fragments(notes: Notes, starts: NDArray[np.float64], rng: Generator) -> Notes:
+    """A few notes of the melody and what is under them, as when trying a sound."""
+    starts = np.sort(starts)
+    first = rng.integers(len(starts) - 8)
+    last = first + rng.choice([0, 0, 1, 2, 3, 7])
+    return notes[(notes[:, ONSET] > starts[first] - 0.05) & (notes[:, ONSET] < starts[last] + 0.05)]
 
 
 def _doubled(notes: Notes, rng: Generator) -> Notes:

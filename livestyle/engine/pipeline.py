@@ -12,6 +12,7 @@ from livestyle.engine import midi
 from livestyle.engine.controls.controls import Controls
 from livestyle.engine.events import Beat, Notice
 from livestyle.engine.input.bars import Gesture, InputBar
+from livestyle.engine.input.bends import Bends
 from livestyle.engine.input.keyboard import Keyboard
 from livestyle.engine.input.listener import Listener
 from livestyle.engine.input.pedals import Sustain
@@ -55,6 +56,7 @@ class Pipeline:
         self._source: Preset | None = None
         self._restyler = partial(Restyler, general)
         self._sustain, self._locked_key = Sustain(), controls.setup.key
+        self._bends = Bends()
         self._last_key: Key | None = None  # it stays on show through a silence
         self._listener = self._new_listener()
         self._presets = controls.presets  # since the last bar line
@@ -144,6 +146,7 @@ class Pipeline:
         """Hear any message but a note."""
         now, setup, delay = self._now_at(time_ns), self._controls.setup, self._delay()
         gesture = self._keyboard.gesture(time_ns, now, data, track, thru=setup.thru and delay > 0)
+        self._bends.hear(now, data, track)
         if data[0] & 0xF0 == midi.CONTROL and data[1] == midi.SUSTAIN:
             self._sustain.hear(data[0] & 0x0F, now, data[2] >= 64)
         if data[0] < midi.SYSEX and data[0] & 0x0F in self._routes.chords_only:
@@ -234,7 +237,11 @@ class Pipeline:
     def _new_listener(self) -> Listener:
         self._memories = [Memory() for _ in self._controls.parts]
         return Listener(
-            self._general.rhythm_prior, len(self._controls.parts), self._sustain, self._cycle.quarter_seconds
+            self._general.rhythm_prior,
+            len(self._controls.parts),
+            self._sustain,
+            self._bends,
+            self._cycle.quarter_seconds,
         )
 
     def _renew_listener(self, now: float) -> None:

@@ -142,3 +142,10 @@ def test_any_presses_give_copies_of_melody_presses_and_a_small_state():
 def test_the_network_sleeps_through_a_bare_line():
     assert not assign_roles(line(TUNE), Hands(), math.inf, 0.5, 16).hands.memory
     assert assign_roles([Key(48, 0, 4), *line(TUNE)], Hands(), math.inf, 0.5, 16).hands.memory
+
+
+@pytest.mark.parametrize("drops", [(3,), (9,), (4, 7)])
+def test_a_tune_in_thirds_sixths_or_chords_is_its_top_notes(drops):
+    tune = [pitch - 10 for pitch in TUNE]
+    lower = [key for drop in drops for key in line([pitch - drop for pitch in tune], 0.5)]
+    assert_roles(line(tune, 0.5), lower, Role.ACCOMPANIMENT)

@@ -5,6 +5,7 @@ from collections import defaultdict
 from operator import itemgetter
 
 from livestyle.engine import midi
+from livestyle.music.presses import Press
 
 _CENTRE = 8192
 _DEFAULT_SEMITONES, _MPE_MEMBER_SEMITONES = 2.0, 48.0  # the ranges that the MIDI and MPE standards start with
@@ -16,28 +17,45 @@ _MOST_CHANGES = 2048  # remembered for each channel
 
 
 class Bends:
-    """Follows bends, their ranges and MPE zones. Times are in quarters, and channels count from 0."""
+    """Follows bends, their ranges and MPE zones. Times are in quarters.
+
+    Each track of a file has its own wheels, on channels numbered as a press's are. All share the set-up.
+    """
 
     def __init__(self) -> None:
-        self._wheels = [0.0] * 16  # from -1 to 1
+        self._wheels: dict[int, float] = {}  # from -1 to 1
         self._ranges = [_DEFAULT_SEMITONES] * 16
         self._selected = [_NO_RPN] * 16
         self._managers: dict[int, int] = {}  # for each member of an MPE zone, the channel that bends it too
         # Only the nearest whole semitone is kept, so vibrato and an unused wheel leave nothing here.
         self._changes: dict[int, list[tuple[float, int]]] = {}
 
-    def hear(self, quarters: float, data: bytes) -> None:
+    @property
+    def in_use(self) -> bool:
+        return bool(self._changes)
+
+    def hear(self, quarters: float, data: bytes, track: int = 0) -> None:
         """Take in any message that is not a note."""
         kind, channel = data[0] & 0xF0, data[0] & 0x0F
         if kind == midi.BEND:
-            self._wheels[channel] = ((data[2] << 7 | data[1]) - _CENTRE) / _CENTRE
-            self._record(quarters, channel)
-            if channel in (_LOWER_MANAGER, _UPPER_MANAGER):
-                for member in self._members(channel):
-                    self._record(quarters, member)
+            self._wheels[16 * track + channel] = ((data[2] << 7 | data[1]) - _CENTRE) / _CENTRE
+            for each in (channel, *self._members(channel)):
+                self._record(quarters, 16 * track + each)
+        elif kind == midi.CONTROL and data[1] == _RESET_CONTROLLERS:
+            self._selected[channel] = _NO_RPN
+            self.hear(quarters, bytes((midi.BEND | channel, 0, _CENTRE >> 7)), track)
         elif kind == midi.CONTROL and self._set_up(channel, data[1], data[2]):
-            for each in range(16):
+            for each in {*self._wheels, *self._changes}:
                 self._record(quarters, each)
+
+    def sounding_pitch(self, press: Press, now: float) -> int:
+        """The pitch that a press has sounded for most of its length so far."""
+        if not self._changes:
+            return press.pitch
+        end = now if press.end is None else min(press.end, now)
+        return min(
+            max(press.pitch + self.semitones(press.channel, press.onset, max(end, press.onset)), 0), 127
+        )
 
     def semitones(self, channel: int, start: float, end: float) -> int:
         """The bend, in whole semitones, that holds for most of the time from `start` to `end`.
@@ -65,9 +83,6 @@ class Bends:
             self._selected[channel] = selected[0], value
         elif control in (_NRPN_COARSE, _NRPN_FINE):
             self._selected[channel] = _NO_RPN
-        elif control == _RESET_CONTROLLERS:
-            self._wheels[channel], self._selected[channel] = 0.0, _NO_RPN
-            return True
         elif control in (_DATA_COARSE, _DATA_FINE) and selected == _RANGE_RPN:
             semitones = (
                 value if control == _DATA_COARSE else int(self._ranges[channel]) + min(value, 99) / 100
@@ -95,11 +110,13 @@ class Bends:
         return [member for member, its_manager in self._managers.items() if its_manager == manager]
 
     def _record(self, quarters: float, channel: int) -> None:
-        bend = self._wheels[channel] * self._ranges[channel]
-        if (manager := self._managers.get(channel)) is not None:
-            bend += self._wheels[manager] * self._ranges[manager]
-        changes = self._changes.setdefault(channel, [])
+        own = channel % 16
+        bend = self._wheels.get(channel, 0) * self._ranges[own]
+        if (manager := self._managers.get(own)) is not None:
+            bend += self._wheels.get(channel - own + manager, 0) * self._ranges[manager]
+        changes = self._changes.get(channel, [])
         if round(bend) != (changes[-1][1] if changes else 0):
+            self._changes[channel] = changes
             changes.append((max(quarters, changes[-1][0]) if changes else quarters, round(bend)))
             if len(changes) > _MOST_CHANGES:
                 del changes[: _MOST_CHANGES // 2]

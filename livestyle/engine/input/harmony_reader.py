@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from livestyle.engine.input.bars import InputBar
+from livestyle.engine.input.bends import Bends
 from livestyle.engine.input.line_reader import ticks_into
 from livestyle.engine.input.pedals import Sustain
 from livestyle.harmony.tracker import Beat, Harmony, HarmonyState, Sound, bar_beats, hear
@@ -23,8 +24,8 @@ class Voiced(NamedTuple):
 
 
 class HarmonyReader:
-    def __init__(self, sustain: Sustain) -> None:
-        self._sustain = sustain
+    def __init__(self, sustain: Sustain, bends: Bends) -> None:
+        self._sustain, self._bends = sustain, bends
         self.state = HarmonyState()
         self.unsettled: Sequence[Harmony] = ()
         self._line_tick = 0  # of the first bar that is not settled
@@ -53,7 +54,7 @@ class HarmonyReader:
             line_tick += bar.meter.bar_ticks
         done = len(self._settled)
         if beats := beats[done:]:
-            sounds = [self._sound(*note) for note in notes[-_MAX_SOUNDS:]]
+            sounds = [self._sound(*note, now) for note in notes[-_MAX_SOUNDS:]]
             settle = max(settle - done, 0)
             heard, self.state = hear(self.state, beats, sounds, now_ticks, settle, locked)
             self._settled += heard[:settle]
@@ -77,7 +78,8 @@ class HarmonyReader:
         self._line_tick += bar.meter.bar_ticks
         del self._settled[:beats]
 
-    def _sound(self, press: Press, bar: InputBar, line_tick: int, melody: bool) -> Sound:
+    def _sound(self, press: Press, bar: InputBar, line_tick: int, melody: bool, now: float) -> Sound:
         end = (math.inf if press.end is None else press.end) if melody else self._sustain.sounds_until(press)
         end_ticks = end if end == math.inf else line_tick + ticks_into(bar, end)
-        return Sound(line_tick + ticks_into(bar, press.onset), end_ticks, press.pitch, melody)
+        pitch = self._bends.sounding_pitch(press, now)
+        return Sound(line_tick + ticks_into(bar, press.onset), end_ticks, pitch, melody)

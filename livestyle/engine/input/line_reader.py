@@ -5,6 +5,7 @@ from copy import copy
 from typing import NamedTuple
 
 from livestyle.engine.input.bars import InputBar, Line
+from livestyle.engine.input.bends import Bends
 from livestyle.engine.input.roles import SETTLED, Hands, Role, assign_roles
 from livestyle.music.notes import Bar, Note
 from livestyle.music.presses import Press
@@ -31,7 +32,8 @@ class Sorted(NamedTuple):
 
 
 class LineReader:
-    def __init__(self, prior: RhythmPrior) -> None:
+    def __init__(self, prior: RhythmPrior, bends: Bends) -> None:
+        self._bends = bends
         self._hands = Hands()
         self._unsettled: list[Press] = []
         self._roles: dict[Press, Role] = {}
@@ -64,7 +66,7 @@ class LineReader:
                 self._last_settled = press
         del presses[:count]
 
-    def read(self, bars: Sequence[InputBar], quarter_seconds: Sequence[float]) -> list[Sorted]:
+    def read(self, bars: Sequence[InputBar], quarter_seconds: Sequence[float], now: float) -> list[Sorted]:
         """Return the melody of each bar that is not settled yet."""
         found, quantiser, roles, changed = [], self._quantiser, self._roles, False
         number = self._number
@@ -79,11 +81,14 @@ class LineReader:
             ]
             last = self._read.get(bar)
             changed = changed or last is None or last[0].presses != melody or last[0].grid.meter != bar.meter
+            pitches = [self._bends.sounding_pitch(press, now) for press in melody]
+            if last and not changed and self._bends.in_use:
+                changed = pitches != [note.pitch for note in last[0].grid.notes]
             if last and not changed:
                 grid, quantiser = last[0].grid, last[1]
             else:
                 quantiser = copy(quantiser)
-                grid = _quantised(quantiser, number, bar, seconds, melody)
+                grid = _quantised(quantiser, number, bar, seconds, melody, pitches)
             line = Line(melody, grid, tuple(copies))
             self._read[bar] = line, quantiser
             number += bool(number or melody)
@@ -101,16 +106,21 @@ class LineReader:
 
 
 def _quantised(
-    quantiser: Quantiser, number: int, bar: InputBar, quarter_seconds: float, melody: Sequence[Press]
+    quantiser: Quantiser,
+    number: int,
+    bar: InputBar,
+    quarter_seconds: float,
+    melody: Sequence[Press],
+    pitches: Sequence[int],
 ) -> Bar:
     notes = [
         Note(
-            p.pitch,
+            pitch,
             p.velocity,
             ticks_into(bar, p.onset),
             None if p.end is None else ticks_into(bar, p.end),
             0,
         )
-        for p in melody
+        for p, pitch in zip(melody, pitches, strict=True)
     ]
     return quantiser.bar(number, bar.meter, quarter_seconds / bar.meter.quarter_ticks, notes)

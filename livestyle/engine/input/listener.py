@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from weakref import WeakKeyDictionary
 
 from livestyle.engine.input.bars import InputBar, Reading
+from livestyle.engine.input.bends import Bends
 from livestyle.engine.input.harmony_reader import HarmonyReader, Voiced
 from livestyle.engine.input.line_reader import LineReader, Sorted
 from livestyle.engine.input.pedals import Sustain
@@ -27,15 +28,20 @@ class Listener:
     """Hears one run of bars, from a first note to a long silence."""
 
     def __init__(
-        self, prior: RhythmPrior, parts: int, sustain: Sustain, quarter_seconds: Callable[[InputBar], float]
+        self,
+        prior: RhythmPrior,
+        parts: int,
+        sustain: Sustain,
+        bends: Bends,
+        quarter_seconds: Callable[[InputBar], float],
     ) -> None:
-        self._readers = [LineReader(prior) for _ in range(parts)]
-        self._harmony, self._quarter_seconds = HarmonyReader(sustain), quarter_seconds
+        self._readers = [LineReader(prior, bends) for _ in range(parts)]
+        self._harmony, self._quarter_seconds = HarmonyReader(sustain, bends), quarter_seconds
         self._bars: list[InputBar] = []  # those that are not settled
         self._readings: WeakKeyDictionary[InputBar, Reading] = WeakKeyDictionary()
         self._drums: set[int] = set()  # channels
         self._begun = 0  # how many beats of the open bar have been heard
-        self.sustain = sustain
+        self.sustain, self.bends = sustain, bends
         self.latest: Harmony | None = None
         self.has_heard_notes = False
 
@@ -80,7 +86,7 @@ class Listener:
         seconds = [self._quarter_seconds(bar) for bar in bars]
         for reader in self._readers:
             reader.sort(now, seconds[-1], settle_until)
-        by_bar = list(zip(*[reader.read(bars, seconds) for reader in self._readers], strict=True))
+        by_bar = list(zip(*[reader.read(bars, seconds, now) for reader in self._readers], strict=True))
         readings = [_reading(bar, parts) for bar, parts in zip(bars, by_bar, strict=True)]
         voiced = [self._voiced(bar, reading) for bar, reading in zip(bars, readings, strict=True)]
         harmonies = self._harmony.read(voiced, now, settle_until, locked)

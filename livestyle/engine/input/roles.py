@@ -47,7 +47,7 @@ class Hands(NamedTuple):
     recent_roles: bytes = b""
     memory: bytes = b""  # the network's, or empty while it sleeps through a bare line
     opening_quarters: float = -math.inf  # when the playing began, after a long silence
-    together_quarters: float = -math.inf  # when two keys last sounded together
+    together_quarters: float = -math.inf  # when two hands were last heard
 
 
 class Roles(NamedTuple):

@@ -23,6 +23,15 @@ class Alignment:
     def __init__(self) -> None:
         self._covers: list[_Cover] = []
 
+    @property
+    def last_press(self) -> Press | None:
+        return self._covers[-1].press if self._covers else None
+
+    def copy(self) -> "Alignment":
+        other = Alignment()
+        other._covers = list(self._covers)
+        return other
+
     def add(self, press: Press, start: float, end: float | None) -> None:
         covers = self._covers
         if covers and covers[-1].press is press:
@@ -35,18 +44,11 @@ class Alignment:
 
     def moved(self, times: list[float]) -> list[float]:
         """Return where each of these times of the input falls in the restyled line."""
-        knots = self._knots()
-        found = []
-        for time in times:
-            index = bisect_right(knots, time, key=itemgetter(0))
-            if index == 0:
-                found.append(min(time, knots[0][1]) if knots else time)
-            elif index == len(knots):
-                found.append(max(time, knots[-1][1]))
-            else:
-                (played, heard), (next_played, next_heard) = knots[index - 1 : index + 1]
-                found.append(heard + (time - played) * (next_heard - heard) / (next_played - played))
-        return found
+        return _along(self._knots(), times)
+
+    def played(self, times: list[float]) -> list[float]:
+        """Return the time of the input that falls at each of these times of the restyled line."""
+        return _along([(heard, played) for played, heard in self._knots()], times)
 
     def _knots(self) -> list[tuple[float, float]]:
         """Return pairs of a played time and a restyled one, rising in both."""
@@ -61,3 +63,18 @@ class Alignment:
             if (press.end < later.press.onset and end <= later.start) if later else end > press.end:
                 knots.append((press.end, end))
         return knots
+
+
+def _along(knots: list[tuple[float, float]], times: list[float]) -> list[float]:
+    """Return the new time for each old one, on straight lines between pairs of an old time and a new one."""
+    found = []
+    for time in times:
+        index = bisect_right(knots, time, key=itemgetter(0))
+        if index == 0:
+            found.append(min(time, knots[0][1]) if knots else time)
+        elif index == len(knots):
+            found.append(max(time, knots[-1][1]))
+        else:
+            (old, new), (next_old, next_new) = knots[index - 1 : index + 1]
+            found.append(new + (time - old) * (next_new - new) / (next_old - old))
+    return found

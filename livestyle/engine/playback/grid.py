@@ -25,6 +25,7 @@ class Grid:
         self._part = part
         self._settled: list[GridNote] = []
         self._presses: dict[int, Press] = {}  # by `Note.source`
+        self._bends: dict[int, int] = {}  # the semitones that each was heard to be bent by
         self._first_bar: int | None = None  # the bars are counted from the first that has a note
 
     def __contains__(self, press: Press) -> bool:
@@ -32,6 +33,9 @@ class Grid:
 
     def press(self, note: Note) -> Press:
         return self._presses[note.source]
+
+    def bend(self, press: Press) -> int:
+        return self._bends[id(press)]
 
     def hear(self, view: View) -> Heard | None:
         """Return what has been played up to the end of a span.
@@ -50,7 +54,7 @@ class Grid:
         first_tick = max(view.start_tick, played[-1].tick + 1) if played else view.start_tick
         for placed in view.bars:
             presses, grid, _ = placed.reading.lines[self._part]
-            for press, grid_tick in zip(presses, grid.grid_ticks, strict=True):
+            for press, (pitch, *_), grid_tick in zip(presses, grid.notes, grid.grid_ticks, strict=True):
                 if press in view.answered:
                     continue
                 tick = max(min(placed.line_tick + grid_tick, placed.end_tick - 1), first_tick)
@@ -60,13 +64,11 @@ class Grid:
                 if len(played) > settled and played[-1].tick == tick:
                     grace = played.pop()
                     graces = (*grace.graces, grace.note)
-                self._presses[id(press)] = press
+                self._presses[id(press)], self._bends[id(press)] = press, pitch - press.pitch
                 end = None if press.end is None else view.ticks(press.end)
-                note = Note(press.pitch, press.velocity, view.ticks(press.onset), end, id(press))
+                note = Note(pitch, press.velocity, view.ticks(press.onset), end, id(press))
                 until = view.heard_tick if end is None else end
-                played.append(
-                    GridNote(press.pitch, places[tick - view.start_tick], tick, until, note, graces)
-                )
+                played.append(GridNote(pitch, places[tick - view.start_tick], tick, until, note, graces))
         return Heard(played, places, bar_lines) if played else None
 
     def settle(self, played: Sequence[GridNote], until_tick: int, line_tick: int) -> list[Press]:
@@ -84,6 +86,7 @@ class Grid:
         if first:
             kept = [note.source for each in played[first:] for note in (*each.graces, each.note)]
             self._presses = {source: self._presses[source] for source in kept}
+            self._bends = {source: self._bends[source] for source in kept}
         return new
 
     def _refreshed(self, played: GridNote, view: View) -> GridNote:

@@ -60,7 +60,9 @@ class HeldLoop(Playback):
     def _view(self, due_tick: int, sight_ticks: int) -> View:
         if len(self._bars) == 1 and not self._closed:
             self._add_copy(self._bars[0].end)
-        return super()._view(due_tick, sight_ticks)
+        bar = self._bars[0]
+        replayed_quarters = bar.start - self._copies[bar][0].start
+        return super()._view(due_tick, sight_ticks)._replace(replayed_quarters=replayed_quarters)
 
     def _add_copy(self, line: float, *, follows: bool = True) -> None:
         bar = self._loop[0]

@@ -81,10 +81,16 @@ class InstantPart(Part):
         heard = self._grid.hear(view)
         assert heard
         span = self._span(view, heard, self._around)
-        pitch = self._restyler.in_scale(press.pitch, span, assignment.target)
+        pitch = self._restyler.in_scale(press.pitch + self._grid.bend(press), span, assignment.target)
         note = self._last[0].note if self._last else None
         just_now = note and 0 <= (press.onset - note.start) * view.quarter_seconds < _SAME_NOTE_SECONDS
-        if note and just_now and note.changed and note.pitch == pitch and note.end is None:
+        if (
+            note
+            and just_now
+            and note.changed
+            and note.pitch + self._grid.bend(press) == pitch
+            and note.end is None
+        ):
             self._last = [each._replace(press=press) for each in self._last]
         else:
             self._sound(view, Note(pitch, press.velocity, 0, None, id(press)), press.onset, assignment)
@@ -139,7 +145,7 @@ class InstantPart(Part):
                 self._queue.cancel(each.note)
             elif each.note.end is None or each.note.end > start:
                 self._queue.end(each.note, start)
-        self._play(view, note, start, assignment)
+        self._play(view, note, start, assignment, view.listener.bends.semitones(press.channel, start, start))
         if press.end is not None:
             self.lift(press)
 

@@ -10,6 +10,7 @@ from livestyle.engine.playback.accompanist import Lead
 from livestyle.engine.playback.alignment import Alignment
 from livestyle.engine.playback.grid import Grid, Heard
 from livestyle.engine.playback.spans import span_of, tonality_of
+from livestyle.engine.playback.unbending import bends_under
 from livestyle.engine.playback.view import Assignment, Ringing, Surroundings, View
 from livestyle.music.notes import Note
 from livestyle.music.presses import Press
@@ -42,9 +43,10 @@ class Part:
         copies = self._find_copies(view)
         if answer.held:
             self._end_last(view, answer.held)
-        for note in answer.notes:
+        bends = bends_under(answer.notes, view, self._grid, self._alignment)
+        for note, bend in zip(answer.notes, bends, strict=True):
             note = self._clear_of_chords(view, span, note, assignment, around)
-            self._play(view, note, view.quarters(note.onset_ticks), assignment)
+            self._play(view, note, view.quarters(note.onset_ticks), assignment, bend)
             self._end_last(view, note)
         return self._settle(view, heard, answer, copies)
 
@@ -124,10 +126,10 @@ class Part:
             ]
         return taken
 
-    def _play(self, view: View, note: Note, start: float, assignment: Assignment) -> None:
-        """Start a note and its doublings, with no end yet."""
+    def _play(self, view: View, note: Note, start: float, assignment: Assignment, bend: int) -> None:
+        """Start a note and its doublings, with no end yet. The wheel will raise it by `bend` semitones."""
         press, velocity = self._grid.press(note), min(max(note.velocity, 1), 127)
-        changed = note.pitch != press.pitch or abs(start - press.onset) > _MOVED_QUARTERS
+        changed = note.pitch - bend != press.pitch or abs(start - press.onset) > _MOVED_QUARTERS
         self._alignment.add(press, start, None)
         self._last = []
         out_channel, copies = (
@@ -135,7 +137,7 @@ class Part:
             self._copies.get(press, ()) if assignment.doubles else (),
         )
         for key in (press, *copies):
-            pitch = note.pitch + key.pitch - press.pitch
+            pitch = note.pitch - bend + key.pitch - press.pitch
             if 0 <= pitch < 128:
                 channel = key.channel if out_channel is None or key.channel != press.channel else out_channel
                 loudness = min(max(round(velocity * key.velocity / press.velocity), 1), 127)

@@ -72,6 +72,7 @@ class View(NamedTuple):
     quarter_seconds: float
     answered: set[Press]  # these have been dealt with, or are to stay silent
     listener: Listener
+    replayed_quarters: float = 0.0  # in a held loop, how much earlier these bars were really played
 
     def ticks(self, quarters: float) -> float:
         for placed in self.bars:
