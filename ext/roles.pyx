@@ -20,8 +20,6 @@ cdef enum:
     SETTLED = -1
     MOST_KEPT = 8  # keys still down that the state keeps beyond the latest presses
 
-# The network is fitted to lean towards melody. Over the dev songs this evens out its two mistakes.
-cdef float LEAST_BELIEF = 0.56
 cdef double FRESH_START_SECONDS = 8.0  # after this much silence, what follows is a new piece
 
 SIZES = {"onset": ONSET_CUES, "hindsight": HINDSIGHT_CUES, "memory": MEMORY, "wide": WIDE, "narrow": NARROW}
@@ -124,7 +122,7 @@ cdef class Stream:
             odds[role] = expf(odds[role] - best)
             total += odds[role]
         verdict.melody = odds[<int>MELODY] / total
-        if verdict.melody + odds[<int>COPY] / total < LEAST_BELIEF:
+        if verdict.melody + odds[<int>COPY] / total < 0.5:
             verdict.role = NEITHER if odds[<int>NEITHER] > odds[<int>ACCOMPANIMENT] else ACCOMPANIMENT
 
     cdef void agree(self, int first, double now) noexcept:
