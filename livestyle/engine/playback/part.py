@@ -45,7 +45,7 @@ class Part:
             self._end_last(view, answer.held)
         bends = bends_under(answer.notes, view, self._grid, self._alignment)
         for note, bend in zip(answer.notes, bends, strict=True):
-            note = self._clear_of_chords(view, span, note, assignment, around)
+            note = self._clear_of_chords(view, span, note, bend, assignment, around)
             self._play(view, note, view.quarters(note.onset_ticks), assignment, bend)
             self._end_last(view, note)
         return self._settle(view, heard, answer, copies)
@@ -83,11 +83,11 @@ class Part:
         return span_of(view, heard, channel, around.rubs, self._restyler.hearing)
 
     def _clear_of_chords(
-        self, view: View, span: Span, note: Note, assignment: Assignment, around: Surroundings
+        self, view: View, span: Span, note: Note, bend: int, assignment: Assignment, around: Surroundings
     ) -> Note:
         """A channel sounds each pitch once, so a note must not land on one that the left hand is holding."""
         press = self._grid.press(note)
-        if note.pitch == press.pitch or assignment.out_channel not in (None, press.channel):
+        if note.pitch - bend == press.pitch or assignment.out_channel not in (None, press.channel):
             return note
         start, pitch_of = view.quarters(note.onset_ticks), around.pitch_of or attrgetter("pitch")
         held = {
@@ -97,9 +97,9 @@ class Part:
             and other.onset <= start + _MOVED_QUARTERS
             and (other.end is None or other.end > start)
         }
-        if note.pitch not in held:
+        if note.pitch - bend not in held:
             return note
-        return note._replace(pitch=self._restyler.in_scale(press.pitch, span, assignment.target))
+        return note._replace(pitch=self._restyler.in_scale(press.pitch + bend, span, assignment.target))
 
     def _find_copies(self, view: View) -> list[tuple[Press, Press]]:
         copies = [
