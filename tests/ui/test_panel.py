@@ -120,3 +120,8 @@ def test_a_bars_chords_are_shown_over_it_and_in_its_plain_line():
     assert "bar 1 Dm7 G7 " in shown("Dm7", "G7")
     assert "bar 1 F#m7b5 Bbmaj7…" in shown("F#m7b5", "Bbmaj7", "Ebmaj7", "Absus4")
     assert "amount 1.00  chords: Dm7 G7  heard" in plain_line(replace(BAR, chords=("Dm7", "G7")))
+
+
+def test_chords_under_the_melody_do_not_squash_it():
+    under = [*note("played", 48, 0, 4), *note("played", 55, 1, 2), *note("restyled", 48, 0, 1)]
+    assert screen([*PLAYING[:2], *under, *PLAYING[2:]]) == screen(PLAYING)

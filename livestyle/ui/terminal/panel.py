@@ -22,6 +22,7 @@ from livestyle.ui.text import printable
 Line = list[Segment]
 
 _BAR_COLUMNS = 24  # whole columns for eighths and for triplets
+_TOGETHER_QUARTERS, _LEGATO_QUARTERS = 0.06, 0.25
 _METER_COLUMNS = 19
 _METER_ROWS = 3
 _NOTICE_COLOURS = {"info": GOOD, "warning": RESTYLED, "error": ALARM}
@@ -173,7 +174,7 @@ def _rolls(scene: Scene, status: Status, width: int, rows: int) -> list[Line]:
         edges.append(edges[-1] + Meter.parse(status.meter).bar_quarters)
         now_quarters = scene.beat.quarters
     played, restyled = (
-        [span for span in track.spans if edges and span.end_quarters > edges[0]]
+        _uppermost([span for span in track.spans if edges and span.end_quarters > edges[0]])
         for track in scene.tracks.values()
     )
     pitches = [span.pitch for span in played + restyled] or [60]
@@ -192,6 +193,20 @@ def _rolls(scene: Scene, status: Status, width: int, rows: int) -> list[Line]:
         for line, segment in zip(lines[rows - len(column) :], column, strict=True):
             line += [segment, gap]
     return lines
+
+
+def _uppermost(spans: list[Span]) -> list[Span]:
+    """Leave out the notes that start under another. A lane is too low to show both chords and a melody."""
+    kept: list[Span] = []
+    for span in sorted(spans, key=lambda span: span.start_quarters):
+        last = kept[-1] if kept else None
+        if last and span.start_quarters < last.start_quarters + _TOGETHER_QUARTERS:
+            kept[-1] = span if span.pitch > last.pitch else last
+        elif (
+            not last or span.pitch >= last.pitch or last.end_quarters < span.start_quarters + _LEGATO_QUARTERS
+        ):
+            kept.append(span)
+    return kept
 
 
 def _played_caption(number: int, scene: Scene) -> str:
