@@ -2,6 +2,7 @@ import pytest
 from support.midi_files import on_grid, played, saved
 
 from livestyle.errors import LivestyleError
+from livestyle.files.formats.limits import as_text
 from livestyle.files.formats.midi import LYRIC
 from livestyle.files.song.reading import read_melodies, read_tunes
 from livestyle.music.meter import Meter
@@ -193,3 +194,11 @@ def test_a_tune_that_is_wholly_understood_gets_no_remark(tmp_path):
     body = '%%MIDI program 40\n|:"G"!p!(AB) .cu`d y|"^slow"!fermata!e4 :|$\\\nf2-f2|]'
     song, _ = played(saved(tmp_path / "a.abc", f'X:1\nM:C\nL:1/4\nQ:"Air"\nK:G clef=treble\n{body}\n'))
     assert song.remarks == ()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize(
+    "text", ["X:1\nK:C\nAéB|\n", "é", "“Am”c’|" + "~^_=,|" * 50 + "Ó à ø", "X:1\nT:Ó\n" + "AB|" * 999]
+)
+def test_text_that_looks_unlike_prose_is_still_decoded(text, encoding):
+    assert as_text(text.encode(encoding)) == text

@@ -60,6 +60,7 @@ def as_text(data: bytes) -> str:
     """A file's text, with plain line ends. The encodings are those that editors save notation in."""
     from charset_normalizer import from_bytes
 
-    # Notation is mostly punctuation, so no reading may be dropped for looking unlike prose.
-    text = str(from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf).best())
+    # Notation is mostly punctuation, so how like prose it looks is no guide. With a sample of one byte,
+    # the first encoding that fits the whole file is taken, and that is UTF-8 whenever it can be.
+    text = str(from_bytes(data, cp_isolation=_ENCODINGS, steps=1, chunk_size=1, threshold=math.inf).best())
     return text.replace("\r\n", "\n").replace("\r", "\n")
