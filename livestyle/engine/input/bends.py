@@ -17,7 +17,7 @@ _MOST_CHANGES = 2048  # remembered for each channel
 
 
 class Bends:
-    """Follows bends, their ranges and MPE zones. Times are in quarters.
+    """Follows bends, their ranges and MPE zones. Times are in quarters, or a file's pulses.
 
     Each track of a file has its own wheels, on channels numbered as a press's are. All share the set-up.
     """

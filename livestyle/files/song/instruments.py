@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from livestyle.engine.input.bends import Bends
 from livestyle.engine.midi import KEY_PRESSURE, NOTE_ON
 from livestyle.files.formats.limits import MAX_INSTRUMENTS, MAX_NOTES, as_text, check_limit
 from livestyle.files.formats.midi import TRACK_NAME, Event, Score
@@ -77,19 +78,23 @@ def _name(track: list[Event]) -> str:
 
 
 def _notes_by_channel(track: list[Event], quarter_pulses: int) -> dict[int, list[list[int]]]:
-    """Return the pitch, velocity, onset and end of each note. One that is never released lasts a quarter."""
-    keys, presses = Keys(overlap=0), []
+    """Return the sounding pitch, velocity, onset and end of each note. One never released lasts a quarter."""
+    keys, presses, bends = Keys(overlap=0), [], Bends()
+    bent: dict[Press, int] = {}
     for pulse, message in track:
         if message[0] >= KEY_PRESSURE:
+            bends.hear(pulse, message)
             continue
         status, pitch, velocity = message
         if status >= NOTE_ON and velocity:
             presses.append(Press(status & 15, pitch, velocity, pulse))
             keys.strike(presses[-1])
-        else:
-            keys.release(status & 15, pitch, pulse, PLAIN_RELEASE)
+        elif (ended := keys.release(status & 15, pitch, pulse, PLAIN_RELEASE)) and bends.in_use:
+            bent[ended] = bends.sounding_pitch(ended, pulse)
     channels: dict[int, list[list[int]]] = defaultdict(list)
     for press in presses:
         end = press.onset + quarter_pulses if press.end is None else press.end
-        channels[press.channel].append([press.pitch, press.velocity, int(press.onset), int(end)])
+        channels[press.channel].append(
+            [bent.get(press, press.pitch), press.velocity, int(press.onset), int(end)]
+        )
     return channels

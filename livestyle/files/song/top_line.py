@@ -13,6 +13,7 @@ from livestyle.files.song.barlines import tempo_map
 from livestyle.music.timeline import SECOND_NS
 
 _LEAST_MELODY_SHARE = 0.03  # of its notes; an instrument with less only accompanies
+_CALL_NOTES, _HINDSIGHT_NOTES = 1024, 64  # a piece at a time, since the kernel needs 700 bytes a note
 
 Column = NDArray[np.int64]
 
@@ -34,8 +35,13 @@ def line_indices(score: Score, pitches: Column, velocities: Column, onsets: Colu
     start, end = onsets[0] / pulses, onsets[-1] / pulses + 1
     quarter_seconds = (clock.time_ns(end) - clock.time_ns(start)) / SECOND_NS / (end - start)
     columns = (pitches, velocities, onsets / pulses, ends / pulses)
-    keys = list(map(_Key, repeat(0), *(column.tolist() for column in columns)))
-    roles = np.frombuffer(bytes(assign_roles(keys, Hands(), math.inf, quarter_seconds, 0).roles), np.uint8)
+    roles, hands = np.zeros(len(pitches), np.uint8), Hands()
+    for first in range(0, len(pitches), _CALL_NOTES):
+        in_view = [column[first : first + _CALL_NOTES + _HINDSIGHT_NOTES].tolist() for column in columns]
+        keys = list(map(_Key, repeat(0), *in_view))
+        settle = min(len(keys), _CALL_NOTES)
+        found, _, hands = assign_roles(keys, hands, math.inf, quarter_seconds, settle)
+        roles[first : first + settle] = bytearray(found[:settle])
     # Where no second hand ever comes, an opening in broken chords is melody too.
     melody = roles != Role.NEITHER if bare else roles == Role.MELODY
     order = np.lexsort((-pitches, onsets))
