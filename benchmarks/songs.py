@@ -6,6 +6,7 @@ the first track is the melody. NAME.chords.csv, if there is one, has `quarters,n
 
 import csv
 from bisect import bisect_right
+from collections import Counter
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -30,6 +31,9 @@ class Song(NamedTuple):
     def chord_at(self, tick: float) -> Chord | None:
         index = bisect_right(self.changes, tick, key=lambda change: change[0])
         return self.changes[index - 1][1] if index else None
+
+    def commonest_root(self) -> int:
+        return Counter(chord.root for _, chord in self.changes if chord).most_common(1)[0][0]
 
     def bare(self) -> "Song":
         return self._replace(sounds=[sound for sound in self.sounds if sound.melody])

@@ -14,6 +14,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
 
+import numpy as np
+
 from benchmarks.songs import Song, read_songs
 from livestyle.harmony.forecast import forecast
 from livestyle.harmony.tracker import (
@@ -26,6 +28,7 @@ from livestyle.harmony.tracker import (
     hear,
     song_beats,
 )
+from livestyle.music.chords import Chord
 
 STYLES = ("pop", "band", "jazz", "blues", "reel", "jig", "hornpipe")
 STRUCK_TICKS = 0.2  # about 8 ms
@@ -119,6 +122,27 @@ def report_forecasts(songs: dict[str, list[Song]]) -> None:
         print(f"{style:9} {n['forecast'] / n['beats']:8.0%} {n['stayed'] / n['beats']:20.0%}")
 
 
+def report_templates(songs: dict[str, list[Song]]) -> None:
+    """The usual simple method, to compare with: the triad that covers most of each beat's accompaniment."""
+    print("\nTriads by matching templates")
+    triads = [Chord(root, quality) for quality in ("", "m", "dim") for root in range(12)]
+    templates = np.array([[pc in triad.pitch_classes for pc in range(12)] for triad in triads], float)
+    for style, group in songs.items():
+        right = []
+        for song in group:
+            beats, guess = song_beats(song.sounds, song.meter), None
+            for beat, sounds in zip(beats, beat_sounds(song, beats), strict=True):
+                ticks = np.zeros(12)
+                for onset, end, pitch, melody in sounds:
+                    ticks[pitch % 12] += (not melody) * (
+                        min(end, beat.end_tick) - max(onset, beat.start_tick)
+                    )
+                guess = triads[(templates @ ticks).argmax()] if ticks.any() else guess
+                if label := song.chord_at(beat.start_tick + 3):
+                    right.append(guess == label.triad)
+        print(f"{style:9} {np.mean(right):6.1%}")
+
+
 def report_modulations(songs: list[Song]) -> None:
     """Move each song's bars 17 to 28 into another key, and count the bars until its signature is named."""
     print("\nModulations followed\nsemitones  within 2 bars  within 4")
@@ -150,6 +174,9 @@ def main() -> None:
     report("Two beats settled, with two more in view", songs, 2, costs)
     report("Just after the beat's chord is struck", songs, -1)
     report("The melody alone", {style: [song.bare() for song in group] for style, group in songs.items()}, 2)
+    blues = [song for song in songs["blues"] if song.key and song.commonest_root() == song.key.tonic]
+    report("The blues whose commonest chord is on their stated tonic", {"blues": blues}, 2)
+    report_templates(songs)
     report_modulations([*songs["pop"], *songs["reel"], *songs["jig"]])
     report_forecasts(songs)
     print(f"\nA call with four beats takes {1e6 * costs['seconds'] / costs['calls']:.0f} µs of CPU time.")

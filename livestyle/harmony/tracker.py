@@ -18,6 +18,7 @@ from livestyle.music.meter import BEAT_TICKS, Meter
 from livestyle.music.notes import Melody
 
 REMEMBERED_BEATS = 512  # enough to reach back from a song's second chorus to its first
+_STRETCH_BEATS, _AHEAD_BEATS = 512, 64  # of a whole song
 
 _KEYS = [(Key(tonic, mode == "minor"), mode == "blues") for mode in MODES for tonic in range(12)]
 
@@ -90,16 +91,26 @@ def hear(
 
 
 def hear_song(sounds: Sequence[Sound], meter: Meter, locked: Key | None = None) -> list[Harmony]:
-    """Return the harmony of every beat of a song's bars, each judged with the whole song in view.
+    """Return the harmony of every beat of a song's bars, each judged with what follows it in view.
 
     Tick 0 is a downbeat. `beat_index` says which entry a tick falls in.
     """
-    beats = song_beats(sounds, meter)
-    return hear(HarmonyState(), beats, sounds, math.inf, 0, locked)[0]
+    beats, waiting = song_beats(sounds, meter), sorted(sounds, reverse=True)
+    found: list[Harmony] = []
+    state, sounding = HarmonyState(), []
+    # A stretch at a time, so that the kernel's memory and time do not grow faster than the song.
+    for first in range(0, len(beats), _STRETCH_BEATS):
+        view = beats[first : first + _STRETCH_BEATS + _AHEAD_BEATS]
+        while waiting and waiting[-1].onset_ticks < view[-1].end_tick:
+            sounding.append(waiting.pop())
+        sounding = [sound for sound in sounding if sound.end_ticks > view[0].start_tick]
+        heard, state = hear(state, view, sounding, math.inf, min(_STRETCH_BEATS, len(view)), locked)
+        found += heard[:_STRETCH_BEATS]
+    return found
 
 
 def melody_keys(melody: Melody) -> list[Key]:
-    """Return the key at each note of a bare melody, judged with the whole of it in view."""
+    """Return the key at each note of a bare melody, judged with what follows it in view."""
     heard = hear_song(melody_sounds(melody), melody.meter)
     keys = [harmony.tonality and harmony.tonality.key for harmony in heard]
     first = next(filter(None, keys), Key(0))

@@ -18,7 +18,7 @@ from scripts.fit_harmony import examples
 from scripts.fit_harmony.chains import Chain
 
 EXAMPLES, STEPS, BATCH = 6000, 700, 48
-NEAR_MOVES_KEPT = 0.1  # tuned on the dev melodies
+NEAR_MOVES_KEPT = 0.3  # fewer suit the dev melodies a little better, but leave a new tune in the old key
 OWN_PLANES = 7  # those of the beat itself, which are empty when nothing sounds
 
 

@@ -175,9 +175,7 @@ def _key_label(song: Song, rise: int, bare: bool) -> int:
             return 36 + (signature + rise) % 12
         minor = minors > majors
         tonic = signature + 9 * minor
-    elif (
-        song.style == "blues" and Counter(c.root for _, c in song.changes if c).most_common(1)[0][0] != tonic
-    ):
+    elif song.style == "blues" and song.commonest_root() != tonic:
         return -1  # a few are labelled with the horn's written key, or are no blues
     elif song.style == "made-up blues" and bare:
         minor = all(sound.pitch % 12 != 4 for sound in song.sounds)

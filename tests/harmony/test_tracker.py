@@ -199,6 +199,11 @@ def test_a_transposed_song_has_transposed_chords():
     assert keys(raised) == {"F major"}
 
 
+def test_a_long_song_is_heard_to_its_end():
+    heard = hear_song(blocks("C Am F G " * 70), COMMON)
+    assert [str(harmony.backing.chord) for harmony in heard[::4]] == ["C", "Am", "F", "G"] * 70
+
+
 def test_an_odd_meter_ends_in_a_short_beat():
     assert bar_beats(Meter(7, 8), 42)[-1] == Beat(78, 84, 3, 4)
 
