@@ -14,7 +14,8 @@ from livestyle.detect.belief import Belief
 from livestyle.engine.engine import Engine
 from livestyle.engine.events import Message, Notice
 from livestyle.engine.offline import play
-from livestyle.engine.setup import Setup, check
+from livestyle.engine.setup import Accompaniment, Setup, check
+from livestyle.engine.time.delay import Delay
 from livestyle.errors import LivestyleError
 from livestyle.files.atomic import write_whole
 from livestyle.files.config import presets
@@ -86,9 +87,10 @@ def restyle_melody(
     key: str | None = None,
     seed: int | None = None,
     bpm: float = 120,
+    delay: str = "1bar",
 ) -> Melody:
     """The melody in another style, as `livestyle convert` gives it, rounded to the grid."""
-    setup = _setup(amount, method, key, seed, bpm)
+    setup = replace(_setup(amount, method, key, seed, bpm), delay=Delay.parse(str(delay)))
     score = convert_song(find_tune(melody_score(_checked(melody), bpm)), load_style(style), _general(), setup)
     tune = find_tune(score)
     bar_pulses = melody.meter.bar_quarters * score.quarter_pulses
@@ -111,14 +113,21 @@ def restyle_messages(
     method: Method | None = None,
     key: str | None = None,
     seed: int | None = None,
+    delay: str = "1bar",
+    accompaniment: Accompaniment = "follow",
 ) -> Iterator[mido.Message]:
-    """Restyle a stream as the daemon does: the first note is a downbeat, and the answer is a bar late.
+    """Restyle a stream as the daemon does: the first note is a downbeat, and the answer is `delay` late.
 
     A message's `time` is the seconds since the one before, as when iterating over a `mido.MidiFile`.
     Meta messages are dropped. No message is taken for a control.
     """
     setup = replace(
-        _setup(amount, method, key, seed, bpm), meter=Meter.parse(meter), clock="internal", bindings=()
+        _setup(amount, method, key, seed, bpm),
+        meter=Meter.parse(meter),
+        clock="internal",
+        bindings=(),
+        delay=Delay.parse(str(delay)),
+        accompaniment=accompaniment,
     )
     return _as_mido(play(Engine(setup, [load_style(style)], _general(), report=False), _stamped(messages)))
 

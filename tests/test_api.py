@@ -95,3 +95,16 @@ def test_a_bar_of_no_whole_number_of_ticks_keeps_its_grid():
     melody = livestyle.make_melody([(60, 1), (62, 1)] * 8, "7/32")
     same = livestyle.restyle_melody(melody, "jig", amount=0)
     assert same.onset_ticks.tolist() == melody.onset_ticks.tolist()
+
+
+def test_a_stream_takes_a_delay_and_may_lose_its_accompaniment():
+    played = [mido.Message("note_on", note=pitch) for pitch in (43, 47, 72)]
+    played += [mido.Message("note_off", note=pitch, time=1.0 * (pitch == 43)) for pitch in (43, 47, 72)]
+    answer = list(livestyle.restyle_messages(played, "jig", amount=0, delay="1beat", accompaniment="drop"))
+    assert [(m.note, m.time) for m in answer if m.type == "note_on" and m.velocity] == [(72, 0.5)]
+
+
+def test_a_melody_takes_a_delay():
+    melody = livestyle.make_melody([(pitch, 1) for pitch in (64, 64, 65, 67, 67, 65, 64, 62)])
+    soon, late = (livestyle.restyle_melody(melody, "jig", delay=delay) for delay in ("0", "1bar"))
+    assert soon.pitches.tolist() != late.pitches.tolist()

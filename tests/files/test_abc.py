@@ -202,3 +202,8 @@ def test_a_tune_that_is_wholly_understood_gets_no_remark(tmp_path):
 )
 def test_text_that_looks_unlike_prose_is_still_decoded(text, encoding):
     assert as_text(text.encode(encoding)) == text
+
+
+def test_a_tune_saved_with_doubled_line_ends_is_read_whole(tmp_path):
+    text = "X:1\nM:C\nL:1/1\nK:C\nC|]\nD|]\nOr else | see page 3\n".replace("\n", "\r\r\n")
+    assert read_melodies(saved(tmp_path / "a.abc", text))[0].pitches.tolist() == [60, 62]

@@ -40,6 +40,8 @@ def letters(path):
         ("|:C|1D|2E||", "CDCE"),
         ("C|1D:|2E|F|G|A:|", "CDCEFGAFGA"),
         ("C|D!D.C.!|]", "CDCD"),
+        ("C Fine||D D.C. al Fine|]", "CDC"),
+        ("C|D|]\nD.C.", "CDCD"),
         ('|:C|"Fine"D:|E|"^D.C. al Fine"F|]', "CDCDEFCD"),
         ("|:C|1D:|2!fine!E||F!dacapo!|]", "CDCEFCE"),
         ("C|!segno!D|!fine!E||F|]!D.S.!", "CDEFDE"),

@@ -7,7 +7,7 @@ from copy import deepcopy
 
 from livestyle.errors import LivestyleError
 from livestyle.files.formats.abc.fields import part_order
-from livestyle.files.formats.abc.tokens import count_notes, is_prose
+from livestyle.files.formats.abc.tokens import count_notes, is_prose, with_jumps_quoted
 from livestyle.files.formats.abc.voice import Line, Voice
 from livestyle.files.formats.form import REPEATS, Kind
 from livestyle.files.formats.limits import (
@@ -68,19 +68,22 @@ def parse_tune(text: str, name: str, allowance: Allowance) -> Piece:
 def _lines(text: str, piece: Piece) -> Iterator[Line]:
     """The lines that bear on the notes. A field in brackets becomes a line of its own."""
     in_body = is_closed = after_gap = is_over = False
+    has_fields = is_double_spaced = False
     last_music = ""
     for tag, value in _joined(text):
         if tag == "gap":
-            after_gap = bool(last_music)
+            is_double_spaced |= has_fields and not in_body
+            after_gap = bool(last_music) and not is_double_spaced
             is_closed = last_music.endswith("|]")
         elif tag:
-            in_body |= tag == "K"
+            in_body, has_fields = in_body or tag == "K", has_fields or tag in "XT"
             if tag in _READ_FIELDS and not is_over:
                 yield tag, value
         elif in_body:
+            value = with_jumps_quoted(value)
             # An empty line should end a tune, but people also leave one between its parts.
             is_over |= after_gap and (is_closed or "|" not in value or is_prose(value, strict=True))
-            if is_over or is_prose(value):
+            if is_over or is_prose(value, strict=is_double_spaced and is_closed):
                 if "|" in value or not is_over:
                     piece.tell(f"the line that starts {value[:24]!r} is taken for text, not music")
                 continue

@@ -39,6 +39,11 @@ SYMBOLS = {
     "u": "upbow",
     "v": "downbow",
 }
+# Jumps are often typed without the quotes that they need, and would be read as notes.
+_BARE_JUMP = re.compile(
+    rf"{UNSOUNDED.pattern}|(?<![^\s|:\]])"
+    r"(?P<jump>(?:D\. ?[CS]\.|Da [Cc]apo|Dal [Ss]egno)(?: al (?:[Ff]ine|[Cc]oda))?|Fine|FINE)(?![^\s|:])"
+)
 _INLINE = re.compile(r"\[[A-Za-z]:[^][]*\]")
 
 
@@ -46,6 +51,11 @@ def count_notes(music: str) -> int:
     """About how many notes and rests there are, found much faster than by reading them."""
     plain = UNSOUNDED.sub("", music)
     return sum(map(plain.count, "ABCDEFGabcdefgxz"))
+
+
+def with_jumps_quoted(line: str) -> str:
+    """The line, with any bare "D.C." or "Fine" made into an annotation."""
+    return _BARE_JUMP.sub(lambda match: f'"{match[0]}"' if match["jump"] else match[0], line)
 
 
 def is_prose(line: str, *, strict: bool = False) -> bool:
