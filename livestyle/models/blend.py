@@ -1,12 +1,16 @@
 """Between styles: a mixture that leans on others, sub-style by sub-style."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, TypeVar
 
 import numpy as np
 
 from livestyle.models.counts import Counts
 from livestyle.models.edit import Edits
 from livestyle.models.torus import Mixture, Torus
+
+_Tables = TypeVar("_Tables")
 
 
 def blend_tori(parts: Sequence[tuple[Torus, float]]) -> Torus:
@@ -37,6 +41,18 @@ def blend_mixtures(parts: Sequence[tuple[Mixture, float]]) -> Mixture:
     ]
     components = [blend_shares(list(zip(tori, shares, strict=True))) for tori in zip(*partners, strict=True)]
     return Mixture(components, mixtures[0].switches)
+
+
+def blend_tables(parts: Sequence[tuple[_Tables, float]]) -> _Tables:
+    """The weighted mean of every numeric field, in shares that sum to 1. Other fields are the first part's.
+
+    This suits the networks too: each grew from the general one, so their units correspond.
+    """
+    first: Any = parts[0][0]
+    names = [name for name, value in vars(first).items() if not isinstance(value, str)]
+    return replace(
+        first, **{name: sum(share * getattr(part, name) for part, share in parts) for name in names}
+    )
 
 
 def blend_edits(parts: Sequence[tuple[Mixture, Edits, float]]) -> Edits:

@@ -32,3 +32,7 @@ class Choices:
     tonic_shift: int = 0  # semitones by which training misplaced the tonic
     seed: int = 0
     weights: PaperWeights = field(default_factory=PaperWeights)
+    # How the style is played. None leaves each as it was learned.
+    swing: float | None = None  # where the off-beat falls, as a share of the beat
+    accents: tuple[tuple[float, ...], ...] | None = None  # for each beat in turn, the change in each division
+    articulation: float | None = None  # the share of the time to the next note for which a note sounds

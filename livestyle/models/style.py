@@ -11,9 +11,13 @@ from numpy.typing import NDArray
 
 from livestyle.errors import LivestyleError
 from livestyle.models.arrays import Arrays, prefixed, section
-from livestyle.models.blend import blend_edits, blend_mixtures, blend_shares
+from livestyle.models.blend import blend_edits, blend_mixtures, blend_shares, blend_tables
+from livestyle.models.consonance import Consonance
 from livestyle.models.edit import Edits
-from livestyle.models.habits import Habits, Probes
+from livestyle.models.language import Experts
+from livestyle.models.manner import Manner
+from livestyle.models.phrase import Leanings, Network
+from livestyle.models.rates import Rates
 from livestyle.models.torus import Mixture, Torus
 from livestyle.music.quantise import RhythmPrior
 
@@ -59,7 +63,7 @@ class _Archive:
 
 
 class StyleModel(_Archive):
-    PARTS = ("mixture", "plain", "edits", "automata", "habits")
+    PARTS = ("mixture", "plain", "edits", "automata", "phrase", "experts", "rates", "consonance", "manner")
 
     @cached_property
     def mixture(self) -> Mixture:
@@ -83,8 +87,24 @@ class StyleModel(_Archive):
         return self._build("automata", StyleAutomata.from_arrays)
 
     @cached_property
-    def habits(self) -> Habits:
-        return self._build("habits", Habits.from_arrays)
+    def phrase(self) -> Network:
+        return self._build("phrase", Network.from_arrays)
+
+    @cached_property
+    def experts(self) -> Experts:
+        return self._build("experts", Experts.from_arrays)
+
+    @cached_property
+    def rates(self) -> Rates:
+        return self._build("rates", Rates.from_arrays)
+
+    @cached_property
+    def consonance(self) -> Consonance:
+        return self._build("consonance", Consonance.from_arrays)
+
+    @cached_property
+    def manner(self) -> Manner:
+        return self._build("manner", Manner.from_arrays)
 
     @staticmethod
     def blend(parts: Sequence[tuple["StyleModel", float]]) -> "StyleModel":
@@ -122,16 +142,32 @@ class _Blend(StyleModel):
         return StyleAutomata.blend([(model.automata, share) for model, share in self._shares])
 
     @cached_property
-    def habits(self) -> Habits:
-        return Habits.blend([(model.habits, share) for model, share in self._shares])
+    def phrase(self) -> Network:
+        return blend_tables([(model.phrase, share) for model, share in self._shares])
+
+    @cached_property
+    def experts(self) -> Experts:
+        return blend_tables([(model.experts, share) for model, share in self._shares])
+
+    @cached_property
+    def rates(self) -> Rates:
+        return blend_tables([(model.rates, share) for model, share in self._shares])
+
+    @cached_property
+    def consonance(self) -> Consonance:
+        return blend_tables([(model.consonance, share) for model, share in self._shares])
+
+    @cached_property
+    def manner(self) -> Manner:
+        return blend_tables([(model.manner, share) for model, share in self._shares])
 
 
 class General(_Archive):
-    PARTS = ("mixture", "rhythm_prior", "background", "habits", "probes")
+    PARTS = ("mixture", "rhythm_prior", "background", "phrase", "leanings", "consonance")
 
     @cached_property
     def mixture(self) -> Mixture:
-        """Major, then minor, pooled over many styles. It tracks the key, and is the edit models' source."""
+        """Major, then minor, pooled over many styles. It stands for the played style."""
         return self._build("mixture", _two_modes)
 
     @cached_property
@@ -145,12 +181,16 @@ class General(_Archive):
         return self._build("background", Background.from_arrays)
 
     @cached_property
-    def habits(self) -> Habits:
-        return self._build("habits", Habits.from_arrays)
+    def phrase(self) -> Network:
+        return self._build("phrase", Network.from_arrays)
 
     @cached_property
-    def probes(self) -> Probes:
-        return self._build("probes", Probes.from_arrays)
+    def leanings(self) -> Leanings:
+        return self._build("leanings", Leanings.from_arrays)
+
+    @cached_property
+    def consonance(self) -> Consonance:
+        return self._build("consonance", Consonance.from_arrays)
 
 
 def _two_modes(arrays: Arrays) -> Mixture:

@@ -37,7 +37,7 @@ class Torus:
         self.counts = counts
         self.metrical = metrical  # False where there is no pulse: then all places are alike
         self.weight = weight  # its share of the style's bars
-        smoothed = smooth(counts, metrical)
+        self.smoothed = smoothed = smooth(counts, metrical)
         self.degrees = smoothed.degrees  # (12,) how common each is
         self.places = smoothed.places  # (48,) likewise
         self.pitch_transition = smoothed.pitch  # (12, 12) [from, to]: the PcMM

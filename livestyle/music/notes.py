@@ -46,6 +46,7 @@ class Melody:
     meter: Meter
     name: str = ""
     metrical: bool = True  # False where the bar lines mean nothing, so that rhythm must not be learned
+    velocities: NDArray[np.int64] | None = None  # as played, if they are known
 
     def __len__(self) -> int:
         return len(self.pitches)

@@ -9,9 +9,9 @@ from livestyle.music.notes import Note
 from livestyle.restyle.line import REST_TICKS, GridNote, Step
 from livestyle.restyle.span import Span
 from livestyle.restyle.target import Target
+from livestyle.restyle.touch import Touch
 
 _SHORTEST_TICKS = 0.5
-_OFF_BEATS = (6, 9)  # the two ways in which a swung pair is written
 _LATE_NOTE_TICKS = 5  # how long a note sounds that was moved to, or past, its own release
 _MERGE_TICKS = BEAT_TICKS // 2  # how far ahead of a played note one may be that stands for it
 _CRISPEST = 0.35  # share of a gap
@@ -32,9 +32,7 @@ class Articulator:
         self._span, self._played = span, span.played
         self._ticks = [note.tick for note in span.played]
         self._looseness = max(0.0, 1 - target.licence.rhythm)  # the share of the player's timing that is kept
-        self._swing_ticks = 0.0
-        if target.chosen_method == "elastic":
-            self._swing_ticks = float(target.preset.model.habits.swing_ticks)
+        self._touch = Touch.of(target)
 
     def notes(
         self, last: tuple[Step, Note] | None, due: Sequence[Step], following: Sequence[Step]
@@ -61,6 +59,7 @@ class Articulator:
             velocity = (
                 played.note.velocity if step.match is not None else self._ornament_velocity(index, step)
             )
+            velocity = min(max(round(velocity * self._touch.accents[step.place]), 1), 127)
             notes.append(self._ended(step, Note(step.pitch, velocity, onset, None, 0), next_onset))
         return ended, notes
 
@@ -72,6 +71,10 @@ class Articulator:
         last_tick = max(self._span.bar_lines[1] - 1, step.tick + _MERGE_TICKS)
         last = self._last_merged(index, last_tick if next_onset is None else next_onset - 3)
         end = self._end_ticks(last, note.onset_ticks, next_onset)
+        if end is not None and next_onset is not None:
+            # The style's own articulation takes time from the last beat of a note only.
+            gap = max(next_onset - note.onset_ticks, _SHORTEST_TICKS)
+            end = min(end, note.onset_ticks + gap - min(gap, BEAT_TICKS) * (1 - self._touch.articulation))
         source = self._played[last if end is None else index].note.source
         return Note(note.pitch, note.velocity, note.onset_ticks, end, source)
 
@@ -83,25 +86,16 @@ class Articulator:
         return self._onset_ticks(step) - lead_ticks
 
     def _onset_ticks(self, step: Step) -> float:
+        onset = step.tick + self._touch.lag_ticks(step.place)
         if step.match != step.tick or not self._looseness:
-            return step.tick
-        return step.tick + self._looseness * (
-            self._played[self._index(step.tick)].note.onset_ticks - step.tick
-        )
+            return onset
+        return onset + self._looseness * (self._played[self._index(step.tick)].note.onset_ticks - step.tick)
 
     def _onsets(self, steps: Sequence[Step], last: tuple[Step, Note] | None) -> list[float]:
-        """Return when each step sounds. A lone off-beat note swings if the style does, but runs stay even."""
+        """Return when each step sounds, never before the one before it."""
         onsets, last_onset = [], last[1].onset_ticks if last else -math.inf
-        ticks = [last[0].tick if last else -math.inf, *[step.tick for step in steps], math.inf]
-        lines = self._span.bar_lines
-        for before, step, after in zip(ticks, steps, ticks[2:], strict=False):
-            onset, within = self._onset_ticks(step), step.place % BEAT_TICKS
-            if self._swing_ticks and within in _OFF_BEATS:
-                beat_tick = step.tick - within
-                on_a_beat = (beat_tick - lines[bisect_right(lines, step.tick) - 1]) % BEAT_TICKS == 0
-                if on_a_beat and before <= beat_tick and after >= beat_tick + BEAT_TICKS:
-                    onset += (1 - self._looseness) * (beat_tick + BEAT_TICKS / 2 + self._swing_ticks - onset)
-            last_onset = max(onset, last_onset + _SHORTEST_TICKS / 2)
+        for step in steps:
+            last_onset = max(self._onset_ticks(step), last_onset + _SHORTEST_TICKS / 2)
             onsets.append(last_onset)
         return onsets
 

@@ -1,177 +1,204 @@
-"""The elastic method on one stretch of music: tells the compiled decoder about the source and the style."""
+"""The elastic method for one part: describes each span to the compiled search, and remembers the line."""
 
 from collections.abc import Sequence
-from functools import cache, lru_cache
-from typing import NamedTuple
+from functools import cache
 
 import numpy as np
-from numpy.typing import NDArray
 
-from livestyle.kernels.elastic import Decoder
-from livestyle.kernels.figures import FAMILIES
-from livestyle.models.habits import Habits, Table
-from livestyle.models.torus import Torus
+from livestyle.harmony.recolour import recolour
+from livestyle.kernels.search import Memory, search
+from livestyle.models.language import as_bits
+from livestyle.models.phrase import Table
+from livestyle.models.rates import REACH_TICKS
+from livestyle.music.chords import Backing, Chord
 from livestyle.music.key import SCALES
 from livestyle.music.meter import BEAT_TICKS
-from livestyle.restyle.key_tracker import Hearing
-from livestyle.restyle.line import LONG_AGO_TICKS, PAUSE_TICKS, REST_TICKS, GridNote, Step
-from livestyle.restyle.prices import FUNCTION_WEIGHT, HABITS_WEIGHT, TORUS_WEIGHT
-from livestyle.restyle.tables import KEPT_TABLES, log_transition
-from livestyle.restyle.transfer import Transfer
+from livestyle.restyle import tariff
+from livestyle.restyle.evenness import Recent
+from livestyle.restyle.line import LONG_AGO_TICKS, PAUSE_TICKS, REST_TICKS, GridNote, Step, count_before
+from livestyle.restyle.span import Span
+from livestyle.restyle.target import Target, reluctance
+from livestyle.restyle.touch import Touch
+from livestyle.restyle.transfer import Source, Transfer
 
-SHORTEST_ORNAMENT_SECONDS = 0.09
-BEAM_NATS = 16.0
-PATHS_A_BEAT = 100  # bounds the work: a style that uses more of the beat's ticks tries fewer paths at each
-RARE_PLACE_SHARE = 0.015  # no note is moved to a part of the beat that the style uses less than this
-FOLLOW_DENSITY = 0.45  # twice as many played notes ask for 2 ** this as many restyled ones
-SHUNNED_SHARE = 0.04
-_HISTORY_STEPS = 8
+SHORTEST_GAP_SECONDS = 0.09
+WIDTH = 6  # new paths kept at a tick
+SURVIVORS = 2  # of them with one pitch
+BEAM_NATS = 10.0
+LONGEST_FILL_TICKS = 3 * BEAT_TICKS  # of a long note; the rest of it is held
 
-
-class Window(NamedTuple):
-    """A stretch to decode, and what is known around it."""
-
-    start_tick: int
-    places: NDArray[np.int32]  # one for each tick
-    played: Sequence[GridNote]  # from the last note before the stretch's reach to its end
-    line: Sequence[Step]  # what has been restyled before it
-    echoes: NDArray[np.int32]  # see the decoder for this and the next
-    stale: list[bool]
+_PlayedRow = tuple[int, int, int, int, int, bool, bool, bool]
 
 
-class Aim(NamedTuple):
-    """What a bar is to become."""
+class ElasticSearch:
+    def __init__(self, target: Target, source: Source) -> None:
+        self._target, self._source, self._licence = target, source, target.licence
+        model = target.preset.model
+        self._language, self._tariff = (
+            tariff.language(model, source.mixture),
+            tariff.tariff(model, self._licence),
+        )
+        self._squeeze = Touch.of(target).squeeze
+        self._memory = Memory(self._language)
+        self._last: Step | None = None  # the last step that the memory has heard
+        self._origin_tick: int | None = (
+            None  # noise counts from here, so silence before a tune changes nothing
+        )
+        self._recent = Recent()
+        self._settled_tick = -1  # the last played note that `_recent` has heard
 
-    hearing: Hearing
-    transfer: Transfer
-    habits: Habits
-    weights: Table  # the habits' own, as steered for this tune
-    prices: dict[str, float]
-    gap_ticks: float  # the mean wanted
-    tick_seconds: float
+    def decode(self, span: Span, line: Sequence[Step]) -> list[Step]:
+        start, stop = span.start_tick, span.start_tick + len(span.places)
+        first = max(0, count_before(span.played, start - REACH_TICKS) - 1)
+        played = span.played[first : count_before(span.played, stop)]
+        if not played:
+            return []
+        found = self._source.transfer(span.hearing.component, self._target)
+        pitches = self._pitches(played, span, found)
+        spent = next((step.match for step in reversed(line) if step.match is not None), None)
+        _, steps = search(
+            self._memory_after(line, span, found),
+            self._tariff,
+            self._setting(span, found, pitches),
+            _played_rows(played, pitches, line, span),
+            _function_scores(played, span, found),
+            span.places,
+            [_harmony_bits(backing) for backing in span.backing],
+            span.rubs,
+            span.pedal,
+            (
+                0 if spent is None else count_before(played, spent + 1),
+                bool(line and line[-1].tension),
+                bool(line and line[-1].match == line[-1].tick),
+            ),
+            (WIDTH, SURVIVORS, BEAM_NATS),
+        )
+        return [
+            Step(pitch, span.places[tick], start + tick, played[match].tick if match >= 0 else None, foreign)
+            for tick, pitch, match, foreign in steps
+        ]
 
-    @property
-    def signature(self) -> int:
-        return (self.hearing.key.tonic + self.transfer.signature_rise) % 12
+    def commit(self, span: Span, line: Sequence[Step], steps: Sequence[Step]) -> None:
+        found = self._source.transfer(span.hearing.component, self._target)
+        self._memory, self._last = self._memory_after(line, span, found), line[-1] if line else None
+        for step in steps:
+            if self._last is None or step.tick > self._last.tick:
+                self._memory.hear(step.tick, step.pitch, step.place)
+                self._last = step
+        if self._origin_tick is None and span.played:
+            self._origin_tick = span.bar_lines[0]
+        # A played note is settled once it is out of reach and the next one has begun.
+        first = count_before(span.played, self._settled_tick + 1)
+        stop = min(
+            count_before(span.played, span.due_tick - REACH_TICKS),
+            count_before(span.played, span.due_tick + 1) - 1,
+        )
+        if first < stop:
+            played = span.played[first:stop]
+            pitches = self._pitches(played, span, found)
+            self._recent = self._recent.after(played, pitches, span.played[stop].tick, [*line, *steps])
+            self._settled_tick = played[-1].tick
 
+    def _pitches(self, played: Sequence[GridNote], span: Span, found: Transfer) -> list[int]:
+        """The played pitches, in the mode or scale that the preset asks for."""
+        pitches = [note.pitch for note in played]
+        if not found.scale or not span.backing:
+            return pitches
+        backings = [
+            span.backing[min(max(0, note.tick - span.start_tick), len(span.backing) - 1)] for note in played
+        ]
+        return recolour(
+            pitches, span.hearing.key, found.scale, self._target.preset.choices.scale is not None, backings
+        )
 
-def wanted_gap_ticks(habits: Habits, notes_per_beat: float) -> float:
-    """A busy tune comes out as a busy one of its new style, and a plain tune as a plain one."""
-    sparse, dense = habits.notes_per_beat.tolist()
-    usual = (sparse * dense) ** 0.5
-    return BEAT_TICKS / min(max(usual * (notes_per_beat / usual) ** FOLLOW_DENSITY, sparse), dense)
+    def _setting(
+        self, span: Span, found: Transfer, pitches: Sequence[int]
+    ) -> tuple[int, int, int, int, int, int, float, float, float]:
+        key, amount = span.hearing.key, self._licence.amount
+        if found.scale:
+            home = allowed = as_bits([(key.tonic + degree) % 12 for degree in found.scale])
+        else:
+            home = as_bits(span.hearing.home)
+            allowed = home | _chromatic_bits(key.signature)
+        origin_tick = span.bar_lines[0] if self._origin_tick is None else self._origin_tick
+        variance = self._recent.variance(pitches)
+        losing, straying = self._recent.factors(variance, max(amount, 0.01))
+        return (
+            span.start_tick,
+            (self._target.chosen_seed * 0x632BE5AB - origin_tick * 0x9E3779B1) & 0xFFFFFFFF,
+            key.tonic,
+            home,
+            allowed,
+            min(int(SHORTEST_GAP_SECONDS / (span.tick_seconds * self._squeeze)) + 1, BEAT_TICKS),
+            self._target.preset.model.manner.pace(self._recent.notes_per_beat),
+            losing,
+            straying * tariff.BALANCE.stray * min(reluctance(amount), tariff.FIRMEST) / (variance + 2),
+        )
 
-
-def decode(window: Window, aim: Aim, seed: int) -> list[Step]:
-    start, played, recent = window.start_tick, window.played, window.line[-_HISTORY_STEPS:]
-    spent = max([step.match for step in recent if step.match is not None], default=None)
-    line = decoder(aim.transfer.torus, aim.habits).decode(
-        aim.prices,
-        _setting(aim, seed),
-        aim.weights,
-        _sources(played, start, start + len(window.places), aim),
-        _function_scores(played, aim),
-        window.places,
-        window.echoes,
-        window.stale,
-        [
-            (max(s.tick - start, -LONG_AGO_TICKS), s.pitch, s.place, -(s.match is None), s.tension)
-            for s in recent
-        ],
-        0 if spent is None else len([note for note in played if note.tick <= spent]),
-    )
-    places = window.places.tolist()
-    return [
-        Step(pitch, places[tick], start + tick, played[match].tick if match >= 0 else None, tension)
-        for tick, pitch, match, tension in line
-    ]
-
-
-@lru_cache(maxsize=KEPT_TABLES)
-def decoder(torus: Torus, habits: Habits) -> Decoder:
-    # The chance of a gap of g or more. Column 0 stands for the longest, so it is summed from there.
-    gaps = np.roll(np.exp(habits.log_rhythm).mean(axis=1), -1, axis=1)
-    waits = np.roll(np.log(np.cumsum(gaps[:, ::-1], axis=1)[:, ::-1] + 1e-30), 1, axis=1)
-    by_beat = habits.places.reshape(-1, BEAT_TICKS)
-    usable = by_beat.sum(axis=0) >= RARE_PLACE_SHARE
-    return Decoder(
-        log_transition(torus),
-        torus.log_initial,
-        HABITS_WEIGHT * habits.log_rhythm,
-        HABITS_WEIGHT * habits.log_contour,
-        np.ascontiguousarray((TORUS_WEIGHT + HABITS_WEIGHT) * waits),
-        np.tile(usable, len(by_beat)).astype(np.uint8),
-        PATHS_A_BEAT // max(int(usable.sum()), 4),
-        BEAM_NATS,
-    )
-
-
-def _setting(aim: Aim, seed: int) -> dict[str, float]:
-    tonic, scale = aim.hearing.key.tonic, aim.transfer.scale
-    home = aim.hearing.home if scale is None else {(tonic + degree) % 12 for degree in scale}
-    home_bits = sum([1 << pitch_class for pitch_class in home])
-    return {
-        "tonic": (tonic + aim.transfer.rise) % 12,
-        "signature": aim.signature,
-        "home": home_bits,
-        "allowed": home_bits | (0 if scale else _chromatic_bits(aim.signature)),
-        "shunned": _shunned_bits(aim),
-        "shortest_ticks": min(int(SHORTEST_ORNAMENT_SECONDS / aim.tick_seconds) + 1, BEAT_TICKS),
-        "gap_ticks": aim.gap_ticks,
-        "seed": seed & 0xFFFFFFFF,
-    }
+    def _memory_after(self, line: Sequence[Step], span: Span, found: Transfer) -> Memory:
+        """A copy of the memory, laid on the present key. After a restart or a change of style it is rebuilt."""
+        follows = self._last == (line[-1] if line else None)
+        memory = self._memory.copy() if follows else Memory(self._language)
+        memory.lay((span.hearing.key.tonic + found.rise) % 12, found.rivals)
+        if not follows:
+            for tick, step in {step.tick: step for step in sorted(line, key=lambda step: step.tick)}.items():
+                memory.hear(tick, step.pitch, step.place)
+        return memory
 
 
 @cache
 def _chromatic_bits(signature: int) -> int:
     """Only these may be foreign notes. A note of the key that the player has altered would be a wrong one."""
-    return sum(1 << (signature + degree) % 12 for degree in range(12) if degree not in SCALES["major"])
+    return as_bits([(signature + degree) % 12 for degree in range(12) if degree not in SCALES["major"]])
 
 
-def _shunned_bits(aim: Aim) -> int:
-    """The notes of the key that the style does without, as a pentatonic one does two."""
-    if aim.transfer.scale:  # the preset has said which it wants
-        return 0
-    shares, signature = aim.habits.shares[FAMILIES["degree"]].tolist(), aim.signature
-    return sum(
-        [1 << (signature + degree) % 12 for degree in SCALES["major"] if shares[degree] < SHUNNED_SHARE]
-    )
+@cache
+def _chord_bits(chord: Chord | None) -> int:
+    return chord.pitch_class_bits if chord else 0
 
 
-def _sources(
-    played: Sequence[GridNote], start_tick: int, stop_tick: int, aim: Aim
-) -> list[tuple[int, int, int, int, int, float]]:
-    """For each played note: how much of its time may be ornamented, and how much it matters."""
-    shunned = _shunned_bits(aim)
-    rows = []
-    for note, next_tick in zip(played, [*[later.tick for later in played[1:]], stop_tick + 2], strict=True):
-        gap_ticks = next_tick - note.tick
-        fill_ticks, breath_ticks = gap_ticks, 0
-        if gap_ticks >= PAUSE_TICKS:
-            fill_ticks, breath_ticks = min(gap_ticks // 2, PAUSE_TICKS), BEAT_TICKS
-        if next_tick - note.sounds_until >= REST_TICKS:
-            fill_ticks = min(fill_ticks, max(3, int((note.sounds_until - note.tick) / 2 + 0.75)))
-        weight = 0.3 + min(gap_ticks, PAUSE_TICKS) / BEAT_TICKS
-        give_semitones = shunned >> note.pitch % 12 & 1
-        tick = max(note.tick - start_tick, -LONG_AGO_TICKS)
-        rows.append(
-            (
-                tick,
-                note.pitch,
-                tick + fill_ticks,
-                breath_ticks,
-                give_semitones,
-                weight if note.place % BEAT_TICKS else 1.2 * weight,
-            )
+def _harmony_bits(backing: Backing) -> int:
+    return _chord_bits(backing.chord) << 12 | backing.pitch_class_bits
+
+
+def _played_rows(
+    played: Sequence[GridNote], pitches: Sequence[int], line: Sequence[Step], span: Span
+) -> list[_PlayedRow]:
+    """For each played note: how much of its time may be ornamented, and whether it may be merged away."""
+    start = span.start_tick
+    rows, after_rest = [], False
+    next_ticks = [*[later.tick for later in played[1:]], start + len(span.places)]
+    for note, pitch, next_tick in zip(played, pitches, next_ticks, strict=True):
+        gap_ticks, rests = next_tick - note.tick, next_tick - note.sounds_until >= REST_TICKS
+        ends_phrase = gap_ticks >= PAUSE_TICKS
+        if span.due_tick <= start + 1 and note is played[-1] and not rests:
+            # With no delay, a held key gives a figure, then a beat's breath, then figures until it is let go.
+            ends_phrase = start < note.tick + PAUSE_TICKS
+            gap_ticks = PAUSE_TICKS if ends_phrase else gap_ticks
+        fill_ticks = (
+            min((gap_ticks // BEAT_TICKS - 1) * BEAT_TICKS, LONGEST_FILL_TICKS) if ends_phrase else gap_ticks
         )
+        if rests:
+            fill_ticks = min(fill_ticks, max(3, int((note.sounds_until - note.tick) / 2 + 0.75)))
+        essential = ends_phrase or (after_rest and (rests or gap_ticks >= BEAT_TICKS))
+        covered = note.tick < start + REACH_TICKS and any(
+            [step.pitch == pitch and abs(step.tick - note.tick) <= REACH_TICKS for step in line[-3:]]
+        )
+        tick = max(note.tick - start, -LONG_AGO_TICKS)
+        end = note.tick - start + gap_ticks
+        fill_until = max(note.tick - start + fill_ticks, tick)
+        rows.append(
+            (tick, pitch, note.place, max(end - tick, 1), fill_until, ends_phrase, essential, covered)
+        )
+        after_rest = rests
     return rows
 
 
-def _function_scores(played: Sequence[GridNote], aim: Aim) -> Table:
-    """The refined edit model's liking for each degree, beside leaving the note alone."""
-    if aim.transfer.functions is None or aim.transfer.scale is not None:
+def _function_scores(played: Sequence[GridNote], span: Span, found: Transfer) -> Table:
+    """The paper's refined edit model's liking for each degree, beside leaving the note alone."""
+    if found.functions is None or found.scale is not None:
         return np.zeros((len(played), 12), np.float32)
-    degrees = [(note.pitch - aim.hearing.key.tonic) % 12 for note in played]
-    ratios = aim.transfer.functions.log_ratios(degrees)
+    degrees = [(note.pitch - span.hearing.key.tonic) % 12 for note in played]
+    ratios = found.functions.log_ratios(degrees)
     ratios -= ratios[np.arange(len(degrees)), degrees, None]
-    return ratios * np.float32(FUNCTION_WEIGHT * aim.hearing.certainty)
+    return ratios * np.float32(span.hearing.certainty)

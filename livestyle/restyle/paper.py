@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from livestyle.kernels.viterbi import decode_bar
-from livestyle.models.habits import Table
+from livestyle.models.phrase import Table
 from livestyle.restyle.key_tracker import Hearing
 from livestyle.restyle.line import LONG_AGO_TICKS, GridNote, Step, count_before
 from livestyle.restyle.span import Span

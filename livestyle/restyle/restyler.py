@@ -15,6 +15,7 @@ from livestyle.models.style import General
 from livestyle.music.meter import BEAT_TICKS
 from livestyle.music.notes import Note
 from livestyle.restyle.articulation import Articulator, is_sounding
+from livestyle.restyle.elastic import ElasticSearch
 from livestyle.restyle.endings import ending_in_time, has_ended, opening_of, within_bar, without_return
 from livestyle.restyle.key_tracker import Hearing
 from livestyle.restyle.line import GridNote, Step, count_before
@@ -22,8 +23,8 @@ from livestyle.restyle.memory import Memory, content_of
 from livestyle.restyle.paper import PaperSearch
 from livestyle.restyle.span import Search, Span
 from livestyle.restyle.target import Target
+from livestyle.restyle.touch import Touch
 from livestyle.restyle.transfer import Source
-from livestyle.restyle.variation import Variation
 
 _LINE_STEPS = 24  # how many committed steps a search is shown
 
@@ -100,13 +101,10 @@ class Restyler:
 
     def off_beat_ticks(self, target: Target) -> float:
         """Return where in the beat the style puts an off-beat note: at 6 ticks if it is straight."""
-        if target.chosen_method != "elastic":
-            return BEAT_TICKS / 2
-        habits, share = target.preset.model.habits, min(target.licence.rhythm, 1)
-        by_place = habits.places.reshape(-1, BEAT_TICKS).sum(axis=0)
-        if not habits.swing_ticks and by_place[[4, 8]].sum() > by_place[[3, 6, 9]].sum():
-            return 8 if share >= 0.4 else 6
-        return BEAT_TICKS / 2 + share * float(habits.swing_ticks)
+        touch = Touch.of(target)
+        # At a low amount the search leaves the played off-beats where they are.
+        is_moved = touch.written_tick == BEAT_TICKS / 2 or target.licence.rhythm >= 0.4
+        return touch.played_tick if is_moved else BEAT_TICKS / 2
 
     def _is_sounding(self, span: Span) -> bool:
         return self._last is not None and is_sounding(self._last[1], span.start_tick)
@@ -144,7 +142,7 @@ class Restyler:
 
     def _search_for(self, target: Target) -> Search:
         if self._search is None or target != self._target:
-            kind = Variation if target.chosen_method == "elastic" else PaperSearch
+            kind = ElasticSearch if target.chosen_method == "elastic" else PaperSearch
             self._target, self._search = target, kind(target, self._source)
         return self._search
 

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from livestyle.models.habits import Table
+from livestyle.models.phrase import Table
 from livestyle.models.torus import Torus
 
 KEPT_TABLES = 6

@@ -1,6 +1,5 @@
 """Key transfer: which of the target's sub-styles plays, on which tonic, and with which pitches."""
 
-from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -10,12 +9,14 @@ from livestyle.errors import LivestyleError
 from livestyle.harmony.tracker import Tonality
 from livestyle.models.choices import Choices, Method
 from livestyle.models.edit import Edits, FunctionModel, fit_edits
+from livestyle.models.language import rivals
 from livestyle.models.preset import Preset
 from livestyle.models.style import General
 from livestyle.models.torus import MAX_COMPONENTS, Mixture, Torus
-from livestyle.music.key import SCALES, Key
-from livestyle.restyle.key_tracker import Hearing, scale_of
+from livestyle.music.key import SCALES
+from livestyle.restyle.key_tracker import Hearing
 from livestyle.restyle.target import Target
+from livestyle.restyle.tariff import language
 
 _DIVERGENCE_POWER = 3
 _SCALE_POWER = 16
@@ -25,7 +26,7 @@ SEMITONES_APART = (np.arange(12) - np.arange(12)[:, None] + 6) % 12 - 6  # [from
 class Transfer(NamedTuple):
     torus: Torus
     rise: int  # semitones from the player's tonic to the torus's
-    signature_rise: int  # likewise, to the tonic of the major scale that the output will be in
+    rivals: int  # a bit for each sub-style that competes in the elastic search; M2 and M3 use `torus` alone
     functions: FunctionModel | None  # None where the two tonics are not the same note
     scale: tuple[int, ...] | None  # degrees above the player's tonic, if the preset asks for its own
 
@@ -52,6 +53,8 @@ class Source(NamedTuple):
     def prepare(self, target: Target) -> None:
         for component in range(len(self.mixture.components)):
             self.transfer(component, target)
+        if target.chosen_method == "elastic":
+            language(target.preset.model, self.mixture)
 
 
 _paired_edits = lru_cache(maxsize=4)(fit_edits)
@@ -62,7 +65,7 @@ def transfer_for(source: Mixture, paired: bool, component: int, preset: Preset, 
     """`paired` says that the source is a style, for which the preset has no edit models yet."""
     model = preset.model
     if method == "m1":
-        return Transfer(model.plain, 0, 0, None, preset.choices.scale)
+        return Transfer(model.plain, 0, 1, None, preset.choices.scale)
     edits = _paired_edits(source, model.mixture) if paired else model.edits
     found = transfer(source, component, model.mixture, edits, preset.choices)
     if method == "m2":
@@ -92,12 +95,9 @@ def transfer(source: Mixture, component: int, target: Mixture, edits: Edits, cho
             f"the preset asks for a sub-style that it lacks: it has {len(target.components)}"
         )
     rise = (rise - choices.tonic_shift) % 12
-    signature_rise = 3 * minor
-    if scale:
-        in_major = [sum((degree - r) % 12 in SCALES["major"] for degree in scale) for r in range(12)]
-        signature_rise = max(signature_rise, 0, 3, *range(12), key=in_major.__getitem__)
+    competing = rivals(target, chosen) if choices.substyle is None else 1 << chosen
     functions = None if rise else edits.between(component, chosen)
-    return Transfer(target.components[chosen], rise, signature_rise, functions, scale)
+    return Transfer(target.components[chosen], rise, competing, functions, scale)
 
 
 def _most_telling(
@@ -129,22 +129,3 @@ def _nearest_rise(played: Torus, target: Torus, sigma_semitones: float) -> int:
     return max(
         range(12), key=lambda r: played.degrees @ np.log(closeness @ np.roll(target.degrees, r) + 1e-30)
     )
-
-
-def recolour(pitches: Sequence[int], key: Key, scale: tuple[int, ...], strict: bool) -> list[int]:
-    """Move a line on to `scale`. Unless `strict`, accidentals stay, and so does a rise to the tonic."""
-    wanted = {(key.tonic + degree) % 12 for degree in scale}
-    own = scale_of(key)
-    result: list[int] = []
-    leads = False
-    for index in reversed(range(len(pitches))):
-        pitch = pitches[index]
-        degree = (pitch - key.tonic) % 12
-        rise = pitches[index + 1] - pitch if index + 1 < len(pitches) else 0
-        leads = (degree, rise) == (11, 1) or (leads and (degree, rise) == (9, 2))
-        if pitch % 12 not in wanted and (strict or (pitch % 12 in own and not leads)):
-            # Of two equally near, the note that the player's scale lacks keeps the line's steps distinct.
-            near = range(max(0, pitch - 11), min(128, pitch + 12))
-            pitch = min((abs(p - pitch), p % 12 in own, p) for p in near if p % 12 in wanted)[2]
-        result.append(pitch)
-    return result[::-1]

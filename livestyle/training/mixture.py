@@ -37,6 +37,7 @@ class LearnedMixture(NamedTuple):
     shape: Shape
     held_out_tunes: int
     held_out_bits: float  # a note; NaN where there were too few tunes to hold any out
+    partial: Mixture  # as it was before it saw the held-out tunes
 
 
 class _Trial(NamedTuple):
@@ -58,8 +59,7 @@ def learn_mixture(
     """Choose a shape on most of the tunes, then finish on them all. `progress` hears the share done."""
     shapes = None if components is None else _shapes(components)
     corpus = Corpus.of(melodies, metrical)
-    order = np.random.default_rng(seed).permutation(len(melodies))
-    held = round(HELD_OUT_SHARE * len(order)) if len(order) >= MIN_TUNES_TO_HOLD_OUT else 0
+    order, held = shuffled(len(melodies), seed)
     stages = Stages(corpus, order[held:], seed)
     judged = em.Sample(corpus, order[:held]) if held else stages.sample
     fits, tried = len(shapes) + 1 if shapes else 2 * MAX_AUTOMATIC, count()
@@ -83,9 +83,16 @@ def learn_mixture(
         return Mixture(leaning, mixture.switches)
 
     progress(1 - 1 / fits)
-    bits = bits_a_note(finish(best.fit), corpus, order[:held]) if held else math.nan
+    partial = finish(best.fit)
+    bits = bits_a_note(partial, corpus, order[:held]) if held else math.nan
     whole = em.fit(em.Sample(corpus, order), best.fit.parameters, best.prior, TORUS_ITERATIONS)
-    return LearnedMixture(finish(whole), best.shape, held, bits)
+    return LearnedMixture(finish(whole), best.shape, held, bits, partial)
+
+
+def shuffled(tunes: int, seed: int) -> tuple[Indices, int]:
+    """The tunes' numbers in a random order, and how many of the first are held out of training."""
+    held = round(HELD_OUT_SHARE * tunes) if tunes >= MIN_TUNES_TO_HOLD_OUT else 0
+    return np.random.default_rng(seed).permutation(tunes), held
 
 
 def bits_a_note(mixture: Mixture, corpus: Corpus, tunes: Indices) -> float:

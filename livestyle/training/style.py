@@ -9,17 +9,26 @@ from typing import NamedTuple, TypeVar
 
 from livestyle.errors import LivestyleError
 from livestyle.models.automata import StyleAutomata
+from livestyle.models.blend import blend_tables
+from livestyle.models.consonance import Consonance
 from livestyle.models.edit import Edits, fit_edits
-from livestyle.models.habits import Habits
+from livestyle.models.language import Experts
+from livestyle.models.manner import Manner
+from livestyle.models.phrase import Network, symbols
+from livestyle.models.rates import Rates
 from livestyle.models.style import General, StyleModel
 from livestyle.models.torus import Mixture, Torus
 from livestyle.music.notes import Melody
 from livestyle.training.automata import learn_automata
 from livestyle.training.corpus import Corpus
 from livestyle.training.duplicates import find_duplicates
-from livestyle.training.habits import learn_habits
-from livestyle.training.mixture import LearnedMixture, lean_on, learn_mixture
+from livestyle.training.experts import learn_experts
+from livestyle.training.manner import as_played, learn_manner
+from livestyle.training.mixture import BASE_NOTES, LearnedMixture, lean_on, learn_mixture, shuffled
+from livestyle.training.network import Symbols
+from livestyle.training.phrase import finished_network, learn_network, nearest_network
 from livestyle.training.pulse import has_pulse
+from livestyle.training.rates import learn_rates
 
 MIN_NOTES = 2  # in a melody, for there to be a step to learn from
 
@@ -53,16 +62,10 @@ def train_style(
     lessons = Lessons(kept, general.prepare(), base and base.prepare(), components, seed, progress)
     automata = _in_background(lambda: lessons.automata)
     learned = lessons.learned
-    progress("Calibrating", 0.6)
-    habits = lessons.habits
+    progress("Learning phrases", 0.2)
+    parts = {name: getattr(lessons, name) for name in StyleModel.PARTS if name != "automata"}
     progress("Learning figures", 0.9)
-    model = StyleModel.from_parts(
-        mixture=lessons.mixture,
-        plain=lessons.plain,
-        edits=lessons.edits,
-        automata=automata.result(),
-        habits=habits,
-    )
+    model = StyleModel.from_parts(**parts, automata=automata.result())
     return Training(model.prepare(), kept, duplicates, learned.held_out_tunes, learned.held_out_bits)
 
 
@@ -98,7 +101,7 @@ class Lessons:
             components=self.components,
             base=self.base.mixture if self.base else None,
             seed=self.seed,
-            progress=lambda share: self.progress("Finding sub-styles", 0.6 * share),
+            progress=lambda share: self.progress("Finding sub-styles", 0.2 * share),
         )
 
     @cached_property
@@ -120,11 +123,55 @@ class Lessons:
         return learn_automata(self.melodies, self.general.background, base=base, seed=self.seed)
 
     @cached_property
-    def habits(self) -> Habits:
-        base = self.base.habits if self.base else None
-        return learn_habits(
-            self.melodies, self.mixture, self.edits, self.general, pulse=self.pulse, base=base, seed=self.seed
+    def manner(self) -> Manner:
+        own = learn_manner(self.melodies, self.pulse)
+        return self._with_base(own, self.base.manner) if self.base else own
+
+    @cached_property
+    def split(self) -> tuple[list[Melody], list[Melody]]:
+        """The melodies with their swing written out: those that the mixture held out, and the rest."""
+        order, held = shuffled(len(self.melodies), self.seed)
+        played = [as_played(self.melodies[index], self.manner.kind) for index in order]
+        return played[:held], played[held:]
+
+    @cached_property
+    def heard(self) -> tuple[list[Symbols], list[Symbols]]:
+        """The same, as the phrase model hears them."""
+        held_out, rest = ([symbols(melody, self.pulse) for melody in part] for part in self.split)
+        return held_out, rest
+
+    @cached_property
+    def partial_phrase(self) -> Network:
+        """The phrase model before it has seen the held-out melodies."""
+        held_out, rest = self.heard
+        general = self.general
+        start = (
+            self.base.phrase if self.base else nearest_network(rest, general.phrase, general.leanings.biases)
         )
+        return learn_network(rest, held_out, start, self.seed)
+
+    @cached_property
+    def phrase(self) -> Network:
+        held_out, rest = self.heard
+        return finished_network(rest, held_out, self.partial_phrase, self.seed)
+
+    @cached_property
+    def experts(self) -> Experts:
+        return learn_experts(self.split[0], self.partial_phrase, self.learned.partial)
+
+    @cached_property
+    def rates(self) -> Rates:
+        own = learn_rates([*self.split[0], *self.split[1]], self.general.mixture, self.pulse, self.seed)
+        return self._with_base(own, self.base.rates) if self.base else own
+
+    @cached_property
+    def consonance(self) -> Consonance:
+        """Melodies alone cannot teach it."""
+        return (self.base or self.general).consonance
+
+    def _with_base(self, own: _Result, base: _Result) -> _Result:
+        share = BASE_NOTES / (BASE_NOTES + sum(map(len, self.melodies)))
+        return blend_tables([(own, 1 - share), (base, share)])
 
 
 def _in_background(work: Callable[[], _Result]) -> Future[_Result]:

@@ -66,7 +66,7 @@ def test_a_style_is_replaced_only_on_request_and_only_by_a_whole_one(tunes, user
         raise OSError(errno.ENOSPC, "No space left on device")
 
     with monkeypatch.context() as patch:
-        patch.setattr(style, "learn_habits", interrupt)
+        patch.setattr(style, "learn_rates", interrupt)
         assert train(tunes, "--name", "mine", "--replace").exit_code != 0
     with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
         patch.setattr(os, "fsync", fill_up)

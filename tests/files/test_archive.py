@@ -42,7 +42,7 @@ def test_arrays_come_back_also_in_another_process_and_after_the_file_is_gone(pat
     save_arrays(path, ARRAYS)
     found = load_arrays(path)
     with np.load(path) as plain:
-        assert same(dict(plain), ARRAYS | {"format": np.array(1, np.int32)})
+        assert same(dict(plain), ARRAYS | {"format": np.array(2, np.int32)})
     path.unlink()
     assert same(found, ARRAYS)
     assert same(pickle.loads(pickle.dumps(found)), ARRAYS)
@@ -55,8 +55,8 @@ def test_equal_arrays_give_equal_bytes(monkeypatch):
 
 
 def test_a_newer_format_asks_for_an_upgrade(path):
-    np.savez(path, format=np.array(2))
-    with pytest.raises(LivestyleError, match=r"model\.npz: model format 2 is newer"):
+    np.savez(path, format=np.array(3))
+    with pytest.raises(LivestyleError, match=r"model\.npz: model format 3 is newer"):
         load_arrays(path)
 
 

@@ -46,11 +46,13 @@ def test_every_choice_can_be_written(write):
         "all",
         "extends: classical\nmethod: M3\namount: 1.5\npitch: 50%\nrhythm: 0\ndensity: 2\nmode: Minor\n"
         "scale: Minor Pentatonic\nsub-style: 2\ntonic: b3\nseed: 7\n"
+        "swing: 60%\naccents: +10 -5% | 0\narticulation: 0.8\n"
         "weights: {function: 1e-3, pitch: 1, onset: 2, sigma-semitones: 3, sigma_ticks: 4}",
     )
     choices = load_preset("all").choices
+    touch = 0.6, ((0.1, -0.05), (0,)), 0.8
     weights = PaperWeights(0.001, 1, 2, 3, 4)
-    assert choices == Choices("m3", 1.5, 0.5, 0, 2, "minor", (0, 3, 5, 7, 10), 1, 3, 7, weights)
+    assert choices == Choices("m3", 1.5, 0.5, 0, 2, "minor", (0, 3, 5, 7, 10), 1, 3, 7, weights, *touch)
     assert all(getattr(choices, f.name) != getattr(Choices(), f.name) for f in dataclasses.fields(Choices))
 
 

@@ -8,9 +8,11 @@ import pytest
 
 import livestyle
 from livestyle import make_melody, restyle_melody
-from livestyle.files.config.presets import list_presets
+from livestyle.files.config.presets import list_presets, load_general
+from livestyle.kernels.search import Memory
 from livestyle.music.key import SCALES
 from livestyle.music.tunes import HYMN, JIG, MINOR, REEL, TUNES
+from livestyle.restyle import tariff
 
 METHODS = ["m1", "m2", "m3", "elastic"]
 RISE = [(60, 1), (62, 1), (64, 1), (65, 1)]
@@ -186,8 +188,13 @@ def test_any_meter_goes_with_any_style(meter, name):
 
 
 def test_a_style_without_a_pulse_has_no_favourite_place():
-    habits = livestyle.load_style("gregorian").model.habits
-    assert np.ptp(habits.log_rhythm, axis=0).max() < 0.01
+    language = tariff.language(livestyle.load_style("gregorian").model, load_general().mixture)
+    chances = set()
+    for first in range(0, 36, 5):
+        memory = Memory(language)
+        memory.hear(0, 60, first)
+        chances.add(memory.log_chances(12, 62, first + 12))
+    assert len(chances) == 1
 
 
 def test_a_syncopated_style_anticipates_the_bar_line_and_a_square_one_does_not():

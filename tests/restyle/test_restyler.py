@@ -140,7 +140,7 @@ def test_a_planned_note_is_played_if_a_long_one_would_else_be_silent(monkeypatch
         def decode(self, span, line):
             return [] if line else [Step(62, 12, 12, 12), Step(64, 24, 24, None)]
 
-    monkeypatch.setattr("livestyle.restyle.restyler.Variation", Fickle)
+    monkeypatch.setattr("livestyle.restyle.restyler.ElasticSearch", Fickle)
     short = line([(60, 80, 0, 5), (62, 80, 12, 17), (64, 80, 24, 28)])
     long = line([(60, 80, 0, 5), (62, 80, 12, 17), (64, 80, 24, 47)])
     assert [note.pitch for note in restyled(short, "jig")] == [62]

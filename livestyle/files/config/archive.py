@@ -16,7 +16,7 @@ from livestyle.files.atomic import write_whole
 from livestyle.files.config.settings import quoted, read_limited
 from livestyle.models.arrays import Arrays, checked
 
-FORMAT = 1
+FORMAT = 2
 MAX_FILE_BYTES = 64 * 2**20
 MAX_EXPANDED_BYTES = 128 * 2**20  # a model with every cell of every sub-style filled takes under half
 MAX_TABLES = 10_000

@@ -153,7 +153,13 @@ def _load_model(path: Path) -> StyleModel:
     key = path, status.st_ino, status.st_mtime_ns, status.st_size
     model = _models.get(key)
     if model is None:
-        model = _models[key] = StyleModel(load_arrays(path), origin=str(path))
+        arrays = load_arrays(path)
+        if "habits.swing_ticks" in arrays:  # only format 1 has it
+            from livestyle.training.migration import FirstFormatModel
+
+            model = _models[key] = FirstFormatModel(arrays, load_general(), origin=str(path))
+        else:
+            model = _models[key] = StyleModel(arrays, origin=str(path))
     return model
 
 

@@ -15,6 +15,7 @@ CREDITS = ("description", "source", "licence")
 
 _ORIGINS = ("model", "extends", "blend")
 _DEGREE = re.compile(r"([b♭#♯]?)([1-7])([b♭#♯]?)", re.IGNORECASE)
+_PER_CENT = re.compile(r"[+-]?[0-9]{1,2}(\.[0-9]+)?%?")
 _UNSET = ("auto", "keep", "none", "off", "no")  # these undo what an extended preset chose
 
 
@@ -120,6 +121,22 @@ def _mode(node: Node) -> str | None:
     return None if node.says(*_UNSET) else node.word(Literal["major", "minor", "keep"])
 
 
+def _accents(node: Node) -> tuple[tuple[float, ...], ...] | None:
+    """`10 -8 -3 | 5 -8 -3`: per cent louder, for each division of each beat."""
+    if node.says("auto"):
+        return None
+    text = "0" if node.says(*_UNSET) else " ".join(_words(node))
+    beats = [beat.split() for beat in text.split("|")]
+    if len(beats) > 4 or not all(
+        0 < len(beat) <= 12 and all(map(_PER_CENT.fullmatch, beat)) for beat in beats
+    ):
+        raise node.error(
+            f"{quoted(text)} is not a pattern of accents; give -99 to 99 per cent for each part of a beat, "
+            "with | between up to four beats, like `10 -5 | 5 -5`"
+        )
+    return tuple(tuple(float(word.rstrip("%")) / 100 for word in beat) for beat in beats)
+
+
 def _amount(node: Node) -> float:
     return node.number(0, MAX_AMOUNT)
 
@@ -135,6 +152,9 @@ _CHOICES: dict[str, tuple[str, Callable[[Node], Any]]] = {
     "scale": ("scale", _scale),
     "sub-style": ("substyle", lambda node: None if node.says(*_UNSET) else node.integer(1, 1000) - 1),
     "tonic": ("tonic_shift", _tonic),
+    "swing": ("swing", lambda node: None if node.says("auto") else node.number(0.5, 0.75)),
+    "accents": ("accents", _accents),
+    "articulation": ("articulation", lambda node: None if node.says("auto") else node.number(0.2, 1)),
     "seed": ("seed", lambda node: node.integer(0, MAX_SEED)),
 }
 # Each setting, the field of `PaperWeights` that it fills, and its range.

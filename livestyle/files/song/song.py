@@ -84,8 +84,9 @@ class Song:
             notes, ticks = notes[main], ticks[main]
             lengths = np.rint((ends[notes] - onsets[notes]) * quarter_ticks).clip(1).astype(np.int64)
             lengths[:-1] = np.minimum(lengths[:-1], np.diff(ticks))
+            pitches, velocities = self.line.pitches[notes], self.line.velocities[notes]
             melodies.append(
-                Melody(self.line.pitches[notes], ticks, lengths, meter, self.score.name, self.metrical)
+                Melody(pitches, ticks, lengths, meter, self.score.name, self.metrical, velocities)
             )
         return melodies
 
