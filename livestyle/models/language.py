@@ -92,7 +92,7 @@ def log_keyless(mixture: Mixture) -> Table:
 
 
 def rivals(mixture: Mixture, leader: int) -> int:
-    """A bit for each sub-style that competes: those of the leader's mode that divide the beat as the style does."""
+    """A bit for each sub-style of the leader's mode that divides the beat as most of the style does."""
     tori = mixture.components
     in_threes = [
         bool(torus.places[4::BEAT_TICKS].sum() > torus.places[6::BEAT_TICKS].sum()) for torus in tori

@@ -37,7 +37,7 @@ class Manner:
         return Feel(self.kind, EVEN_TICK if self.kind == "straight" else TRIPLET_TICK)
 
     def pace(self, played_notes_per_beat: float) -> float:
-        """Notes a beat to aim for. A busy tune becomes a busy one of this style, and a plain tune a plain one."""
+        """Notes a beat to aim for. Within the style's range, a busy tune stays busier than a plain one."""
         sparse, usual, dense = self.notes_per_beat.tolist()
         return min(max(usual * (played_notes_per_beat / usual) ** FOLLOW, sparse), dense)
 

@@ -136,7 +136,7 @@ class ElasticSearch:
         )
 
     def _memory_after(self, line: Sequence[Step], span: Span, found: Transfer) -> Memory:
-        """A copy of the memory, laid on the present key. After a restart or a change of style it is rebuilt."""
+        """A copy of the memory, laid on the present key. It is rebuilt if the line is another."""
         follows = self._last == (line[-1] if line else None)
         memory = self._memory.copy() if follows else Memory(self._language)
         memory.lay((span.hearing.key.tonic + found.rise) % 12, found.rivals)
@@ -182,7 +182,7 @@ def _played_rows(
             fill_ticks = min(fill_ticks, max(3, int((note.sounds_until - note.tick) / 2 + 0.75)))
         essential = ends_phrase or (after_rest and (rests or gap_ticks >= BEAT_TICKS))
         covered = note.tick < start + REACH_TICKS and any(
-            [step.pitch == pitch and abs(step.tick - note.tick) <= REACH_TICKS for step in line[-3:]]
+            step.pitch == pitch and abs(step.tick - note.tick) <= REACH_TICKS for step in line[-3:]
         )
         tick = max(note.tick - start, -LONG_AGO_TICKS)
         end = note.tick - start + gap_ticks

@@ -33,7 +33,7 @@ class Recent(NamedTuple):
     strayed: float = 0.0  # squared semitones between the two lines
 
     def variance(self, coming: Sequence[int]) -> float:
-        """Of the played pitches, with some that are not yet committed. A wide tune has room for wide figures."""
+        """Of the played pitches, with those that are coming. A wide tune has room for wide figures."""
         beats = self.beats + len(coming) / 2
         total = self.pitches + sum(coming) / 2
         squares = self.squares + sum([pitch * pitch for pitch in coming]) / 2
@@ -77,6 +77,6 @@ class Recent(NamedTuple):
             notes = fade * notes + 1
             total = fade * total + length * pitch
             squares = fade * squares + length * pitch * pitch
-            lost = fade * lost + length * (not any([abs(step.pitch - pitch) <= 1 for step in near]))
+            lost = fade * lost + length * (not any(abs(step.pitch - pitch) <= 1 for step in near))
             strayed = fade * strayed + away / BEAT_TICKS
         return Recent(beats, notes, total, squares, lost, strayed)

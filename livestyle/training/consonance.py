@@ -1,6 +1,7 @@
 """Learns from songs how a style treats chord notes, passing notes and tensions."""
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -23,7 +24,7 @@ def count_relations(songs: Iterable[tuple[Sequence[Sound], Meter]]) -> Floats:
     for sounds, meter in songs:
         backings = [harmony.backing for harmony in hear_song(sounds, meter)]
         line = sorted(sound for sound in sounds if sound.melody)
-        for sound, following in zip(line, line[1:], strict=False):
+        for sound, following in pairwise(line):
             tick = round(sound.onset_ticks)
             bar, within = divmod(tick, meter.bar_ticks)
             place = meter.places(bar)[within]

@@ -122,7 +122,7 @@ def opinions(melodies: Sequence[Melody], network: Network, mixture: Mixture) -> 
 
 
 def _centred(scores: Table) -> Table:
-    """[note, answer, expert], with each expert's best at 0, which keeps the sums within a float's precision."""
+    """[note, answer, expert], with each expert's best at 0, so that sums stay within a float's precision."""
     return (scores - scores.max(axis=2, keepdims=True)).transpose(0, 2, 1)
 
 

@@ -22,6 +22,7 @@ PLACES = sum(torus.weight * torus.places for torus in MODEL.mixture.components)
 # The search recalls only committed notes, and the oracle would recall those of the window too.
 FORGETFUL = compiled(MODEL.phrase, MODEL.mixture, MODEL.experts, SOURCE, Emphasis(1, 1, 0, 0, 0.5, 0.5))
 LONG = [problem(FORGETFUL, seed, 40, 2 + seed % 7, 9) for seed in range(60)]
+SHORT = (6, 6), (3, 3, 6), (9, 3)  # the search gives longer gaps a least chance, so that pauses are possible
 NARROW = 8, 2, 12.0
 
 
@@ -80,7 +81,7 @@ def alone(gap, interval, mixture=MODEL.mixture):
 
 
 def test_the_compiled_network_agrees_with_the_one_that_is_trained():
-    tune = folk.tune(1)
+    tune = folk.tune(1, figures=SHORT)
     trained = -Pass(vars(MODEL.phrase), padded([symbols(tune, True)])).nats()[:, 0]
     assert chances(alone([1], [1]), tune)[0] == pytest.approx(trained, abs=0.08)
 
@@ -97,7 +98,7 @@ def test_the_compiled_torus_agrees_with_the_papers():
 
 
 def test_the_fit_of_the_weights_sees_the_same_model_as_the_search():
-    tune, mixture, experts = folk.tune(2), folk.mixture(folk.torus()), MODEL.experts
+    tune, mixture, experts = folk.tune(2, figures=SHORT), folk.mixture(folk.torus()), MODEL.experts
     gaps, intervals = opinions([tune], MODEL.phrase, mixture)
     searched = chances(compiled(MODEL.phrase, mixture, experts, SOURCE, Emphasis()), tune)[0]
     assert -searched.mean() == pytest.approx(
