@@ -119,7 +119,7 @@ cdef int grow(Node* nodes, const int[::1] symbols) noexcept nogil:
 
 cdef int shortlist(
     const Node* nodes, int blue, const int[::1] reds, int red_count,
-    const int[::1] types, int[::1] counts, int* best,
+    const int[::1] types, bint same_entry, int[::1] counts, int* best,
 ) noexcept nogil:
     """The red states of the same type whose next symbol alone would lose least by the merge."""
     cdef double losses[TRIES]
@@ -131,7 +131,7 @@ cdef int shortlist(
         counts[nodes[edge].symbol], edge = nodes[edge].count, nodes[edge].sibling
     for r in range(red_count):
         edge = nodes[reds[r]].first
-        if types[nodes[edge].symbol] != kind:
+        if types[nodes[edge].symbol] != kind or same_entry and nodes[reds[r]].symbol != nodes[blue].symbol:
             continue
         loss = pooling(nodes[reds[r]].total, nodes[blue].total)
         while edge:
@@ -150,7 +150,8 @@ cdef int shortlist(
 
 
 def merge_states(
-    const int[::1] symbols, const int[::1] types, double alpha, int horizon, int min_count, int max_states
+    const int[::1] symbols, const int[::1] types, double alpha, int horizon, int min_count, int max_states,
+    bint same_entry=False,
 ):
     cdef Py_ssize_t size = symbols.shape[0] + 1
     if not (1 < size < 2**28 and max_states > 0 and min_count > 0):
@@ -166,7 +167,7 @@ def merge_states(
     cdef Node* nodes = <Node*>&node_memory[0]
     cdef Tree tree = Tree(nodes, <Pair*>&pair_memory[0], <Write*>&log_memory[0], 0)
     cdef int candidates[TRIES]
-    cdef int red_count = 1, busiest, busy, r, k, edge, chosen
+    cdef int red_count = 1, busiest, busy, r, k, edge, chosen, tries
     cdef double loss, least
 
     with nogil:
@@ -188,7 +189,8 @@ def merge_states(
                 while edge:
                     if nodes[nodes[edge].target].red < 0 and nodes[edge].total >= busy:
                         chosen, least = -1, alpha if red_count < max_states else INFINITY
-                        for k in range(shortlist(nodes, edge, reds, red_count, types, counts, candidates)):
+                        tries = shortlist(nodes, edge, reds, red_count, types, same_entry, counts, candidates)
+                        for k in range(tries):
                             loss = fold(&tree, candidates[k], edge, horizon)
                             undo(&tree)
                             if loss < least:

@@ -1,5 +1,10 @@
-"""How well the bundled styles are detected in dev tunes: `python -m benchmarks.quality.detection`."""
+"""How well styles are detected in dev tunes: `python -m benchmarks.quality.detection [PRESET...]`.
 
+Given preset files, it measures only those beside the bundled styles. Each file's name must begin with that
+of its style in the corpus, as in `waltz-25.yaml`. This is how models of earlier releases are measured.
+"""
+
+import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
@@ -10,11 +15,9 @@ import numpy as np
 from benchmarks.corpus import corpus_folder
 from livestyle.detect.belief import Belief
 from livestyle.detect.detector import Detector, detect_style
-from livestyle.detect.evidence import Ear
-from livestyle.files.config.presets import load_candidates, load_general
+from livestyle.files.config.presets import load_candidates, load_general, load_preset
 from livestyle.files.song.reading import find_scores, read_melodies
 from livestyle.models.choices import Choices
-from livestyle.models.context_models import note_rows
 from livestyle.models.preset import Preset
 from livestyle.models.style import StyleModel
 from livestyle.music.key import SCALES
@@ -41,22 +44,26 @@ def part(melody: Melody, notes: slice) -> Melody:
 
 @cache
 def excerpts(style: str, notes: int) -> list[Melody]:
-    """From random bar lines of tunes with two or four beats a bar, all written in 4/4."""
+    return cut_excerpts(tunes("dev", style), style, notes, EXCERPTS)
+
+
+def cut_excerpts(melodies: list[Melody], style: str, notes: int, count: int) -> list[Melody]:
+    """Return excerpts from random bar lines of the tunes with two or four beats a bar, written in 4/4."""
     starts = [
         (melody, first)
-        for melody in tunes("dev", style)
+        for melody in melodies
         if str(melody.meter)
         in (["6/8"] if style == "jig" else ["3/4"] if style == "waltz" else ["4/4", "2/4", "2/2"])
         for first in np.unique(melody.onset_ticks // 48, return_index=True)[1]
         if first + notes <= len(melody)
     ]
-    chosen = [starts[i] for i in np.random.default_rng(0).permutation(len(starts))[:EXCERPTS]]
+    chosen = [starts[i] for i in np.random.default_rng(0).permutation(len(starts))[:count]]
     found = [part(melody, slice(first, first + notes)) for melody, first in chosen]
     return found if style == "waltz" else [replace(melody, meter=Meter()) for melody in found]
 
 
 def played(melody: Melody, generator: np.random.Generator) -> Melody:
-    """At 120 bpm with 20 ms of timing error and uneven lengths, and quantised again."""
+    """Return the melody played at 120 bpm with 20 ms of timing error and uneven lengths, then quantised."""
     onsets = np.sort(melody.onset_ticks + generator.normal(0, 0.48, len(melody)))
     ticks = quantise_line(load_general().rhythm_prior, melody.meter, 1 / 24, onsets)
     lengths = np.rint(melody.length_ticks * generator.uniform(0.7, 1.1, len(melody))).astype(np.int64)
@@ -86,11 +93,6 @@ def calibration(title: str, answers: list[tuple[Belief, str]]) -> None:
 
 def accuracy(candidates: list[Preset]) -> None:
     general, generator, answers = load_general(), np.random.default_rng(0), []
-    ear = Ear([preset.model.automata for preset in candidates])
-
-    def by_sdfa(melody: Melody) -> str:
-        ear.restart()
-        return candidates[ear.hear(note_rows(melody))[:, -1].argmax()].name
 
     def as_played(melody: Melody) -> str:
         return best(detect_style(played(melody, generator), candidates, general))
@@ -98,11 +100,8 @@ def accuracy(candidates: list[Preset]) -> None:
     for notes in (8, 16, 32, 64):
         heard = {s: [detect_style(melody, candidates, general) for melody in excerpts(s, notes)] for s in TEN}
         whole = np.mean([np.mean([best(belief) == style for belief in heard[style]]) for style in TEN])
-        alone, uneven = (
-            np.mean([np.mean([name(m) == style for m in excerpts(style, notes)]) for style in TEN])
-            for name in (by_sdfa, as_played)
-        )
-        print(f"{notes:3} notes: {whole:.1%}; played {uneven:.1%}; the Sdfa alone {alone:.1%}")
+        uneven = np.mean([np.mean([as_played(m) == style for m in excerpts(style, notes)]) for style in TEN])
+        print(f"{notes:3} notes: {whole:.1%}; played {uneven:.1%}")
         answers += [(belief, style) for style in TEN for belief in heard[style]]
     calibration("excerpts", answers)
 
@@ -158,23 +157,33 @@ def none_of_these(candidates: list[Preset]) -> None:
     print(f"chorale, pop, jazz and lied among jig and reel: {refused:.0%}")
 
 
+def beside(candidates: list[Preset], new: Preset, style: str) -> None:
+    """Print how often `new` is named in excerpts of its style, and in those of the ten other styles."""
+    general, field = load_general(), [*(preset for preset in candidates if preset.name != style), new]
+    others = [melody for other in TEN if other != style for melody in excerpts(other, 32)[:100]]
+    own, taken = (
+        np.mean([best(detect_style(melody, field, general)) == new.name for melody in melodies])
+        for melodies in (excerpts(style, 32), others)
+    )
+    print(f"{new.name}: named in {own:.0%} of its own, {taken:.1%} of others")
+
+
 def new_styles(candidates: list[Preset]) -> None:
-    """Each is learned alone, as a user's would be, and then stands beside the bundled styles."""
-    general = load_general()
+    """Learn each style alone, as a user's would be, and set it beside the bundled styles."""
     for style in NEW:
         for count in (5, 25, None):
             pool = tunes("train", style)
             melodies = [pool[i] for i in np.random.default_rng(0).permutation(len(pool))[:count]]
-            model = StyleModel.from_parts(automata=learn_automata(melodies, general.background))
-            field = [*candidates, Preset(style, Choices(), model)]
-            own = np.mean([best(detect_style(m, field, general)) == style for m in excerpts(style, 32)])
-            others = [melody for other in TEN for melody in excerpts(other, 32)[:100]]
-            taken = np.mean([best(detect_style(m, field, general)) == style for m in others])
-            print(f"{style} from {len(melodies)} tunes: named in {own:.0%} of its own, {taken:.1%} of others")
+            model = StyleModel.from_parts(automata=learn_automata(melodies, load_general().background))
+            beside(candidates, Preset(f"{style} from {len(melodies)} tunes", Choices(), model), style)
 
 
-def main() -> None:
+def main(preset_files: list[str]) -> None:
     ten, bundled = load_candidates(TEN), load_candidates([*TEN, "blues", "ragtime"])
+    for preset in map(load_preset, preset_files):
+        beside(bundled, preset, preset.name.partition("-")[0])
+    if preset_files:
+        return
     accuracy(ten)
     joined(ten)
     joined(bundled)
@@ -183,4 +192,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

@@ -7,48 +7,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from livestyle.detect.belief import Belief
-from livestyle.detect.evidence import Ear, discount, softmax
-from livestyle.models.automata import Background
-from livestyle.models.context_models import RHYTHM_VIEWS, note_rows
+from livestyle.detect.evidence import discount
+from livestyle.detect.field import Field
+from livestyle.models.note_features import note_rows
 from livestyle.models.preset import Preset
 from livestyle.models.style import General
 from livestyle.music.notes import Bar, Melody
 
-_OTHER_ODDS = (0.1, 0.1)  # of music in some other style, and of random notes, beside 1 for a candidate
-_SURE = 0.7
-_STILL_SURE = 0.5  # a verdict that has been given stands down to here
-_TAKE_OVER = 2.0  # how many times likelier than the label another must be to replace it
+_SURE = 0.7  # the probability over which the verdict becomes "sure"
+_STILL_SURE = 0.5  # and the probability under which it stops being so
+_TAKE_OVER = 2.0  # how many times likelier than the label another style must be to replace it
 _FIRST_GUESS = 0.4  # the least probability at which a first label is given
 _CHANGE = 0.15  # the share of its first odds that each style gets back every bar, in case it begins there
-_TRUST_NOTES = 16  # each bar counts as it would in an excerpt of this length
-_MEMORY_NOTES = 50.0  # over which evidence fades by a factor of e
-_SILENT_BARS = 8  # after which it starts afresh
+_TRUST_NOTES = 16  # each bar's evidence is discounted as it would be in an excerpt of this length
+_MEMORY_NOTES = 50.0  # old evidence fades by a factor of e over this many notes
+_SILENT_BARS = 8  # the belief starts afresh after this many
 _MAX_BAR_NOTES = 96
 _HELD_TICKS = 10**6  # a key still down at the bar line is taken to be held until the next note
-
-
-class _Field:
-    """The candidates, followed by the two ways of being none of them."""
-
-    def __init__(self, candidates: Sequence[Preset], background: Background) -> None:
-        self.names = [preset.name for preset in candidates]
-        self.ear = Ear(
-            [*(preset.model.automata for preset in candidates), background.music, background.noise]
-        )
-        odds = np.array([1.0] * len(candidates) + list(_OTHER_ODDS))
-        self.prior = odds / odds.sum()
-        rhythmic = np.append(RHYTHM_VIEWS, False)
-        self._weights = np.column_stack([background.weights, background.weights * rhythmic])
-
-    def hear(self, rows: NDArray[np.int64], *, metrical: bool = True) -> NDArray[np.float64]:
-        """The weighted evidence for each. Random notes may come in any style's rhythm."""
-        evidence, rhythm = (self.ear.hear(rows, metrical=metrical) @ self._weights).T
-        evidence[-1] += rhythm.max() - rhythm[-1]
-        return evidence
-
-    def shares(self, probabilities: NDArray[np.float64]) -> dict[str | None, float]:
-        *styles, music, noise = probabilities.tolist()
-        return {**dict(zip(self.names, styles, strict=True)), None: music + noise}
 
 
 def _belief(shares: dict[str | None, float], label: str | None, sure: bool) -> Belief:
@@ -57,7 +32,11 @@ def _belief(shares: dict[str | None, float], label: str | None, sure: bool) -> B
 
 
 class Detector:
-    """One stream's running belief: a filter over styles that forgets, and a label that is slow to change."""
+    """The running belief about one stream.
+
+    The probabilities forget old bars, so that they follow a change of style. The label changes only
+    when another style is clearly ahead, so that the readout does not flicker.
+    """
 
     belief: Belief  # the latest
     _probabilities: NDArray[np.float64]
@@ -66,12 +45,12 @@ class Detector:
 
     def __init__(self, candidates: Sequence[Preset], general: General) -> None:
         self._background = general.background
-        self._field = _Field(candidates, self._background)
-        self._number = self._line_ticks = 0  # of the bar that is expected next
+        self._field = Field(candidates, self._background)
+        self._number = self._line_ticks = 0  # the number and the start of the bar that is expected next
         self._start_afresh()
 
     def hear(self, bar: Bar) -> Belief:
-        """Take in a closed bar, silent or not. Only the played notes belong here, never the restyled."""
+        """Return the belief after one more bar, silent or not. Pass the played notes, never the restyled."""
         skipped = bar.number - self._number
         if not 0 <= skipped < _SILENT_BARS:  # the transport jumped
             self._field.ear.restart()
@@ -88,9 +67,8 @@ class Detector:
         evidence = self._field.hear(rows)
         prior = self._field.prior
         carried = (self._probabilities / prior + _CHANGE) ** math.exp(-len(rows) / _MEMORY_NOTES) * prior
-        self._probabilities = softmax(
-            np.log(carried) + discount(_TRUST_NOTES, self._background.saturation_notes) * evidence
-        )
+        trust = discount(_TRUST_NOTES, self._background.saturation_notes)
+        self._probabilities = self._field.update(carried, trust * evidence)
         self._decide()
         return self.belief
 
@@ -114,6 +92,7 @@ class Detector:
 
 
 def _rows(bar: Bar, line_ticks: int) -> NDArray[np.int64]:
+    """Return the bar's notes as `note_rows` would, given the tick at which the bar starts."""
     places, rows = bar.meter.places(bar.number), []
     for i in bar.main_notes()[:_MAX_BAR_NOTES]:
         note, tick = bar.notes[i], bar.grid_ticks[i]
@@ -125,23 +104,24 @@ def _rows(bar: Bar, line_ticks: int) -> NDArray[np.int64]:
 def detect_style(
     melodies: Melody | Sequence[Melody], candidates: Sequence[Preset], general: General
 ) -> Belief:
-    """The style of a whole tune. Several melodies are heard as parts of one, as when its meter changes."""
+    """Return the style of a whole tune. Several melodies count as one tune, as when its meter changes."""
     parts = [melodies] if isinstance(melodies, Melody) else melodies
     background = general.background
-    field = _Field(candidates, background)
-    evidence, notes = np.zeros(len(field.prior)), sum(map(len, parts))
+    field = Field(candidates, background)
+    evidence, notes = np.zeros((2, len(field.prior))), sum(map(len, parts))
     for part in parts:
         field.ear.restart()
         evidence += field.hear(note_rows(part), metrical=part.metrical)
-    shares = field.shares(
-        softmax(np.log(field.prior) + discount(notes, background.saturation_notes) * evidence)
-    )
+    shares = field.shares(field.update(field.prior, discount(notes, background.saturation_notes) * evidence))
     best = max(shares, key=shares.__getitem__) if notes > 1 else None
     return _belief(shares, best, notes > 1 and (best is None or shares[best] > _SURE))
 
 
 def nearest_styles(preset: Preset, candidates: Sequence[Preset]) -> list[tuple[str, float]]:
-    """The other styles, nearest first, with the bits a note that each Sdfa loses on the other's strings."""
+    """Return the other styles and their distances from `preset`, nearest first.
+
+    A distance is the extra bits a note that one style's Sdfa needs for strings drawn from the other's.
+    """
     own = preset.model.automata
     own_strings, distances = own.sample(), []
     for name, other in ((c.name, c.model.automata) for c in candidates if c.name != preset.name):

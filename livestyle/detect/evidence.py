@@ -1,4 +1,4 @@
-"""What each style's automata make of a stream of notes."""
+"""Scores a stream of notes under each style's automata."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,42 +7,58 @@ import numpy as np
 from numpy.typing import NDArray
 
 from livestyle.kernels.automata import Scorer
-from livestyle.kernels.views import NOTES_NEEDED
-from livestyle.models import coding, context_models
+from livestyle.kernels.note_features import NOTES_NEEDED, PITCH_FEATURES, describe
+from livestyle.models import context_models
 from livestyle.models.automata import StyleAutomata
+from livestyle.models.costs import COST_NATS
+from livestyle.models.feature_sdfa import ALPHABETS
+from livestyle.models.note_features import FEATURE_NUMBERS
+
+POOLED_SHARE = 0.7  # how much of the pool's log likelihood is taken from an Sdfa's; set by cross-validation
+
+_SDFA_TERMS = np.array(
+    [(i, FEATURE_NUMBERS[name]) for i, alphabet in enumerate(ALPHABETS) for name in alphabet], np.intc
+)
+# The terms that count where bar lines mean nothing. A context model does without the features that it
+# lacks, but an Sdfa that reads rhythm would be in states that mean nothing.
+_UNTIMED_TERMS = np.array(
+    [True] * len(context_models.CONTEXT_MODELS)
+    + [set(alphabet) <= set(PITCH_FEATURES) for alphabet in ALPHABETS for _ in alphabet]
+)
 
 
 class Ear:
     """Follows one line through every style's automata. It may be fed whole or in pieces of any size."""
 
     def __init__(self, styles: Sequence[StyleAutomata]) -> None:
-        tables = [(style.costs, style.sdfa.log_probabilities, style.sdfa.destinations) for style in styles]
-        self._scorer = Scorer(
-            tables, context_models.CELL_COUNT, coding.SYMBOL_COUNT, context_models.COST_NATS
-        )
-        # Phrases were learned from START wherever they began, so that state also means "in mid-tune".
-        self._start = np.array([style.sdfa.destinations[0, coding.START] for style in styles], np.intc)
+        tables = [
+            (style.context_costs, [(a.destinations, a.costs, a.pooled_costs) for a in style.feature_sdfas])
+            for style in styles
+        ]
+        self._scorer = Scorer(tables, context_models.CELL_COUNT, _SDFA_TERMS, COST_NATS, POOLED_SHARE)
+        self._states = np.zeros((len(styles), len(ALPHABETS)), np.intc)
         self.restart()
 
     def restart(self) -> None:
-        """Take the next note as having nothing before it."""
-        self._states = self._start.copy()
+        """Forget the line so far, so that the next note has nothing before it."""
+        self._states[:] = 0
         self._recent = np.empty((0, 4), np.int64)
 
     def hear(self, rows: NDArray[np.int64], *, metrical: bool = True) -> NDArray[np.float64]:
-        """Log likelihoods [style, automaton] of further notes, given as `context_models.note_rows` gives
-        them.
+        """Return the evidence [style, term], in nats, of further notes given as `note_rows` returns them.
+
+        `automata.TERM_FEATURES` lists the terms. Those of automata that a style lacks are 0.
         """
         first = len(self._recent)
         rows = np.concatenate([self._recent, rows])
         self._recent = rows[-NOTES_NEEDED:]
-        parsed = rows[max(first - 1, 0) :] if metrical else rows[:0]
-        symbols = coding.steps(parsed[:, 0], parsed[:, 1])
-        return self._scorer.score(context_models.cells(rows, first, metrical=metrical), symbols, self._states)
+        notes = describe(rows, first, metrical)
+        evidence = self._scorer.score(context_models.cells(notes), notes, self._states)
+        return evidence if metrical else evidence * _UNTIMED_TERMS
 
 
 def discount(notes: Any, saturation_notes: float) -> Any:
-    """What each of so many notes from one tune is worth, beside the first."""
+    """Return what each of so many notes is worth. It is under 1 because one tune's notes are alike."""
     return 1 / (1 + notes / saturation_notes)
 
 

@@ -1,4 +1,4 @@
-"""A style's automata, and the background that they are heard against."""
+"""All of a style's automata, and the background that the detector compares them with."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -11,22 +11,27 @@ from numpy.typing import NDArray
 from livestyle.models import context_models
 from livestyle.models.arrays import Arrays, checked, prefixed, section
 from livestyle.models.coding import FIRST_GAP, FIRST_INTERVAL, GAP_TICKS, INTERVALS, TYPES
+from livestyle.models.costs import Costs, to_costs, to_probabilities
+from livestyle.models.feature_sdfa import ALPHABETS, Alphabet, FeatureSdfa
 from livestyle.models.sdfa import CUT, Sdfa, Symbols
 from livestyle.music.meter import CYCLE_TICKS, Meter
 
+# The feature that each term of the detector's evidence is about: one term for each context model, and
+# then one for each feature of each alphabet.
+TERM_FEATURES = (*context_models.PREDICTED, *(name for alphabet in ALPHABETS for name in alphabet))
 _FIGURE_STEPS = 3
 
 
 class Figure(NamedTuple):
-    """Four notes, as the steps between them."""
+    """A run of four notes, given as the three steps between them."""
 
     intervals: tuple[int, ...]
     gap_ticks: tuple[int, ...]
-    share: float  # of the notes, that begin this figure
+    share: float  # the share of all notes that begin this figure
 
 
 class Setting(NamedTuple):
-    """What generation needs, and intervals and gaps cannot say. Degrees count from the major tonic."""
+    """The meter and scale that `generate` needs beside the Sdfa. Degrees count from the major tonic."""
 
     meter: Meter
     placed_gaps: NDArray[np.float32]  # how often each gap follows a note at each place
@@ -36,18 +41,22 @@ class Setting(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class StyleAutomata:
-    sdfa: Sdfa  # the paper's automaton
-    alpha: float  # with which its states were merged, in nats
-    held_out_bits: float  # a note, under the Sdfa; NaN if too few tunes were given to hold any out
-    costs: NDArray[np.uint8]  # the further automata, a cell each: see context_models.py
+    sdfa: Sdfa  # the paper's automaton, over gaps and intervals
+    alpha: float  # the α with which its states were merged, in nats
+    held_out_bits: float  # its bits a note on held-out tunes; NaN if there were too few to hold any out
+    context_costs: Costs  # the context models' tables, end to end
+    feature_sdfas: tuple[FeatureSdfa, ...]  # one for each of ALPHABETS; none in a blend or from format 1
     setting: Setting
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         meter, placed_gaps, degrees, final_degree = self.setting
-        return prefixed("sdfa", self.sdfa.to_arrays()) | {
+        arrays = prefixed("sdfa", self.sdfa.to_arrays())
+        for sdfa in self.feature_sdfas:
+            arrays |= prefixed(_stored_name(sdfa.alphabet), sdfa.to_arrays())
+        return arrays | {
             "alpha": np.array(self.alpha),
             "held_out_bits": np.array(np.nan_to_num(self.held_out_bits)),
-            "costs": self.costs,
+            "context_costs": self.context_costs,
             "meter": np.array([meter.numerator, meter.denominator]),
             "placed_gaps": placed_gaps,
             "degrees": degrees,
@@ -56,11 +65,17 @@ class StyleAutomata:
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "StyleAutomata":
+        if "costs" in arrays:  # format 1, whose tunes are gone, so that no more automata can be learned
+            context_costs, feature_sdfas = context_models.from_format_1(arrays), []
+        else:
+            context_costs = checked(arrays, "context_costs", np.uint8, (context_models.CELL_COUNT,), 0, 255)
+            feature_sdfas = [FeatureSdfa.from_arrays(section(_stored_name(a), arrays), a) for a in ALPHABETS]
         return cls(
             Sdfa.from_arrays(section("sdfa", arrays), TYPES),
             float(checked(arrays, "alpha", np.float64, (), 0, 1e6)),
             float(checked(arrays, "held_out_bits", np.float64, (), 0, 1e6)) or np.nan,
-            checked(arrays, "costs", np.uint8, (context_models.CELL_COUNT,), 0, 255),
+            context_costs,
+            tuple(feature_sdfas),
             Setting(
                 Meter(*checked(arrays, "meter", np.int64, (2,), 1, 256).tolist()),
                 checked(arrays, "placed_gaps", np.float32, (CYCLE_TICKS, len(GAP_TICKS)), 0, 2**31),
@@ -71,28 +86,30 @@ class StyleAutomata:
 
     @staticmethod
     def blend(parts: Sequence[tuple["StyleAutomata", float]]) -> "StyleAutomata":
-        """A weighted mixture. The heaviest gives the setting and the states, counted on samples of all."""
+        """Return a weighted mixture of styles, which the detector hears by its context models alone.
+
+        The heaviest part gives the setting and the Sdfa's states, which are counted on samples of all.
+        """
         total = sum(weight for _, weight in parts)
         shares = [(part, weight / total) for part, weight in parts]
         heaviest = max(parts, key=lambda part: part[1])[0]
         counts = np.sum([share * heaviest.sdfa.count(part.sample()) for part, share in shares], axis=0)
-        mixed = np.sum(
-            [share * context_models.to_probabilities(part.costs) for part, share in shares], axis=0
-        )
+        mixed = np.sum([share * to_probabilities(part.context_costs) for part, share in shares], axis=0)
         return replace(
             heaviest,
             sdfa=heaviest.sdfa.with_counts(counts),
             held_out_bits=np.nan,
-            costs=context_models.to_costs(mixed),
+            context_costs=to_costs(mixed),
+            feature_sdfas=(),
         )
 
     def sample(self) -> Symbols:
-        """Strings of about 10,000 notes in all from the Sdfa, the same every time."""
+        """Return about 10,000 notes drawn from the paper's Sdfa as short strings, the same every time."""
         walks = self.sdfa.sample(400, 49, np.random.default_rng(0))
         return np.column_stack([walks, np.full(len(walks), CUT, np.intc)]).ravel()
 
     def commonest_figures(self, count: int) -> list[Figure]:
-        """Those that the Sdfa plays most."""
+        """Return the figures that the paper's Sdfa plays most often, the commonest first."""
         runs = np.lib.stride_tricks.sliding_window_view(self.sample(), 2 * _FIGURE_STEPS)
         runs = runs[(runs[:, 0] >= FIRST_GAP) & (runs >= FIRST_INTERVAL).all(axis=1)]
         runs = runs[(TYPES[runs] == [1, 0] * _FIGURE_STEPS).all(axis=1)]
@@ -101,13 +118,18 @@ class StyleAutomata:
         return [Figure(*figure, times / len(runs)) for figure, times in found.most_common(count)]
 
 
+def _stored_name(alphabet: Alphabet) -> str:
+    return "-".join(alphabet).replace(" ", "_")
+
+
 @dataclass(frozen=True, eq=False)
 class Background:
     """What "none of these" sounds like, and how far each automaton's evidence can be trusted."""
 
     music: StyleAutomata  # all styles pooled; small styles back off to it
     noise: StyleAutomata  # random notes
-    weights: NDArray[np.float64]  # of each view's log likelihood, with the Sdfa's last
+    weights: NDArray[np.float64]  # of each term of the evidence
+    context_weights: NDArray[np.float64]  # of the context models when they are heard alone
     # One tune's notes are not independent: n of them are worth n / (1 + n / saturation_notes).
     saturation_notes: float
 
@@ -115,7 +137,8 @@ class Background:
         return (
             prefixed("music", self.music.to_arrays())
             | prefixed("noise", self.noise.to_arrays())
-            | {"weights": self.weights, "saturation_notes": np.array(self.saturation_notes)}
+            | {"weights": self.weights, "context_weights": self.context_weights}
+            | {"saturation_notes": np.array(self.saturation_notes)}
         )
 
     @classmethod
@@ -123,6 +146,7 @@ class Background:
         return cls(
             StyleAutomata.from_arrays(section("music", arrays)),
             StyleAutomata.from_arrays(section("noise", arrays)),
-            checked(arrays, "weights", np.float64, (len(context_models.VIEWS) + 1,), -10, 10),
+            checked(arrays, "weights", np.float64, (len(TERM_FEATURES),), -10, 10),
+            checked(arrays, "context_weights", np.float64, (len(context_models.CONTEXT_MODELS),), -10, 10),
             float(checked(arrays, "saturation_notes", np.float64, (), 1, 1e6)),
         )

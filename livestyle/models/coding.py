@@ -21,7 +21,7 @@ TYPES = (np.arange(SYMBOL_COUNT) >= FIRST_GAP).astype(np.intc)  # END and START 
 
 
 def steps(pitches: NDArray[np.int64], onset_ticks: NDArray[np.int64]) -> Symbols:
-    """The gap and the interval that lead to each note but the first."""
+    """Return the symbols of the gap and the interval that lead to each note but the first."""
     symbols = np.empty(2 * len(pitches[1:]), np.intc)
     symbols[0::2] = _gap_symbols(onset_ticks[1:] - onset_ticks[:-1])
     intervals = np.maximum(np.minimum(pitches[1:] - pitches[:-1], INTERVALS[-1]), INTERVALS[0])
@@ -30,12 +30,12 @@ def steps(pitches: NDArray[np.int64], onset_ticks: NDArray[np.int64]) -> Symbols
 
 
 def encode(melody: Melody) -> Symbols:
-    """The whole tune, with its last note's length as the last duration."""
+    """Return the whole tune's string, with its last note's length as the last duration."""
     last = _gap_symbols(melody.length_ticks[-1:].clip(1))
     return np.concatenate([[START], steps(melody.pitches, melody.onset_ticks), last, [END]]).astype(np.intc)
 
 
 def _gap_symbols(gap_ticks: NDArray[np.int64]) -> NDArray[np.int64]:
-    """A gap too long for the alphabet loses whole beats, so it still lands in the same part of one."""
+    """Return each gap's symbol. One that is too long loses whole beats, which keeps its place in the beat."""
     longest = (gap_ticks - 1) % BEAT_TICKS + (SYMBOL_COUNT - BEAT_TICKS)
     return np.minimum(gap_ticks + (FIRST_GAP - 1), longest)

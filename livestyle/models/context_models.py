@@ -1,8 +1,7 @@
-"""Further automata, over alphabets that intervals and gaps miss: place, scale degree, repetition.
+"""Context models: tables that predict one feature of a note from a fixed list of other features.
 
-A view's states are fixed: a state is a few features of the latest notes, and it emits one more
-feature (ext/views.pyx defines them). Only the probabilities are learned, so every style's table has
-the same shape, and a note's cell in it is found once for all styles.
+They are automata whose states are fixed, so every style's tables have the same shape and a note's cell
+is found once for all styles. Models of format 1 hold them too, which lets those be compared with new ones.
 """
 
 import math
@@ -11,71 +10,62 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from livestyle.kernels.views import FEATURES, find_cells
-from livestyle.music.notes import Melody
+from livestyle.kernels.note_features import FEATURES
+from livestyle.models.arrays import Arrays, checked
+from livestyle.models.costs import Costs
+from livestyle.models.note_features import FEATURE_NUMBERS, UNKNOWN, Descriptions
 
-# The symbol, then the state with its most telling feature first. Each ' means one note earlier.
-# Stored tables depend on this list: a new view needs a new version of the model file.
-VIEWS = (
-    "rest | gap, strength'",
-    "gap | place', pace'",
-    "gap | gap', gap''",
-    "gap | feel', strength', motion'",
-    "motion | motion', motion'', place",
-    "motion | pace, motion'', place",
-    "interval | interval', strength'",
-    "interval | interval', interval''",
-    "interval | degree', motion'",
-    "neighbours | degree', motion'",
-    "height | range', variety'",
-    "return | phase, strength'",
-    "beat echo | beat echo', pace', phase",
-    "beat echo | motion'', place'",
-    "bar echo | bar echo', motion'",
-    "bar echo | place, variety'",
-    "phrase echo | bar echo', range'",
-)
-RHYTHM_VIEWS = np.array([view.startswith(("rest", "gap")) for view in VIEWS])  # those that emit no pitch
-COST_NATS = 1 / 12  # a table holds each -log probability as a whole number of these
+# Each is the predicted feature, then its context with the most telling feature first. Each ' means one
+# note earlier. The number is where the table begins among the 17 that a model of format 1 stores.
+_FORMAT_1_STARTS = {
+    "rest | gap, strength'": 0,
+    "gap | place', pace'": 504,
+    "gap | feel', strength', motion'": 10_500,
+    "motion | motion', motion'', place": 21_210,
+    "interval | interval', strength'": 74_670,
+    "interval | interval', interval''": 79_962,
+    "beat echo | beat echo', pace', phase": 107_818,
+}
+_FORMAT_1_CELLS = 120_760
 
-
-def _layout() -> tuple[list[tuple[int, ...]], NDArray[np.intc]]:
-    shapes, terms = [], np.zeros((len(VIEWS), 1 + max(view.count(",") + 1 for view in VIEWS), 3), np.intc)
-    for view, row in zip(VIEWS, terms, strict=True):
-        written = view.replace(" | ", ", ").split(", ")
-        names = [term.rstrip("'") for term in written]
-        shape = (*(FEATURES[name] + 1 for name in names[1:]), FEATURES[names[0]])
-        for i, (term, name) in enumerate(zip(written, names, strict=True)):
-            row[i] = list(FEATURES).index(name), term.count("'"), math.prod(shape[i:]) if i else 1
-        shapes.append(shape)
-    return shapes, terms
+CONTEXT_MODELS = tuple(_FORMAT_1_STARTS)
+_TERMS = [model.replace(" | ", ", ").split(", ") for model in CONTEXT_MODELS]
+PREDICTED = tuple(terms[0] for terms in _TERMS)
+# A context's axis has one more entry than its feature has values, for "unknown".
+_SHAPES = [(*(FEATURES[term.rstrip("'")] + 1 for term in rest), FEATURES[first]) for first, *rest in _TERMS]
+_SIZES = [math.prod(shape) for shape in _SHAPES]
+_STARTS = np.cumsum([0, *_SIZES[:-1]], dtype=np.intc)
+CELL_COUNT = sum(_SIZES)
 
 
-_SHAPES, _TERMS = _layout()
-_ENDS = np.cumsum([math.prod(shape) for shape in _SHAPES])
-_OFFSETS = np.append(0, _ENDS[:-1]).astype(np.intc)
-CELL_COUNT = int(_ENDS[-1])
+def _strides() -> NDArray[np.intc]:
+    """Return what one step of each [lag, feature] adds to a note's cell in each model."""
+    strides = np.zeros((3, len(FEATURES), len(CONTEXT_MODELS)), np.intc)
+    for model, ((predicted, *context), shape) in enumerate(zip(_TERMS, _SHAPES, strict=True)):
+        for axis, term in enumerate([*context, predicted]):
+            strides[term.count("'"), FEATURE_NUMBERS[term.rstrip("'")], model] = math.prod(shape[axis + 1 :])
+    return strides
 
 
-def note_rows(melody: Melody) -> NDArray[np.int64]:
-    """Each note's pitch, onset, length and place."""
-    columns = (melody.pitches, melody.onset_ticks, melody.length_ticks, melody.places())
-    return np.column_stack(columns).astype(np.int64, copy=False)
+_LAGS, _FEATURES = np.nonzero(_strides().any(axis=-1))
+_STRIDES = _strides()[_LAGS, _FEATURES]
+_PREDICTED_NUMBERS = np.array([FEATURE_NUMBERS[name] for name in PREDICTED])
 
 
-def cells(rows: NDArray[np.int64], first: int = 0, *, metrical: bool = True) -> NDArray[np.intc]:
-    """The cell of each note from `first` on in each view, or -1 where the view has nothing to say."""
-    return find_cells(rows, first, metrical, _TERMS, _OFFSETS)
+def cells(notes: Descriptions) -> NDArray[np.intc]:
+    """Return each note's cell in each model's table, or -1 where the predicted feature is unknown."""
+    found = notes[:, _LAGS, _FEATURES] @ _STRIDES + (_STARTS - 1)
+    found[notes[:, 0, _PREDICTED_NUMBERS] == UNKNOWN] = -1
+    return np.ascontiguousarray(found)
 
 
 def tables(values: NDArray[Any]) -> list[NDArray[Any]]:
-    """One value a cell, as each view's table [features..., symbol]. Index 0 of a feature is unknown."""
-    return [part.reshape(shape) for part, shape in zip(np.split(values, _ENDS[:-1]), _SHAPES, strict=True)]
+    """Split one value for each cell into a table [context..., predicted value] for each model."""
+    return [part.reshape(shape) for part, shape in zip(np.split(values, _STARTS[1:]), _SHAPES, strict=True)]
 
 
-def to_costs(probabilities: NDArray[Any]) -> NDArray[np.uint8]:
-    return np.rint(np.log(probabilities) / -COST_NATS).clip(0, 255).astype(np.uint8)
-
-
-def to_probabilities(costs: NDArray[np.uint8]) -> NDArray[np.float64]:
-    return np.exp(-COST_NATS * np.arange(256))[costs]
+def from_format_1(arrays: Arrays) -> Costs:
+    """Return the tables that are still in use, out of those that a model of format 1 stores."""
+    stored = checked(arrays, "costs", np.uint8, (_FORMAT_1_CELLS,), 0, 255)
+    spans = zip(_FORMAT_1_STARTS.values(), _SIZES, strict=True)
+    return np.concatenate([stored[start : start + size] for start, size in spans])

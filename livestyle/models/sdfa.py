@@ -18,15 +18,15 @@ Symbols = NDArray[np.intc]
 
 
 def joined(strings: Iterable[ArrayLike]) -> Symbols:
-    """Strings, each closed by END or CUT, as one array."""
+    """Return the strings, each of which is closed by END or CUT, end to end in one array."""
     return np.concatenate([np.empty(0, np.intc), *strings]).astype(np.intc)
 
 
 class Sdfa:
-    """Counts and destinations by state and symbol, with state 0 as the start.
+    """An automaton, as counts and destinations by state and symbol. State 0 is the start.
 
     `types` sorts the symbols into alphabets. In a typed automaton each state emits from one alone.
-    A destination of -1 is filled in with that of the busiest edge after the same two symbols, or one.
+    A destination of -1 stands for an edge that was never learned, and is filled in by `_completed`.
     """
 
     def __init__(
@@ -46,24 +46,24 @@ class Sdfa:
         return int(np.count_nonzero(self.counts))
 
     def log_likelihood(self, symbols: Symbols) -> float:
-        """The log probability of strings that follow one another, each closed by END or CUT."""
+        """Return the log probability of strings that follow one another, each closed by END or CUT."""
         return float(self.log_probabilities.ravel()[self._edges(symbols)].sum(dtype=np.float64))
 
     def perplexity(self, symbols: Symbols) -> float:
-        """The inverse of the geometric mean of the symbols' probabilities."""
+        """Return the inverse of the geometric mean of the symbols' probabilities."""
         return float(np.exp(-self.log_likelihood(symbols) / np.count_nonzero(symbols != CUT)))
 
     def count(self, symbols: Symbols) -> NDArray[np.int64]:
-        """How often the strings take each edge."""
+        """Return how often the strings take each edge, by state and symbol."""
         return np.bincount(self._edges(symbols), minlength=self.counts.size).reshape(self.counts.shape)
 
     def with_counts(self, counts: NDArray[Any]) -> "Sdfa":
-        """The same states with other counts. A state that they never visit keeps its own."""
+        """Return this automaton with new counts. A state whose new counts are all 0 keeps its old ones."""
         counts = np.where(counts.any(axis=1, keepdims=True), counts, self.counts)
         return Sdfa(counts, self.destinations, self.types, self.typed)
 
     def sample(self, count: int, length: int, generator: np.random.Generator) -> Symbols:
-        """Walks along the edges that were seen, a row each. One that ends starts again."""
+        """Return `count` random walks along the seen edges, a row each. After END a walk starts again."""
         cumulative = (self.counts + 1e-6 * np.exp(self.log_probabilities)).cumsum(axis=1, dtype=np.float64)
         states, walks = np.zeros(count, np.int16), np.empty((count, length), np.intc)
         for step, draws in enumerate(generator.random((length, count))):
@@ -93,6 +93,11 @@ class Sdfa:
 def _completed(
     counts: NDArray[Any], destinations: NDArray[Any], types: NDArray[np.intc]
 ) -> NDArray[np.int16]:
+    """Return the destinations with every missing edge filled in, so that any string can be read.
+
+    A missing edge leads where the busiest edge after the same two symbols does. If there is none, it
+    follows the busiest edge with the same symbol, and failing that the busiest of the same type.
+    """
     complete = destinations.astype(np.int16)
     if (destinations < 0).any():
         states, symbols = np.nonzero(destinations >= 0)
@@ -112,7 +117,7 @@ def _completed(
 
 
 def _smoothed(counts: NDArray[np.float32], types: NDArray[np.intc], typed: bool) -> NDArray[np.float32]:
-    """Witten-Bell interpolation of each state with how often each symbol comes in its alphabet."""
+    """Return each state's probabilities, mixed by Witten-Bell with each symbol's share of its alphabet."""
     members = (types[:, None] == np.arange(types.max() + 1)).astype(np.float32)
     overall = counts.sum(axis=0) + 0.5
     overall /= (overall @ members)[types]

@@ -3,118 +3,130 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from livestyle.errors import LivestyleError
-from livestyle.models import context_models
+from livestyle.harmony.tracker import melody_keys
+from livestyle.kernels.note_features import PITCH_FEATURES, describe
 from livestyle.models.automata import Background, Setting, StyleAutomata
 from livestyle.models.coding import FIRST_GAP, GAP_TICKS, encode, steps
+from livestyle.models.costs import Costs
+from livestyle.models.feature_sdfa import ALPHABETS, STRETCH_NOTES, FeatureSdfa
+from livestyle.models.note_features import FEATURE_NUMBERS, UNKNOWN, note_rows
 from livestyle.music.key import SCALES
 from livestyle.music.meter import CYCLE_TICKS
 from livestyle.music.notes import Melody
 from livestyle.training.calibrate_detector import calibrate, held_out_evidence
+from livestyle.training.context_models import learn_context_models
+from livestyle.training.feature_sdfa import Stretches, learn_feature_sdfa
 from livestyle.training.sdfa import Learned, learn_sdfa
 
-_REPEATS = 0.6  # what one tune does n times counts n to this power: tunes repeat themselves
-_CLIPPED = 0.005  # the share of notes cut short in training, as players cut them in any style
-_STRAY = 0.02  # the share of notes that follow the prior, so that no one slip rules a style out
-_BACK_OFF_NOTES = 20.0
-_BORROWING = 0.7  # how far a style takes on what each further feature of a state means to its prior
+_CLIPPED = 0.005  # the share of notes cut short in training, because players cut some short in any style
 _POOL_NOTES = 20_000  # the most that one style adds to the pool
 _FOLDS = 4
-_MAJOR = np.isin(np.arange(12), SCALES["major"]) + 0.3 * np.isin(np.arange(12), SCALES["major pentatonic"])
+_SCALE_TUNES = 100  # enough to tell which degrees a style uses
 
 
 def learn_automata(
     melodies: Sequence[Melody], background: Background, *, base: StyleAutomata | None = None, seed: int = 0
 ) -> StyleAutomata:
-    """Where the tunes say little, the views back off to `base`, or else to all styles pooled."""
-    return _learn(melodies, base or background.music, seed)
+    """Return a style's automata. Where the tunes say little, they lean on `base`, or else on the pool."""
+    return _learn(melodies, background.music, base, seed)
 
 
 def learn_background(styles: Sequence[Sequence[Melody]], seed: int = 0) -> Background:
-    """The pool of all styles, random notes, and weights calibrated by cross-validation among the styles."""
+    """Return the pool of all styles, a model of random notes, and weights fitted by cross-validation."""
     generator = np.random.default_rng(seed)
-    evidence = []
+    excerpts = []
     for fold in range(_FOLDS):
         # Neighbouring files are often parts of one work, so they are held out together.
         cuts = [(s, len(s) * fold // _FOLDS, len(s) * (fold + 1) // _FOLDS) for s in styles if len(s) > 1]
         kept = [[*style[:start], *style[end:]] for style, start, end in cuts]
         if len(kept) > 1:
-            music = _learn(_pool(kept, generator), None, seed)
-            learned = [_learn(style, music, seed) for style in kept]
-            evidence += held_out_evidence(
-                learned, [style[start:end] for style, start, end in cuts], generator
-            )
-    pool = _pool(styles, generator)
-    music = _learn(pool, None, seed)
-    noise = _learn([_scrambled(melody, generator) for melody in pool], None, seed)
-    return Background(music, noise, *calibrate(evidence))
+            music = learn_pool(kept, seed)
+            learned = [learn_to_detect(style, music, seed) for style in kept]
+            held_out = [style[start:end] for style, start, end in cuts]
+            excerpts += held_out_evidence(learned, held_out, generator)
+    music = learn_pool(styles, seed)
+    noise = learn_to_detect([_scrambled(m, generator) for m in _pool(styles, generator)], music, seed)
+    return Background(music, noise, *calibrate(excerpts))
 
 
-def _learn(melodies: Sequence[Melody], prior: StyleAutomata | None, seed: int) -> StyleAutomata:
+def learn_pool(styles: Sequence[Sequence[Melody]], seed: int = 0) -> StyleAutomata:
+    """Return the automata of music in general, learned from a fair share of every style."""
+    return _learn(_pool(styles, np.random.default_rng(seed)), None, None, seed)
+
+
+def learn_to_detect(melodies: Sequence[Melody], pool: StyleAutomata, seed: int = 0) -> StyleAutomata:
+    """Return the pool with only the detector's tables learned afresh, which is all that a fold needs."""
+    context_costs, feature_sdfas = _learn_evidence(melodies, pool, None, seed)
+    return replace(pool, context_costs=context_costs, feature_sdfas=feature_sdfas)
+
+
+def _learn(
+    melodies: Sequence[Melody], pool: StyleAutomata | None, base: StyleAutomata | None, seed: int
+) -> StyleAutomata:
     melodies = [melody for melody in melodies if len(melody)]
     if not melodies:
         raise LivestyleError("there are no notes to learn from")
-    timed = [melody for melody in melodies if melody.metrical]
+    timed, prior = [melody for melody in melodies if melody.metrical], base or pool
     if prior and not timed:
         learned = Learned(prior.sdfa, prior.alpha, np.nan)
     else:
         learned = learn_sdfa([encode(melody) for melody in timed or melodies], seed=seed)
-    return StyleAutomata(*learned, _learn_views(melodies, prior, seed), _learn_setting(melodies))
+    return StyleAutomata(*learned, *_learn_evidence(melodies, pool, base, seed), _learn_setting(melodies))
 
 
-def _learn_views(melodies: Sequence[Melody], prior: StyleAutomata | None, seed: int) -> NDArray[np.uint8]:
-    counts, generator = np.zeros(context_models.CELL_COUNT), np.random.default_rng(seed)
+def _stretches(melodies: Sequence[Melody], generator: np.random.Generator) -> Stretches:
+    notes = []
     for melody in melodies:
-        clipped = np.where(generator.random(len(melody)) < _CLIPPED, 1, melody.length_ticks)
-        found = context_models.cells(
-            context_models.note_rows(replace(melody, length_ticks=clipped)), metrical=melody.metrical
+        lengths = np.where(generator.random(len(melody)) < _CLIPPED, 1, melody.length_ticks)
+        rows = note_rows(replace(melody, length_ticks=lengths))
+        for first in range(0, len(rows), STRETCH_NOTES):
+            notes.append(describe(rows[first : first + STRETCH_NOTES], 0, melody.metrical))
+    sizes = [len(melody) for melody in melodies]
+    ages = np.concatenate([np.arange(size) % STRETCH_NOTES for size in sizes])
+    return Stretches(np.concatenate(notes), np.arange(len(sizes)).repeat(sizes), ages)
+
+
+def _learn_evidence(
+    melodies: Sequence[Melody], pool: StyleAutomata | None, base: StyleAutomata | None, seed: int
+) -> tuple[Costs, tuple[FeatureSdfa, ...]]:
+    """Return the context models, and an Sdfa for each alphabet.
+
+    The alphabets that need rhythm skip the tunes that have no true bar lines.
+    """
+    stretches, prior = _stretches(melodies, np.random.default_rng(seed)), base or pool
+    timed = stretches.select(stretches.notes[:, 0, FEATURE_NUMBERS["place"]] != UNKNOWN)
+    return learn_context_models(stretches, prior.context_costs if prior else None), tuple(
+        learn_feature_sdfa(
+            alphabet,
+            stretches if set(alphabet) <= set(PITCH_FEATURES) else timed,
+            pool.feature_sdfas[i] if pool else None,
+            base.feature_sdfas[i] if base and base.feature_sdfas else None,
         )
-        seen, times = np.unique(found[found >= 0], return_counts=True)
-        counts[seen] += times**_REPEATS
-    priors = context_models.to_probabilities(prior.costs) if prior else np.ones(context_models.CELL_COUNT)
-    smoothed = map(_smooth, context_models.tables(counts), context_models.tables(priors))
-    own = np.concatenate([table.ravel() for table in smoothed])
-    return context_models.to_costs((1 - _STRAY) * own + _STRAY * priors if prior else own)
-
-
-def _smooth(counts: NDArray[Any], prior: NDArray[Any]) -> NDArray[Any]:
-    """Interpolate from no state to the whole one, a feature at a time."""
-    features = counts.ndim - 1
-    table = earlier = np.ones(1)
-    for known in range(features + 1):
-        seen = counts.sum(axis=tuple(range(known, features)), keepdims=True)
-        if known:
-            seen[(slice(None),) * (known - 1) + (0,)] = 0  # an unknown feature adds nothing
-        general = prior[(slice(None),) * known + (slice(1),) * (features - known)]
-        guess = table * (general / earlier) ** _BORROWING
-        guess *= _BACK_OFF_NOTES / guess.sum(axis=-1, keepdims=True)
-        table, earlier = (seen + guess) / (seen.sum(axis=-1, keepdims=True) + _BACK_OFF_NOTES), general
-    return table
+        for i, alphabet in enumerate(ALPHABETS)
+    )
 
 
 def _learn_setting(melodies: Sequence[Melody]) -> Setting:
     meter = Counter(melody.meter for melody in melodies).most_common(1)[0][0]
     placed_gaps = np.zeros((CYCLE_TICKS, len(GAP_TICKS)), np.float32)
-    shares, finals = np.full(12, 1e-4), np.zeros(12)
-    rotations = np.array([np.roll(_MAJOR, tonic) for tonic in range(12)])
     for melody in melodies:
         if melody.metrical:
             gaps = steps(melody.pitches, melody.onset_ticks)[0::2] - FIRST_GAP
             np.add.at(placed_gaps, (melody.places()[:-1], gaps), 1)
-        # Each tune is heard in the seven-note scale that fits it best.
-        heard = np.bincount(melody.pitches % 12, minlength=12) / len(melody)
-        tonic = int((rotations @ heard).argmax())
-        shares += np.roll(heard, -tonic)
-        finals[(melody.pitches[-1] - tonic) % 12] += 1
+    shares, finals = np.full(12, 1e-4), np.zeros(12)
+    for melody in melodies[:: 1 + len(melodies) // _SCALE_TUNES]:
+        degrees = (melody.pitches - [key.signature for key in melody_keys(melody)]) % 12
+        shares += np.bincount(degrees, minlength=12) / len(melody)
+        finals[degrees[-1]] += 1
     return Setting(meter, placed_gaps, (shares / shares.sum()).astype(np.float32), int(finals.argmax()))
 
 
 def _pool(styles: Sequence[Sequence[Melody]], generator: np.random.Generator) -> list[Melody]:
+    """Return random tunes of each style, up to a limit, so that the largest styles do not swamp the rest."""
     pool = []
     for style in styles:
         order = generator.permutation(len(style))
@@ -124,7 +136,7 @@ def _pool(styles: Sequence[Sequence[Melody]], generator: np.random.Generator) ->
 
 
 def _scrambled(melody: Melody, generator: np.random.Generator) -> Melody:
-    """Random pitches, from all keys or the white ones, in the tune's rhythm or in a random one."""
+    """Return random pitches, from all keys or the white ones, in the tune's rhythm or in a random one."""
     keys = np.arange(48, 48 + generator.integers(12, 49))
     if len(keys) > 16 and generator.random() < 0.4:
         keys = keys[np.isin(keys % 12, SCALES["major"])]

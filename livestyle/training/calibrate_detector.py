@@ -11,15 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from livestyle.detect.evidence import Ear, discount, softmax
-from livestyle.models.automata import StyleAutomata
-from livestyle.models.context_models import VIEWS, note_rows
+from livestyle.models.automata import TERM_FEATURES, StyleAutomata
+from livestyle.models.context_models import CONTEXT_MODELS
+from livestyle.models.note_features import note_rows
 from livestyle.music.notes import Melody
 
 _EXCERPT_NOTES = (8, 16, 32, 64, 128)
 _EXCERPTS = 120  # of each length, from each style, in each fold
-_SATURATIONS = (4.0, 8.0, 12.0, 16.0, 24.0, 32.0)
-_USUAL_WEIGHT = 0.25  # what the weights are drawn towards, and stay at if there is nothing to fit them to
-_PULL = 300.0
+_SATURATIONS = (6.0, 8.0, 12.0, 16.0)
+_USUAL_WEIGHT = 0.15  # what the weights are drawn towards, and stay at if there is nothing to fit them to
+_PULL = 300.0  # how strongly they are drawn there
 # A fold's automata have seen fewer tunes than the final ones, and face every near twin at once, so
 # weights fitted to them are too shy. This factor was set on the dev tunes.
 _BOLDNESS = 1.2
@@ -28,13 +29,13 @@ _BOLDNESS = 1.2
 class Excerpt(NamedTuple):
     style: int
     notes: int
-    log_likelihoods: NDArray[np.float64]  # by style and automaton
+    evidence: NDArray[np.float64]  # by style and term
 
 
 def held_out_evidence(
     learned: Sequence[StyleAutomata], styles: Sequence[Sequence[Melody]], generator: np.random.Generator
 ) -> list[Excerpt]:
-    """Score excerpts that start at random bars of each style's unseen tunes."""
+    """Return the evidence for excerpts that start at random bars of each style's unseen tunes."""
     ear, found = Ear(learned), []
     for style, melodies in enumerate(styles):
         starts = []
@@ -49,26 +50,40 @@ def held_out_evidence(
     return found
 
 
-def calibrate(excerpts: Sequence[Excerpt]) -> tuple[NDArray[np.float64], float]:
-    """The weights and the saturation under which the true styles are likeliest, all styles counting alike."""
-    usual = np.full(len(VIEWS) + 1, _USUAL_WEIGHT)
+def calibrate(excerpts: Sequence[Excerpt]) -> tuple[NDArray[np.float64], NDArray[np.float64], float]:
+    """Return the weights of all terms, the weights of the context models alone, and the saturation.
+
+    They are those under which the excerpts' true styles are likeliest, with every style counting alike.
+    """
+    contexts = len(CONTEXT_MODELS)
     if not excerpts:
-        return usual, _SATURATIONS[2]
+        return np.full(len(TERM_FEATURES), _USUAL_WEIGHT), np.full(contexts, _USUAL_WEIGHT), _SATURATIONS[1]
     styles, notes, evidence = map(np.array, zip(*excerpts, strict=True))
-    evidence -= evidence[np.arange(len(styles)), styles][:, None]
+    leads = evidence - evidence[np.arange(len(styles)), styles][:, None]
     sizes = Counter(styles.tolist())
     shares = np.array([len(styles) / len(sizes) / sizes[style] for style in styles.tolist()])
-    fits = []
-    for saturation in _SATURATIONS:
-        scaled = evidence * discount(notes, saturation)[:, None, None]
-        weights = np.zeros_like(usual)
-        for _ in range(12):  # Newton's method, on a convex loss
-            belief = softmax(scaled @ weights)
-            expected = np.einsum("es,esv->ev", belief, scaled)
-            spread = (scaled - expected[:, None]) * np.sqrt(belief * shares[:, None])[..., None]
-            spread = spread.reshape(-1, len(usual))
-            slope = shares @ expected + _PULL * (weights - usual)
-            weights -= np.linalg.solve(spread.T @ spread + _PULL * np.eye(len(usual)), slope)
-        fits.append((shares @ np.logaddexp.reduce(scaled @ weights, axis=1), saturation, weights))
-    _, saturation, weights = min(fits, key=lambda fit: fit[0])
-    return _BOLDNESS * weights, saturation
+
+    def fit(terms: int, saturation: float) -> tuple[float, NDArray[np.float64]]:
+        return _fit_weights(leads[..., :terms] * discount(notes, saturation)[:, None, None], shares)
+
+    saturation = min(_SATURATIONS, key=lambda saturation: fit(contexts, saturation)[0])
+    weights, context_weights = (fit(terms, saturation)[1] for terms in (len(TERM_FEATURES), contexts))
+    return _BOLDNESS * weights, _BOLDNESS * context_weights, saturation
+
+
+def _fit_weights(
+    leads: NDArray[np.float64], shares: NDArray[np.float64]
+) -> tuple[float, NDArray[np.float64]]:
+    """Return the loss and the weights of a logistic regression, found by Newton's method.
+
+    `leads` [excerpt, style, term] is each style's evidence less the true style's.
+    """
+    weights = np.zeros(leads.shape[-1])
+    for _ in range(12):
+        belief = softmax(leads @ weights)
+        expected = np.einsum("es,est->et", belief, leads)
+        spread = (leads - expected[:, None]) * np.sqrt(belief * shares[:, None])[..., None]
+        spread = spread.reshape(-1, len(weights))
+        slope = shares @ expected + _PULL * (weights - _USUAL_WEIGHT)
+        weights -= np.linalg.solve(spread.T @ spread + _PULL * np.eye(len(weights)), slope)
+    return float(shares @ np.logaddexp.reduce(leads @ weights, axis=1)), weights

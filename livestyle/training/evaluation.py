@@ -11,7 +11,7 @@ from livestyle.models.sdfa import Sdfa, Symbols
 from livestyle.music.notes import Melody
 from livestyle.training.sdfa import learn_sdfa
 
-Piece = Sequence[Melody]  # in parts, if its meter changes
+Piece = Sequence[Melody]  # more than one melody if the piece's meter changes
 
 
 class Results(NamedTuple):
@@ -35,7 +35,7 @@ class Results(NamedTuple):
 
     @property
     def precision(self) -> NDArray[np.float64]:
-        """0 for a style that was never named."""
+        """The share of each style's namings that were right, or 0 if it was never named."""
         return self.confusion.diagonal() / self.confusion.sum(axis=0).clip(1)
 
     @property
@@ -44,7 +44,7 @@ class Results(NamedTuple):
 
 
 def classify(automata: Sequence[Sdfa], symbols: Symbols) -> tuple[int, list[float]]:
-    """The automaton that gives the strings the highest probability, and each one's log likelihood."""
+    """Return which automaton gives the strings the highest probability, and each one's log likelihood."""
     scores = [sdfa.log_likelihood(symbols) for sdfa in automata]
     return int(np.argmax(scores)), scores
 
@@ -64,7 +64,7 @@ class Experiment:
         self.folds, self._seed = min(folds, max(map(len, self._strings))), seed
 
     def run(self, typed: bool, fold: int) -> Results:
-        """Learn from the other folds, α included, and classify this one."""
+        """Return the results for one fold's pieces. The automata, and their α, come from the other folds."""
         kept = [
             [string for i, string in enumerate(style) if i % self.folds != fold] for style in self._strings
         ]

@@ -23,17 +23,17 @@ _ENOUGH_PHRASES = 30_000
 class Learned(NamedTuple):
     sdfa: Sdfa
     alpha: float
-    held_out_bits: float  # a note
+    held_out_bits: float  # for each note of the held-out tunes
 
 
 def mdi(symbols: Symbols, types: NDArray[np.intc], alpha: float, *, typed: bool = True) -> Sdfa:
-    """The automaton of any strings over any alphabet."""
+    """Return the automaton that MDI learns from the strings, whatever their alphabet."""
     merged = merge_states(symbols, types * typed, alpha, _HORIZON, _MIN_COUNT, MAX_STATES)
     return Sdfa(*merged, types, typed)
 
 
 def learn_sdfa(tunes: Sequence[Symbols], *, typed: bool = True, seed: int = 0) -> Learned:
-    """`tunes` are whole melodies as `coding.encode` gives them."""
+    """Return the automaton of `tunes`, which are whole melodies as `coding.encode` gives them."""
     alpha, bits = _DEFAULT_ALPHA, math.nan
     if len(tunes) > 1:
         order = np.random.default_rng(seed).permutation(len(tunes))
@@ -45,10 +45,10 @@ def learn_sdfa(tunes: Sequence[Symbols], *, typed: bool = True, seed: int = 0) -
 
 
 def phrases(tunes: Sequence[Symbols]) -> Symbols:
-    """Short strings, each from START. They overlap where there are few notes, and lie end to end otherwise.
+    """Return the tunes cut into short strings that each begin with START. With few notes, they overlap.
 
-    A tree of whole tunes has no more strings at its root than there are tunes, so its first merges,
-    which fold all the rest, are made on next to no evidence.
+    A prefix tree of whole tunes has only one string for each tune, so its first merges, which decide
+    all the later ones, would be made on almost no evidence.
     """
     hop = min(math.ceil(sum(map(len, tunes)) / 2 / _ENOUGH_PHRASES), _PHRASE_STEPS)
     found = []
@@ -60,12 +60,13 @@ def phrases(tunes: Sequence[Symbols]) -> Symbols:
 
 
 def _fit(short: Symbols, whole: Symbols, alpha: float, typed: bool) -> Sdfa:
-    """The states come from the phrases, and the counts from the whole tunes."""
+    """Return an automaton whose states are learned from the phrases and its counts from the whole tunes."""
     sdfa = mdi(short, TYPES, alpha, typed=typed)
     return sdfa.with_counts(sdfa.count(whole))
 
 
 def _choose_alpha(tunes: Sequence[Symbols], held_out: Sequence[Symbols], typed: bool) -> tuple[float, float]:
+    """Return the α that predicts the held-out tunes best, and the bits a note that they then take."""
     short, whole, test = phrases(tunes), joined(tunes), joined(held_out)
     best_alpha, best, misses = _DEFAULT_ALPHA, -math.inf, 0
     for alpha in _ALPHAS:

@@ -3,10 +3,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from livestyle.detect.evidence import Ear
+from livestyle.detect.evidence import POOLED_SHARE, Ear
 from livestyle.files.config.presets import load_candidates
-from livestyle.models import coding, context_models
-from livestyle.models.sdfa import CUT, joined
+from livestyle.kernels.note_features import describe
+from livestyle.models import context_models
+from livestyle.models.costs import COST_NATS
+from livestyle.models.note_features import FEATURE_NUMBERS, note_rows
 from livestyle.music.meter import Meter
 from livestyle.music.notes import Melody
 
@@ -25,55 +27,50 @@ def melody_of(notes):
     return Melody(pitches, gaps.cumsum(), np.roll(gaps, 2), Meter())
 
 
-def described(view, melody):
-    """The symbol that a view gives each note."""
-    number = context_models.VIEWS.index(view)
-    table = context_models.tables(np.arange(context_models.CELL_COUNT))[number]
-    found = context_models.cells(context_models.note_rows(melody))[:, number]
-    return np.where(found < 0, -1, (found - table.min()) % table.shape[-1]).tolist()
+@given(NOTES)
+def test_scores_are_what_a_plain_walk_through_the_tables_gives(styles, notes):
+    rows = note_rows(melody_of(notes))
+    described = describe(rows, 0, True)
+    cells = context_models.cells(described)
+    for style, heard in zip(styles, Ear(styles).hear(rows), strict=True):
+        costs = list((style.context_costs[cells] * (cells >= 0)).sum(axis=0))
+        for sdfa in style.feature_sdfas:
+            state, sums = 0, dict.fromkeys(sdfa.alphabet, 0.0)
+            for note in described[:, 0]:
+                for name in sdfa.alphabet:
+                    edge = state, note[FEATURE_NUMBERS[name]]
+                    if edge[1]:
+                        sums[name] += sdfa.costs[edge] - POOLED_SHARE * sdfa.pooled_costs[edge]
+                    state = sdfa.destinations[edge]
+            costs += sums.values()
+        assert np.allclose(heard, -COST_NATS * np.array(costs, float))
 
 
 @given(NOTES)
-def test_scores_are_sums_from_the_tables(styles, notes):
-    melody = melody_of(notes)
-    cells = context_models.cells(context_models.note_rows(melody))
-    string = joined([[coding.START], coding.steps(melody.pitches, melody.onset_ticks), [CUT]])
-    for style, heard in zip(styles, Ear(styles).hear(context_models.note_rows(melody)), strict=True):
-        assert np.allclose(
-            heard[:-1], -context_models.COST_NATS * (style.costs[cells] * (cells >= 0)).sum(axis=0)
-        )
-        assert heard[-1] == pytest.approx(
-            style.sdfa.log_likelihood(string) - style.sdfa.log_probabilities[0, coding.START]
-        )
-
-
-@given(NOTES)
-def test_each_cell_lies_in_its_own_views_table(notes):
-    cells = context_models.cells(context_models.note_rows(melody_of(notes)))
-    for found, table in zip(
-        cells.T, context_models.tables(np.arange(context_models.CELL_COUNT)), strict=True
+def test_a_cell_is_the_entry_for_the_notes_context_and_value(notes):
+    described = describe(note_rows(melody_of(notes)), 0, True)
+    tables = context_models.tables(np.arange(context_models.CELL_COUNT))
+    for model, table, found in zip(
+        context_models.CONTEXT_MODELS, tables, context_models.cells(described).T, strict=True
     ):
-        assert all(cell == -1 or table.min() <= cell <= table.max() for cell in found)
+        terms = model.replace(" | ", ", ").split(", ")
+        value, *context = (
+            described[:, t.count("'"), FEATURE_NUMBERS[t.rstrip("'")]].astype(int) for t in terms
+        )
+        assert np.array_equal(found, np.where(value, table[(*context, value - 1)], -1))
 
 
 @given(NOTES, st.integers(1, 40), st.integers(-24, 24))
 def test_neither_slicing_nor_transposing_changes_anything(styles, notes, size, semitones):
-    rows, ear = context_models.note_rows(melody_of(notes)), Ear(styles)
+    rows, ear = note_rows(melody_of(notes)), Ear(styles)
     moved = rows + np.array([semitones, 0, 0, 0])
     in_pieces = sum(ear.hear(moved[first : first + size]) for first in range(0, len(rows), size))
     assert np.allclose(in_pieces, Ear(styles).hear(rows))
 
 
-def test_a_repeated_bar_is_an_echo():
-    melody = Melody(np.array([60, 62, 65, 64] * 3), np.arange(12) * 12, np.full(12, 12), Meter())
-    assert described("bar echo | bar echo', motion'", melody) == [-1] * 5 + [8] * 7
-
-
-def test_silence_is_a_rest_only_from_a_player_who_holds_notes():
-    def rests(lengths):
-        return described(
-            "rest | gap, strength'", Melody(np.full(6, 60), np.arange(6) * 12, np.array(lengths), Meter())
-        )
-
-    assert rests([12, 12, 12, 4, 12, 12]) == [-1, -1, 0, 0, 2, 0]
-    assert rests([4] * 6) == [-1] * 6
+@given(NOTES)
+def test_a_restart_forgets_everything(styles, notes):
+    rows, ear = note_rows(melody_of(notes)), Ear(styles)
+    first = ear.hear(rows)
+    ear.restart()
+    assert np.array_equal(ear.hear(rows), first)

@@ -28,7 +28,9 @@ def test_a_melody_is_coded_as_in_the_paper():
 def test_automata_survive_storage(jig):
     stored = StyleAutomata.from_arrays(pickle.loads(pickle.dumps(jig)).to_arrays())
     assert np.array_equal(stored.sdfa.log_probabilities, jig.sdfa.log_probabilities)
-    assert np.array_equal(stored.costs, jig.costs)
+    assert np.array_equal(stored.context_costs, jig.context_costs)
+    for read, written in zip(stored.feature_sdfas, jig.feature_sdfas, strict=True):
+        assert all(np.array_equal(table, vars(written)[name]) for name, table in vars(read).items())
     assert (stored.alpha, stored.held_out_bits, stored.setting.meter) == (
         jig.alpha,
         jig.held_out_bits,

@@ -10,6 +10,7 @@ from livestyle.files.config.presets import load_candidates, load_general, load_p
 from livestyle.models import context_models
 from livestyle.models.automata import Background
 from livestyle.models.choices import Choices
+from livestyle.models.costs import COST_NATS, to_probabilities
 from livestyle.models.generation import generate
 from livestyle.models.preset import Preset
 from livestyle.models.style import General, StyleModel
@@ -32,10 +33,12 @@ def test_five_tunes_make_a_fair_candidate_beside_the_bundled_styles():
     assert detect_style(generate(load_preset("pop")), field, load_general()).label == "pop"
 
 
-def test_every_state_of_every_view_sums_to_one():
-    costs = learned("mine", folk.tunes(5)).model.automata.costs
-    for table in context_models.tables(context_models.to_probabilities(costs)):
-        assert np.allclose(table.sum(axis=-1), 1, atol=context_models.COST_NATS)
+def test_every_state_of_every_automaton_sums_to_one():
+    automata = learned("mine", folk.tunes(5)).model.automata
+    tables = context_models.tables(automata.context_costs)
+    tables += [costs[:, 1:] for a in automata.feature_sdfas for costs in (a.costs, a.pooled_costs)]
+    for table in tables:
+        assert np.allclose(to_probabilities(table).sum(axis=-1), 1, atol=COST_NATS)
 
 
 def test_the_same_seed_gives_the_same_automata():
