@@ -29,8 +29,8 @@ cdef bint sound_together(const Press* first, const Press* second, double now) no
 
 
 cdef bint is_broken_chord(const Press* presses, int i, int last) noexcept nogil:
-    """Whether the presses around press i are low, even in rhythm and nearly all leaps, like a left hand alone."""
-    cdef int j, leaps = 0, first = max(i - REACH, 0)
+    """Whether the presses around press i are a low, even figure that leaps round a few keys."""
+    cdef int j, k, leaps = 0, returns = 0, first = max(i - REACH, 0)
     cdef double gap, shortest = INFINITY, longest = 0
     last = min(last, i + 8)
     for j in range(first, last + 1):
@@ -40,7 +40,11 @@ cdef bint is_broken_chord(const Press* presses, int i, int last) noexcept nogil:
             gap = presses[j].onset - presses[j - 1].onset
             shortest, longest = min(shortest, gap), max(longest, gap)
             leaps += abs(presses[j].pitch - presses[j - 1].pitch) > 2
-    return leaps >= 3 and leaps >= 0.8 * (last - first) and longest < 1.8 * shortest
+        for k in range(max(j - 8, first), j - 1):
+            if presses[k].pitch == presses[j].pitch:
+                returns += 1
+                break
+    return leaps >= max(3, 0.8 * (last - first)) and 3 * returns >= last - first and longest < 1.5 * shortest
 
 
 cdef bint may_be_stray(const Press* presses, int i, int last, double now) noexcept nogil:
