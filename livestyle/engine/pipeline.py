@@ -50,7 +50,7 @@ class Pipeline:
         self._controls, self._conductor, self._queue = controls, conductor, queue
         self._journal, self._reporter, self._general, self._in_place = journal, reporter, general, in_place
         self._keyboard, self._metronome = Keyboard(queue, journal), Metronome(queue)
-        self._cycle = BarCycle(conductor)
+        self._cycle = BarCycle(conductor, self._keyboard.controllers)
         stage = Stage(queue, journal.tell, self._cycle.quarter_seconds, in_place)
         self._playlist = Playlist(stage, self._restylers)
         self._source: Preset | None = None

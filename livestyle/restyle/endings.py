@@ -39,12 +39,12 @@ def has_ended(span: Span, line_tick: int) -> bool:
     return last.tick < line_tick and last.sounds_until <= line_tick + _LATE_TICKS
 
 
-def within_bar(span: Span, steps: list[Step], first_tick: int) -> list[Step]:
+def within_bar(span: Span, steps: list[Step]) -> list[Step]:
     """Return the steps of a last bar, with a note that was put off until the next bar back in its place."""
     end_tick = span.bar_lines[1]
     kept = steps[: count_before(steps, end_tick)]
     put_off = [step for step in steps[len(kept) :] if step.match is not None]
-    if put_off and (tick := max(put_off[-1].match or 0, first_tick)) < end_tick:
+    if put_off and (tick := max(put_off[-1].match or 0, span.start_tick)) < end_tick:
         kept = [step for step in kept if step.tick <= tick - _CLOSE_TICKS]
         return [*kept, Step(put_off[-1].pitch, span.places[tick - span.start_tick], tick, put_off[-1].match)]
     while kept and kept[-1].match is None and (kept[-1].tension or end_tick - kept[-1].tick < _CLOSE_TICKS):

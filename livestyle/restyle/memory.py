@@ -100,9 +100,17 @@ def _context(span: Span, line: Sequence[Step]) -> _Context:
     first, last = count_before(span.played, line_tick), count_before(span.played, end_tick)
     return _Context(
         tuple([(note.tick - line_tick, note.pitch) for note in span.played[max(first - 1, 0) : first]]),
-        (line[-1].tick - line_tick, line[-1].pitch) if line else None,
+        (line[-1].tick - line_tick, line[-1].pitch) if line and _matters(line[-1], span) else None,
         tuple([(note.tick - line_tick, note.pitch) for note in span.played[last : last + 1]]),
     )
+
+
+def _matters(step: Step, span: Span) -> bool:
+    """Return whether the last step has a bearing on a span.
+
+    One from the bar before has none on a later span.
+    """
+    return step.tick >= span.bar_lines[0] or span.start_tick == span.bar_lines[0]
 
 
 def _fits(answer: _Remembered, context: _Context, span: Span, line: Sequence[Step]) -> bool:

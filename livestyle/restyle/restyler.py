@@ -5,7 +5,7 @@ The rest is decoded again in the next span, with more in view. That is what lets
 bar line, and a pause be left alone.
 """
 
-from collections.abc import Sequence
+import math
 from typing import NamedTuple
 
 from livestyle.harmony.recolour import recolour
@@ -18,9 +18,10 @@ from livestyle.restyle.articulation import Articulator, is_sounding
 from livestyle.restyle.elastic import ElasticSearch
 from livestyle.restyle.endings import ending_in_time, has_ended, opening_of, within_bar, without_return
 from livestyle.restyle.key_tracker import Hearing
-from livestyle.restyle.line import GridNote, Step, count_before
+from livestyle.restyle.line import Step, count_before
 from livestyle.restyle.memory import Memory, content_of
 from livestyle.restyle.paper import PaperSearch
+from livestyle.restyle.safeguards import spaced, with_long_notes
 from livestyle.restyle.span import Search, Span
 from livestyle.restyle.target import Target
 from livestyle.restyle.touch import Touch
@@ -47,7 +48,6 @@ class Restyler:
         self._search: Search | None = None
         self._line: list[Step] = []  # the latest committed steps
         self._last: tuple[Step, Note] | None = None  # the last of them, with the note that it became
-        self._planned: Step | None = None  # the next step that the last span expected
 
     def prepare(self, target: Target) -> None:
         """Do now what would otherwise delay the first span in this style."""
@@ -58,7 +58,7 @@ class Restyler:
 
     def restart(self) -> None:
         """Forget the line so far, because the next span does not follow from it."""
-        self._line, self._last, self._planned, self._search, self._first_line = [], None, None, None, None
+        self._line, self._last, self._search, self._first_line = [], None, None, None
 
     def restyle(self, span: Span, target: Target) -> Answer:
         """Decode a span and commit what is due."""
@@ -66,7 +66,7 @@ class Restyler:
             self._first_line, self._opening = span.bar_lines[0], opening_of(span.played, *span.bar_lines[:2])
         span = without_return(span, self._opening)
         articulator = Articulator(span, target)
-        steps = self._steps(span, target)
+        steps = self._steps(span, target, articulator)
         count = count_before(steps, span.due_tick)
         while count < len(steps) and articulator.first_sound_ticks(steps[count]) < span.due_tick:
             count += 1
@@ -109,27 +109,32 @@ class Restyler:
     def _is_sounding(self, span: Span) -> bool:
         return self._last is not None and is_sounding(self._last[1], span.start_tick)
 
-    def _steps(self, whole: Span, target: Target) -> list[Step]:
+    def _steps(self, span: Span, target: Target, articulator: Articulator) -> list[Step]:
         """Return the steps for a span: those that it had before if it is a repeat, or else new ones."""
-        span, line, end_tick = self._unused(whole), self._line, whole.bar_lines[1]
-        if not span.places or has_ended(span, span.bar_lines[0]):
+        if has_ended(span, span.bar_lines[0]):
             return []
+        if target.chosen_method != "elastic":  # the paper's methods know of no repeats
+            return self._decode(self._unused(span), target)
         # A change of mode gives other notes if the key is heard differently.
-        is_keyed = self.scale(span.hearing, target)[0]
-        key = (target, is_keyed and span.hearing.key, content_of(span, line))
-        steps = self._memory.recall(key, span, line)
+        key = (target, self.scale(span.hearing, target)[0] and span.hearing.key, content_of(span, self._line))
+        steps = self._memory.recall(key, span, self._line)
         if steps is None:
-            steps = self._decode(span, target)
-            if not self._is_sounding(whole):
-                steps = _with_planned(self._planned, steps, span.played)
-            if span.due_tick == end_tick and has_ended(span, end_tick):
-                steps = within_bar(span, steps, span.start_tick)
-        self._memory.remember(key, span, line, steps)
+            steps = self._new_steps(self._unused(span), target, articulator, self._is_sounding(span))
+        self._memory.remember(key, span, self._line, steps)
         return steps
 
+    def _new_steps(self, span: Span, target: Target, articulator: Articulator, sounding: bool) -> list[Step]:
+        if not span.places:
+            return []
+        steps = self._decode(span, target)
+        steps = with_long_notes(span, steps, sounding, lambda note: self.in_scale(note.pitch, span, target))
+        if span.due_tick == span.bar_lines[1] and has_ended(span, span.due_tick):
+            steps = within_bar(span, steps)
+        return spaced(span, steps, self._last and self._last[1].onset_ticks, articulator.first_sound_ticks)
+
     def _unused(self, span: Span) -> Span:
-        """Return the span without its first ticks, if a step that was committed early has used them."""
-        skip = self._line[-1].tick + 1 - span.start_tick if self._line else 0
+        """Return the span without the ticks that a step has used, or that lie before the tune begins."""
+        skip = (self._line[-1].tick + 1 if self._line else span.played[0].tick) - span.start_tick
         if skip <= 0:
             return span
         return span._replace(
@@ -159,23 +164,18 @@ class Restyler:
             notes[-1] = ending_in_time(span, notes[-1])
         elif held and sounding and not following:
             held = ending_in_time(span, held)
-        self._line, self._planned = [*self._line, *due][-_LINE_STEPS:], following[0] if following else None
+        self._line = [*self._line, *due][-_LINE_STEPS:]
         if last_note := notes[-1] if notes else held:
             self._last = self._line[-1], last_note
+        if (
+            self._last
+            and span.due_tick == span.bar_lines[1]
+            and not following
+            and has_ended(span, span.due_tick)
+        ):
+            step, note = self._last  # its end is final, although it may be as late as the bar line
+            self._last = step, note._replace(end_ticks=min(note.end_ticks or math.inf, span.due_tick - 0.01))
         settled_tick = max([max(step.tick, step.match or 0) + 1 for step in due[-4:]], default=0)
         return Answer(
             held if sounding else None, notes, settled_tick, following[0].tick if following else None
         )
-
-
-def _with_planned(planned: Step | None, steps: list[Step], played: Sequence[GridNote]) -> list[Step]:
-    """Put the planned step back if the search has dropped it and a long note would fall silent.
-
-    The last note has already ended to make room for that step, so it is too late to hold it instead.
-    """
-    if planned is None or planned.tension:
-        return steps
-    until_tick = planned.tick + BEAT_TICKS
-    begun = played[: count_before(played, max(planned.tick, planned.match or 0) + 1)]
-    silent = begun and begun[-1].sounds_until > until_tick and not count_before(steps, until_tick + 1)
-    return [planned, *steps] if silent else steps

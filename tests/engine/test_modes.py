@@ -90,3 +90,22 @@ def test_panic_ends_the_loop():
     stage = Stage().run([*BARS[:2], (1, Command("hold")), (5, Command("panic"))])
     assert stage.onsets == [(2, 61), (4, 61)]
     assert not stage.status.hold
+
+
+def test_trade_answers_a_pickup_and_all_the_bars_after_it():
+    phrase = tune([59, 60, 62, 64, 65, 67, 69, 71, 72], start=1.5)
+    script = [*phrase, *note(7, 0.2, 80), *note(9.5, 0.2, 50)]
+    stage = Stage(mode="trade", trade_bars=2, click=True).run(script)
+    heard = [(n.start, n.pitch) for n in stage.notes if n.channel == 0]
+    assert heard == [*((at + 4, data[1] + 1) for at, data in phrase[::2]), (13.5, 51)]
+
+
+def test_trade_answers_the_cadence_of_a_phrase_that_begins_after_the_line():
+    stage = Stage(mode="trade", trade_bars=1, click=True).run(tune([60, 62, 64, 65, 67], start=0.5))
+    assert [n.pitch for n in stage.notes if n.channel == 0] == [61, 63, 65, 66]
+
+
+def test_each_pass_of_a_held_loop_begins_with_the_bend_where_the_first_began():
+    script = [*note(0, 1.9, 60), (1, (0xE0, 0, 90)), (1.5, Command("hold")), (1.98, (0xE0, 0, 64))]
+    stage = Stage(hold_bars=1, amount=0).feed(script).until(6.5)
+    assert [data[2] for at, data in stage.others if at <= 6][-2:] == [90, 64]

@@ -296,3 +296,35 @@ def test_events_tell_of_bars_and_notes():
         ("restyled", 63, 80, 9),
         ("restyled", 63, 0, 10),
     ]
+
+
+def test_omni_mono_and_poly_reach_the_synthesiser():
+    script = [m for number in (124, 125, 126, 127) for m in cc(number - 124, number, 0)]
+    assert Stage().run([*note(0, 0.2, 60), *script]).others == [(at + 2, data) for at, data in script]
+
+
+def test_panic_keeps_queued_parameters_whole_and_in_order():
+    steps = [(101, 0), (100, 0), (6, 12), (101, 0), (100, 1), (6, 70), (101, 127), (100, 127)]
+    script = [m for index, step in enumerate(steps) for m in cc(0.1 + index / 100, *step)]
+    stage = Stage().run([*note(0, 0.2, 60), *script, (1, Command("panic"))])
+    assert [data[1:] for _, data in stage.others] == steps
+
+
+@pytest.mark.parametrize("announced", [False, True])
+def test_an_mpe_zone_includes_channel_10(announced):
+    zone = cc(0, 101, 0) + cc(0, 100, 6) + cc(0, 6, 15) if announced else []
+    channels = [9, 3, 9] if announced else range(1, 16)
+    script = [m for index, channel in enumerate(channels) for m in note(index / 2, 0.4, 60, channel)]
+    assert {heard.pitch for heard in Stage().run(zone + script).notes} == {61}
+
+
+def test_a_long_note_stays_long_when_it_overlaps_its_own_repeat():
+    assert Stage().run(note(0, 0.501, 60) + note(0.5, 3, 60)).notes == [
+        Heard(2, 2.5, 61),
+        Heard(2.5, 5.5, 61),
+    ]
+
+
+def test_a_repeat_whose_own_release_never_comes_does_not_hang():
+    script = [(0, (0x90, 60, 80)), (0.5, (0x90, 60, 80)), (0.51, (0x80, 60, 0))]
+    assert len(Stage().run(script, tail=20).notes) == 2

@@ -130,7 +130,7 @@ def test_a_grace_note_stays_with_its_note(tick):
     assert (grace.pitch, *grace[2:4], main.pitch, main.onset_ticks) == (64, tick - 1, tick, 62, tick)
 
 
-def test_a_planned_note_is_played_if_a_long_one_would_else_be_silent(monkeypatch):
+def test_a_long_note_sounds_even_if_the_search_drops_it(monkeypatch):
     class Fickle:
         """It plans a note for the start of the second span, and then drops it."""
 

@@ -31,6 +31,7 @@ class InputBar:
     follows: bool = True  # the music goes on from the bar before, with no jump of the transport
     presses: list[Press] = field(default_factory=list)
     gestures: list[Gesture] = field(default_factory=list)  # those that a loop repeats
+    controllers: dict[int, bytes] = field(default_factory=dict)  # where they stood when it opened
 
     @property
     def close(self) -> float:

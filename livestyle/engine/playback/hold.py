@@ -7,9 +7,9 @@ from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 from livestyle.engine import midi
-from livestyle.engine.input.bars import InputBar, Line, Reading
+from livestyle.engine.input.bars import Gesture, InputBar, Line, Reading
 from livestyle.engine.input.listener import Listener
-from livestyle.engine.playback.playback import Playback, Stage
+from livestyle.engine.playback.playback import SAME_QUARTERS, Playback, Stage
 from livestyle.engine.playback.view import View
 from livestyle.engine.time.delay import ONE_BAR
 from livestyle.music.presses import Press
@@ -30,7 +30,14 @@ class HeldLoop(Playback):
         super().__init__(stage, ONE_BAR, restylers, listener)
         self._loop, self._loop_end = deque(bars), bars[-1].end
         self._copies: WeakKeyDictionary[InputBar, tuple[InputBar, dict[Press, Press]]] = WeakKeyDictionary()
-        self.addresses = {midi.address(gesture.data) for bar in bars for gesture in bar.gestures}
+        last = {midi.address(gesture.data): gesture.data for bar in bars for gesture in bar.gestures}
+        self.addresses, self._first_bar = set(last), bars[0]
+        # Each pass begins with the pedals and the bend where the first began.
+        self._resets = [
+            start
+            for address, data in last.items()
+            if (rest := midi.at_rest(data)) and (start := bars[0].controllers.get(address, rest)) != data
+        ]
         self._add_copy(first_line - bars[0].meter.bar_quarters)
 
     def realign(self, quarters: float) -> None:
@@ -54,7 +61,7 @@ class HeldLoop(Playback):
         for _ in bars:
             self._bars.pop()
         self._loop.rotate(len(bars))
-        until = bars[0].start - bars[0].rush if self._bars else -math.inf
+        until = bars[0].start - bars[0].rush - SAME_QUARTERS if self._bars else -math.inf
         self._gestures = [each for each in self._gestures if each.quarters < until]
 
     def _view(self, due_tick: int, sight_ticks: int) -> View:
@@ -80,6 +87,8 @@ class HeldLoop(Playback):
         end = line + bar.meter.bar_quarters
         copy = replace(bar, start=line, end=end, follows=follows, presses=list(presses.values()), gestures=[])
         self._copies[copy] = bar, presses
+        if bar is self._first_bar:
+            self._gestures += [Gesture(line - bar.rush, data) for data in self._resets]
         self._gestures += [gesture._replace(quarters=gesture.quarters + shift) for gesture in bar.gestures]
         self.add(copy)
 

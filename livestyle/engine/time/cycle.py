@@ -4,6 +4,8 @@ A bar closes a little before its line, so that a rushed downbeat joins the next 
 can still start on the line.
 """
 
+from collections.abc import Mapping
+
 from livestyle.engine.input.bars import Gesture, InputBar
 from livestyle.engine.time.conductor import Conductor, Cue
 from livestyle.music.presses import Press
@@ -21,8 +23,8 @@ _SAME_LINE_QUARTERS = 0.03
 class BarCycle:
     """`ahead_ns`, in its methods, is how long before its time output is handed over."""
 
-    def __init__(self, conductor: Conductor) -> None:
-        self._conductor = conductor
+    def __init__(self, conductor: Conductor, controllers: Mapping[int, bytes]) -> None:
+        self._conductor, self._controllers = conductor, controllers
         self.bar: InputBar | None = None  # the open one; None while the next note will be a downbeat
         self.started = False  # a note has been played
         self._last: InputBar | None = None  # the bar before the open one
@@ -115,4 +117,5 @@ class BarCycle:
         rush, margin = self._margins(cue, ahead_ns)
         self._last = last
         self.bar = InputBar(cue.number, cue.meter, cue.line, cue.end, rush, margin, follows=last is not None)
+        self.bar.controllers.update(self._controllers)
         return self.bar

@@ -1,0 +1,68 @@
+"""What must hold of a restyled line whatever a search has chosen.
+
+A search weighs costs, so it breaks these rules now and then, most often where one span meets the next.
+"""
+
+import itertools
+from collections.abc import Callable, Sequence
+
+from livestyle.music.meter import BEAT_TICKS
+from livestyle.restyle.line import GridNote, Step
+from livestyle.restyle.span import Span
+
+CLOSEST_SECONDS = 0.09  # two notes nearer than this are heard as a stumble
+_LONG_TICKS = 1.5 * BEAT_TICKS
+_REACH_TICKS = BEAT_TICKS // 2  # how far from a played note the one that stands for it may be
+
+
+def with_long_notes(
+    span: Span, steps: list[Step], sounding: bool, pitch_of: Callable[[GridNote], int]
+) -> list[Step]:
+    """Add a step for each long note that would otherwise be silent.
+
+    `sounding` says that the last step still is.
+    """
+    for note in span.played:
+        tick = max(note.tick, span.start_tick)
+        if tick >= span.due_tick or note.sounds_until - tick < (
+            _LONG_TICKS if tick == note.tick else BEAT_TICKS
+        ):
+            continue
+        if sounding and note.tick < span.start_tick:
+            continue
+        near = [step for step in steps if tick - _REACH_TICKS <= step.tick <= tick + _REACH_TICKS]
+        if not (sounding and tick < span.start_tick + _REACH_TICKS) and not near:
+            step = Step(pitch_of(note), span.places[tick - span.start_tick], tick, note.tick)
+            steps = sorted([*steps, step], key=lambda each: each.tick)
+    return steps
+
+
+def spaced(
+    span: Span, steps: list[Step], last_onset: float | None, onset_of: Callable[[Step], float]
+) -> list[Step]:
+    """Return the steps without any that crowd each other, unless they were played as close as that."""
+    closest = CLOSEST_SECONDS / span.tick_seconds
+    kept: list[Step] = []
+    for step in steps:
+        onset = onset_of(step)
+        while True:
+            before = onset_of(kept[-1]) if kept else last_onset
+            if (
+                before is None
+                or onset - before >= closest
+                or _played_gap(span.played, step) <= onset - before
+            ):
+                kept.append(step)
+            elif kept and step.match is not None and (kept[-1].match is None or not step.place % BEAT_TICKS):
+                kept.pop()  # an added note makes way for a played one, and an off-beat note for the beat
+                continue
+            break
+    return kept
+
+
+def _played_gap(played: Sequence[GridNote], step: Step) -> float:
+    """Return how soon after the note before it a step's own note was played."""
+    for earlier, note in itertools.pairwise(played):
+        if note.tick == step.match:
+            return min(note.tick - earlier.tick, note.note.onset_ticks - earlier.note.onset_ticks) - 0.01
+    return float("inf")
