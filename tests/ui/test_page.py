@@ -92,7 +92,10 @@ def test_play_switch_style_and_see_the_restyled_bar(page, events):
     page.get_by_role("button", name="Play a tune").click()
     expect(page.locator("#style")).to_have_text("jig")
     expect(page.get_by_title("jig", exact=True)).to_have_attribute("aria-pressed", "true")
-    wait_until(lambda: notes(events, "played")[4:12] == [66, 66, 67, 69, 69, 67, 66, 64])
+    wait_until(
+        lambda: [p for p in notes(events, "played") if p >= 60][4:12] == [66, 66, 67, 69, 69, 67, 66, 64]
+    )
+    wait_until(lambda: ["A"] in [event["chords"] for event in list(events) if event["event"] == "bar"])
     wait_until(lambda: [event["style"] for event in list(events) if event["event"] == "bar"][-1] == "jig")
     expect(page.locator("#verdict")).not_to_have_text("listening…")
     expect(page.locator("#meters li", has_text="chorale")).to_have_count(1)
