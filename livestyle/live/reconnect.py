@@ -16,6 +16,8 @@ from livestyle.music.timeline import MS_NS, SECOND_NS
 
 _RETRY_SECONDS = 0.5
 _RESTORE_NS = 100 * MS_NS  # between looks for the programs that we were connected to
+# A new connection takes a cycle to work, and a program that has just started may not be listening yet.
+_RELEASE_WAITS_NS = (50 * MS_NS, 2 * SECOND_NS)
 _SHUTDOWN_NS = 2 * SECOND_NS  # a server that is stopping may drop connections before it tells us
 
 Connection = tuple[Direction, Port]
@@ -41,6 +43,8 @@ class ReconnectingPorts(Ports):
         self._sounding = Sounding()
         self._releases: set[bytes] = set()  # of every note and pedal that has been used
         self._owed: set[bytes] = set()
+        self._in_use: set[bytes] = set()  # releases that the engine sends itself over the new connection
+        self._release_times_ns: list[int] = []
 
     def receive(self) -> tuple[int, list[Arrival]]:
         try:
@@ -54,6 +58,8 @@ class ReconnectingPorts(Ports):
             self._lose_server()
             return self._now_ns, [(self._now_ns, Transport(False, 0))]
         self._now_ns, self.lookahead_ns = now_ns + self._shift_ns, self._ports.lookahead_ns
+        if self._release_times_ns and self._now_ns >= self._release_times_ns[0]:
+            self._send_owed_releases()
         if self._missing and self._now_ns >= self._restore_ns:
             self._restore()
         if self._shift_ns:
@@ -84,16 +90,20 @@ class ReconnectingPorts(Ports):
             return
 
     def _restore(self) -> None:
-        """Connect again to each program as it returns. A synthesiser is sent the releases that it missed."""
+        """Connect again to each program as it returns. A synthesiser then gets the releases it missed."""
         self._restore_ns = self._now_ns + _RESTORE_NS
         present = {(direction, port) for direction in DIRECTIONS for port in self._ports.others(direction)}
         for direction, port in self._missing & present:
             if port.address in self.connected(direction) or self.connect(direction, port.address):
                 self._missing.remove((direction, port))
                 if direction == "output":
-                    for data in sorted(self._owed - set(self._sounding.releases())):
-                        # A connection takes effect with the next cycle.
-                        self._ports.send(self._now_ns - self._shift_ns + self.lookahead_ns // 2, data)
+                    self._in_use = set(self._sounding.releases())
+                    self._release_times_ns = [self._now_ns + wait_ns for wait_ns in _RELEASE_WAITS_NS]
+
+    def _send_owed_releases(self) -> None:
+        del self._release_times_ns[0]
+        for data in sorted(self._owed - self._in_use):
+            self._ports.send(self._now_ns - self._shift_ns, data)
 
     def _recent_connections(self) -> dict[Connection, int | None]:
         return {
@@ -121,6 +131,7 @@ class ReconnectingPorts(Ports):
     def send(self, time_ns: int, data: bytes) -> None:
         if release := self._sounding.hear(data):
             self._releases.add(release)
+            self._in_use.add(release)
         self._ports.send(time_ns - self._shift_ns, data)
 
     def wait(self, until_ns: int) -> None:
