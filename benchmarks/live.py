@@ -170,14 +170,15 @@ def _timing(
 
 
 def _instant(env: Env) -> Iterator[Comparison]:
+    """Only notes on the beat are timed, since one off the beat may be held back to suit the style."""
+    beats = [message for n in range(4 * BARS) for message in note(n * 60 / BPM, 60 + n % 5 * 2, 0.3)]
     with (
-        Livestyle(env, "--mode", "instant", "--style", "japanese", "--bpm", BPM),
-        Player(
-            env, MELODY, ["livestyle:in"], ["livestyle:out"], seconds=BARS * DELAY_SECONDS + 0.1
-        ) as player,
+        Livestyle(env, "--delay", 0, "--style", "jazz", "--bpm", BPM),
+        Player(env, beats, ["livestyle:in"], ["livestyle:out"], seconds=BARS * DELAY_SECONDS) as player,
     ):
-        pairs = zip(attacks(player.finish()), attacks(MELODY), strict=True)
-    worst = max(frame - round(seconds * RATE) for (frame, _), (seconds, _) in pairs)
+        answers = [frame for frame, _ in attacks(player.finish())]
+    played = [round(seconds * RATE) for seconds, _ in attacks(beats)]
+    worst = max(min(answer for answer in answers if answer >= frame) - frame for frame in played)
     yield Comparison(
         "jack, instant: slowest answer", worst * FRAME_MS, "two periods", 2 * PERIOD * FRAME_MS, "ms"
     )

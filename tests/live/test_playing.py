@@ -87,7 +87,7 @@ def test_at_amount_0_every_message_is_on_its_frame_even_in_a_flood(jack):
 
 def test_instant_answers_exactly_one_period_later_also_among_clicks(jack):
     messages = [message for n in range(30) for message in note(0.48 + n * 0.2501, 60 + n % 12, 0.2)]
-    with Livestyle(jack, "--mode", "instant", "--style", "japanese", "--click") as daemon:
+    with Livestyle(jack, "--delay", 0, "--amount", 0, "--click") as daemon:
         heard = [(frame, data) for frame, data in play(jack, daemon, messages, 9) if data[0] & 0x0F == 0]
     assert [frame for frame, _ in attacks(heard)] == [
         round(at * RATE) + PERIOD for at, _ in attacks(messages)
