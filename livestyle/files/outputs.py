@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import sys
 import unicodedata
 from collections.abc import Sequence
 from pathlib import Path, PurePath
@@ -106,7 +107,9 @@ def _folded(name: PurePath) -> str:
 
 def tune_name(number: int, count: int, title: str) -> str:
     """A file name for one of a book's tunes, which sorts in order and is safe whatever the title holds."""
-    words = "-".join(re.findall(r"[^\W_]+", re.sub("['’]", "", title.lower())))[:50]
+    encoding = sys.getfilesystemencoding()  # which in some locales cannot spell every title
+    title = title.lower().encode(encoding, "ignore").decode(encoding)
+    words = "-".join(re.findall(r"[^\W_]+", re.sub("['’]", "", title)))[:50]
     return f"{number:0{max(len(str(count)), 2)}}-{words}".rstrip("-") + ".mid"
 
 

@@ -10,6 +10,7 @@ from support.midi_files import melody_rows, midi_file, notes, read_events, read_
 
 from livestyle.cli.convert import command
 from livestyle.errors import LivestyleError
+from livestyle.files.outputs import tune_name
 from livestyle.music.tunes import HYMN
 
 TUNE = midi_file(notes(melody_rows(HYMN.melody)[:15]))
@@ -143,3 +144,9 @@ def test_the_outputs_of_a_large_book_do_not_wait_in_memory(monkeypatch):
     saved(Path("book.abc"), BOOK)
     result = convert("book.abc --to jig -o out --roll")
     assert (result.exit_code, len(files("out")), len(result.stdout.split())) == (0, 4, 4)
+
+
+def test_a_title_that_the_locale_cannot_spell_still_gives_a_file_name(monkeypatch):
+    assert tune_name(1, 2, "Café Air") == "01-café-air.mid"
+    monkeypatch.setattr(sys, "getfilesystemencoding", lambda: "ascii")
+    assert tune_name(1, 2, "Café Air") == "01-caf-air.mid"

@@ -15,6 +15,12 @@ GOOD = midi_file(
     signature(3, 4) + meta("set_tempo", 2, tempo=400_000), notes(line(SCALE * 2)), notes(line([40, 45], 4), 1)
 )
 ABC = b'X:1\nM:6/8\nL:1/8\nQ:3/8=90\nK:Dmix\n|:A|"D"d>ef (3gab [ce]-|1 c3 z2:|2 Z2|]\n'
+XML = (
+    b"<score-partwise><part><measure><attributes><divisions>12</divisions><time><beats>3</beats>"
+    b"<beat-type>4</beat-type></time></attributes><note><pitch><step>C</step><octave>4</octave></pitch>"
+    b'<duration>36</duration></note><barline><repeat direction="backward" times="3"/></barline>'
+    b"</measure></part></score-partwise>"
+)
 KERN = b"**kern\n*M3/4\n*MM90\n4c\n=1\n*^\n[2.d\t4.e 4.g\n.\t4.f#\n*v\t*v\n=2\n2.d]\n*-\n"
 
 
@@ -84,7 +90,9 @@ def test_limits(tmp_path, monkeypatch, module, limit, things):
 
 
 @pytest.mark.parametrize(
-    ("name", "good"), [("a.mid", GOOD), ("a.abc", ABC), ("a.krn", KERN)], ids=["MIDI", "ABC", "kern"]
+    ("name", "good"),
+    [("a.mid", GOOD), ("a.abc", ABC), ("a.krn", KERN), ("a.xml", XML)],
+    ids=["MIDI", "ABC", "kern", "MusicXML"],
 )
 @settings(max_examples=150)
 @given(changes=st.lists(st.tuples(st.integers(0, 500), st.integers(0, 255)), min_size=1, max_size=5))
