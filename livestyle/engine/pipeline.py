@@ -125,7 +125,8 @@ class Pipeline:
         if ended := self._keyboard.strike(time_ns, press):
             self._playlist.lift(ended, now)
         self._cycle.file_press(press)
-        self._listener.add(press, self._routes.part_of(channel, pitch), drum=channel in self._routes.drums)
+        part = self._routes.part_of(channel, pitch)
+        self._listener.add(press, part, drum=channel in self._routes.drums, bare=channel in self._routes.bare)
         self._playlist.press(press, silent=channel in self._routes.chords_only)
         at_once = self._playlist.at_once
         if at_once:

@@ -88,7 +88,9 @@ def _routes(score: Score, instruments: Sequence[Instrument], split: int) -> Rout
         copies = frozenset().union(*map(_channels, find_copies(score, instrument))) - taken
         parts.append(Route(_channels(instrument) | copies, 0 if parts else split))
         taken |= copies
-    return Routes(parts, frozenset(_wide(*drums) for drums in find_percussion(score)) - taken)
+    drums = frozenset(_wide(*drums) for drums in find_percussion(score)) - taken
+    bare = [_channels(each) for each in instruments if each.is_bare()]
+    return Routes(parts, drums, bare=frozenset().union(*bare))
 
 
 def _finer(tune: Song) -> int:

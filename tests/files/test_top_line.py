@@ -1,6 +1,9 @@
 import mido
+import pytest
+from click.testing import CliRunner
 from support.midi_files import SCALE, line, midi_file, notes, saved
 
+from livestyle.cli.convert import command
 from livestyle.files.song.reading import read_tunes
 
 
@@ -30,3 +33,12 @@ def test_a_track_of_chords_gives_their_top_notes(tmp_path):
 def test_bent_notes_are_read_at_their_sounding_pitch(tmp_path):
     bends = [(at, mido.Message("pitchwheel", pitch=value)) for at, value in [(1.1, 8191), (2, 0)]]
     assert read_line(tmp_path, notes(line([60, 60, 64, 65])) + bends) == [60, 62, 64, 65]
+
+
+@pytest.mark.parametrize("length", [0.9, 1.1])
+def test_convert_takes_a_bare_bass_riff_for_the_melody(tmp_path, length):
+    riff = [38, 45, 42, 45] * 4
+    path = saved(tmp_path / "a.mid", midi_file(notes([(pitch, at, length) for at, pitch in enumerate(riff)])))
+    options = ["--to", "jig", "--amount", "0", "--accompaniment", "drop", "-o", str(tmp_path / "b.mid")]
+    assert CliRunner().invoke(command, [str(path), *options]).exit_code == 0
+    assert [m.note for m in mido.MidiFile(tmp_path / "b.mid") if m.type == "note_on" and m.velocity] == riff

@@ -35,6 +35,7 @@ class LineReader:
     def __init__(self, prior: RhythmPrior, bends: Bends) -> None:
         self._bends = bends
         self._hands = Hands()
+        self._bare_channels: set[int] = set()
         self._unsettled: list[Press] = []
         self._roles: dict[Press, Role] = {}
         self._originals: dict[Press, Press] = {}  # of each copy
@@ -44,7 +45,10 @@ class LineReader:
         self._read: dict[InputBar, tuple[Line, Quantiser]] = {}  # each such bar, and the quantiser after it
         self._number = 0  # of the first such bar, counted from the first note
 
-    def add(self, press: Press) -> None:
+    def add(self, press: Press, *, bare: bool) -> None:
+        """Hear a press. `bare` says that its channel is known to have no accompaniment."""
+        if bare:
+            self._bare_channels.add(press.channel)
         if len(self._unsettled) < _MAX_UNSETTLED:
             self._unsettled.append(press)
         else:
@@ -57,6 +61,11 @@ class LineReader:
             return
         count = len([press for press in presses if press.onset < settle_until])
         roles, originals, self._hands = assign_roles(presses, self._hands, now, quarter_seconds, count)
+        if self._bare_channels and Role.ACCOMPANIMENT in roles:
+            roles = [
+                Role.MELODY if role == Role.ACCOMPANIMENT and press.channel in self._bare_channels else role
+                for press, role in zip(presses, roles, strict=True)
+            ]
         self._roles.update(zip(presses, roles, strict=True))
         for index, original in originals.items():
             if found := self._last_settled if original == SETTLED else presses[original]:

@@ -53,11 +53,11 @@ class Listener:
         if not self._bars or self._bars[-1] is not bar:
             self._bars.append(bar)
 
-    def add(self, press: Press, part: int | None, *, drum: bool) -> None:
+    def add(self, press: Press, part: int | None, *, drum: bool, bare: bool = False) -> None:
         """Hear a press that is in one of the open bars."""
         self.has_heard_notes = True
         if part is not None and part < len(self._readers):
-            self._readers[part].add(press)
+            self._readers[part].add(press, bare=bare)
         elif drum:
             self._drums.add(press.channel)
 

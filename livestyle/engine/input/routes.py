@@ -16,6 +16,7 @@ class Routes(NamedTuple):
     parts: Sequence[Route]
     drums: frozenset[int] = frozenset()  # channels, like the next
     chords_only: frozenset[int] = frozenset()  # listened to for their chords, and not played back
+    bare: frozenset[int] = frozenset()  # known from a whole file to have no left hand
 
     @classmethod
     def of_port(cls, setup: Setup, *, mpe: bool = False) -> "Routes":

@@ -41,9 +41,16 @@ class Instrument:
     def rows(self) -> list[list[int]]:
         return np.column_stack([self.pitches, self.velocities, self.onsets, self.ends]).tolist()
 
+    def is_bare(self) -> bool:
+        """Whether it is one line: each note begins before the next, and is over by the middle of it."""
+        in_turn = (2 * self.ends[:-1] <= self.onsets[1:] + self.ends[1:]) & (
+            self.onsets[:-1] < self.onsets[1:]
+        )
+        return bool(in_turn.all())
+
     def top_line(self, score: Score) -> "Instrument":
         """The notes that the engine would take for the melody, with each doubled note once."""
-        kept = line_indices(score, self.pitches, self.velocities, self.onsets, self.ends)
+        kept = line_indices(score, self.pitches, self.velocities, self.onsets, self.ends, bare=self.is_bare())
         if len(kept) == len(self):
             return self
         columns = ("pitches", "velocities", "onsets", "ends")

@@ -26,9 +26,10 @@ class _Key(NamedTuple):
     end: float
 
 
-def line_indices(score: Score, pitches: Column, velocities: Column, onsets: Column, ends: Column) -> Column:
+def line_indices(
+    score: Score, pitches: Column, velocities: Column, onsets: Column, ends: Column, *, bare: bool
+) -> Column:
     """The indices of the melody among notes in order of onset. There is always at least one."""
-    bare = (ends[:-1] <= onsets[1:]).all()
     if score.notated and bare:
         return np.arange(len(pitches))
     pulses, clock = score.quarter_pulses, tempo_map(score)
