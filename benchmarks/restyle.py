@@ -17,13 +17,13 @@ from livestyle.engine.events import BarClosed, Message
 from livestyle.engine.offline import play
 from livestyle.engine.setup import Setup
 from livestyle.files.config.presets import load_candidates, load_general
+from livestyle.harmony.tracker import beat_index, hear_song, melody_sounds
 from livestyle.models.style import General
 from livestyle.music.timeline import quarter_ns_at
 from livestyle.restyle import paper
-from livestyle.restyle.key_tracker import KeyTracker
 from livestyle.restyle.line import Step, played_notes
 from livestyle.restyle.target import Target
-from livestyle.restyle.transfer import transfer_for
+from livestyle.restyle.transfer import Source, transfer_for
 from livestyle.ui.page.jukebox import performance
 
 STYLES = ("classical", "pop", "reel", "jig", "jazz", "chorale")
@@ -74,11 +74,14 @@ def _sixteen_note_bars(
 ) -> Iterator[Callable[..., tuple[float, list[Step]]]]:
     """Each call scores the edit model and decodes one bar."""
     for number, tune in enumerate(tunes):
-        tracker, target = KeyTracker(general.mixture), Target(presets[number % len(presets)], method="m3")
+        target = Target(presets[number % len(presets)], method="m3")
+        heard = hear_song(melody_sounds(tune), tune.meter)
         for bar in tune.bars() if tune.meter.bar_ticks == 48 else ():
             played = played_notes(bar, 48 * bar.number, 48 * bar.number + 48)
-            tracker.hear(played)
-            if len(played) == 16 and (hearing := tracker.hearing()):
+            if len(played) == 16:
+                hearing = Source.of(general, None).hearing(
+                    heard[beat_index(played[-1].tick, tune.meter)].tonality
+                )
                 found = transfer_for(general.mixture, False, hearing.component, target.preset, "m3")
                 yield partial(
                     paper.decode, played, [], 48 * bar.number, bar.meter.places(0), hearing, found, target

@@ -6,7 +6,7 @@ import numpy as np
 
 from livestyle.kernels.viterbi import decode_bar
 from livestyle.models.phrase import Table
-from livestyle.restyle.key_tracker import Hearing
+from livestyle.restyle.hearing import Hearing
 from livestyle.restyle.line import LONG_AGO_TICKS, GridNote, Step, count_before
 from livestyle.restyle.span import Span
 from livestyle.restyle.tables import log_gaps_and_waits, log_transition

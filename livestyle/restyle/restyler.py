@@ -17,7 +17,7 @@ from livestyle.music.notes import Note
 from livestyle.restyle.articulation import Articulator, is_sounding
 from livestyle.restyle.elastic import ElasticSearch
 from livestyle.restyle.endings import ending_in_time, has_ended, opening_of, within_bar, without_return
-from livestyle.restyle.key_tracker import Hearing
+from livestyle.restyle.hearing import Hearing
 from livestyle.restyle.line import Step, count_before
 from livestyle.restyle.memory import Memory, content_of
 from livestyle.restyle.paper import PaperSearch

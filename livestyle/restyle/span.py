@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from livestyle.music.chords import Backing
-from livestyle.restyle.key_tracker import Hearing
+from livestyle.restyle.hearing import Hearing
 from livestyle.restyle.line import GridNote, Step
 
 

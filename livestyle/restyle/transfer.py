@@ -14,7 +14,7 @@ from livestyle.models.preset import Preset
 from livestyle.models.style import General
 from livestyle.models.torus import MAX_COMPONENTS, Mixture, Torus
 from livestyle.music.key import SCALES
-from livestyle.restyle.key_tracker import Hearing
+from livestyle.restyle.hearing import Hearing
 from livestyle.restyle.target import Target
 from livestyle.restyle.tariff import language
 

@@ -9,7 +9,7 @@ from livestyle.harmony.tracker import Tonality
 from livestyle.music.chords import Backing
 from livestyle.music.key import Key
 from livestyle.music.meter import BEAT_TICKS
-from livestyle.restyle.key_tracker import Hearing
+from livestyle.restyle.hearing import Hearing
 from livestyle.restyle.span import Span
 
 
