@@ -79,16 +79,18 @@ class Restyler:
         back to a later place in that beat.
         """
         key, now = span.played[-1], span.start_tick
-        steps = self._decode(self._unused(span), target)
+        articulator = Articulator(span, target)
+        steps = self._decode(self._unused(_with_expected_key(span)), target)
         own = next((step for step in steps if step.match == key.tick), None) if struck else None
-        next_beat = now + BEAT_TICKS - key.place % BEAT_TICKS
-        if struck and (not key.place % BEAT_TICKS or (own and own.tick >= next_beat)):
-            pitch = own.pitch if own else self.in_scale(key.pitch, span, target)
-            own = own if own and own.tick == now else Step(pitch, key.place, now, key.tick)
-        if own:
-            steps = [own, *[step for step in steps if step.tick > own.tick and step.match is None]]
-        count = int(bool(own or (steps and steps[0].tick == now)))
-        return self._commit(span, target, Articulator(span, target), steps[:count], steps[count:])
+        if struck and not key.place % BEAT_TICKS and not (own and own.tick == now):
+            own = Step(own.pitch if own else self.in_scale(key.pitch, span, target), key.place, now, key.tick)
+        # A note in place of one that is only expected is a part of the figure.
+        steps = [step._replace(match=None) if (step.match or 0) > key.tick else step for step in steps]
+        if own and own.tick < now + BEAT_TICKS - key.place % BEAT_TICKS:
+            steps, count = [own, *[step for step in steps if step.tick > own.tick and step.match is None]], 1
+        else:
+            count = int(bool(steps) and steps[0].tick == now)
+        return self._commit(span, target, articulator, steps[:count], steps[count:])
 
     def scale(self, hearing: Hearing, target: Target) -> tuple[tuple[int, ...] | None, bool]:
         """Return the mode or scale that a preset asks for, if any, and whether no other note may remain."""
@@ -179,3 +181,21 @@ class Restyler:
         return Answer(
             held if sounding else None, notes, settled_tick, following[0].tick if following else None
         )
+
+
+def _with_expected_key(span: Span) -> Span:
+    """Return the span as if the player went on at the same pace, unless the next key is overdue.
+
+    Without this, every note of a run would look like a long one, which must not be left out.
+    """
+    if len(span.played) < 2:
+        return span
+    before, key = span.played[-2:]
+    gap_ticks = key.tick - before.tick
+    if gap_ticks >= BEAT_TICKS or key.tick + gap_ticks <= span.start_tick:
+        return span
+    ticks = range(key.tick + gap_ticks, span.heard_tick, gap_ticks)
+    expected = [
+        key._replace(tick=tick, place=span.places[tick - span.start_tick], sounds_until=tick + gap_ticks) for tick in ticks
+    ]
+    return span._replace(played=[*span.played, *expected])

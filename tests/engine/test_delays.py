@@ -4,6 +4,7 @@ import random
 
 import pytest
 from support.songs import Row, converted, general, notes_of, rows, song, style, track, tune_rows
+from livestyle.music.key import Key
 from support.stage import Heard, Stage, cc, note, pulses, tune
 
 from livestyle.engine.setup import Command
@@ -116,3 +117,31 @@ def test_nothing_depends_on_input_that_has_not_arrived(delay):
     known_until = 10 - delay.quarters(Meter())
     assert [n for n in first if n[0] < known_until] == [n for n in second if n[0] < known_until]
     assert first != second
+def test_with_no_delay_a_key_on_the_beat_sounds_at_once_and_an_off_beat_waits_for_the_lilt():
+    stage = real("jig", mode="instant", key=Key(0), lead=0.036).run(tune(MELODY, step=0.25, length=0.24))
+    starts = [round(start * 24) for start, _ in stage.onsets]
+    assert set(range(0, 96, 12)) <= set(starts)
+    assert {start % 12 for start in starts} <= {0, 4, 8}
+    assert sum(start % 12 == 8 for start in starts) >= 6
+
+
+def test_with_no_delay_a_held_key_is_filled_until_it_is_let_go():
+    stage = real("jig", mode="instant", key=Key(0), lead=0.036).run(note(0, 3.9, 72))
+    assert stage.onsets[0] == (0, 72)
+    assert len(stage.notes) >= 12
+    assert len({heard.pitch for heard in stage.notes}) > 1
+    assert all(abs(heard.start * 6 - round(heard.start * 6)) < 0.02 for heard in stage.notes)
+    assert max(heard.end for heard in stage.notes) == 3.9
+
+
+def test_over_a_backing_track_a_late_answer_is_fitted_to_the_chord_that_will_be_sounding():
+    def on_chord(**setup):
+        backing = script_of(rows(CHORDS * 6, 4.0), channel=1)
+        stage = real("jazz", **setup).run(backing + script_of(rows(MELODY * 6)), tail=4)
+        late = [n for n in stage.notes if n.channel == 0 and 18 <= n.start < 48]
+        fits = [n.pitch % 12 in {p % 12 for p in CHORDS[int(n.start // 2) % 4]} for n in late]
+        return sum(fits) / len(fits), {n.channel for n in stage.notes}
+
+    heard_only, channels = on_chord(chord_channel=2)
+    assert channels == {0}
+    assert heard_only > on_chord(in_channels=(1,))[0] + 0.05
