@@ -31,7 +31,7 @@ from livestyle.models.style import General
 from livestyle.music.key import Key
 from livestyle.music.presses import Press
 from livestyle.music.timeline import MS_NS
-from livestyle.restyle.memory import Memory
+from livestyle.restyle.repeats import Repeats
 from livestyle.restyle.restyler import Restyler
 
 
@@ -95,8 +95,8 @@ class Pipeline:
         setup, cycle, conductor = self._controls.setup, self._cycle, self._conductor
         self.lead_ns, self.ahead_ns = lead_ns, lead_ns + round(setup.latency_ms * MS_NS)
         if (source, setup.key) != (self._source, self._locked_key):
-            for memory in self._memories:
-                memory.clear()
+            for repeats in self._repeats:
+                repeats.clear()
         self._routes, self._source, self._locked_key = routes, source, setup.key
         if not conductor.sends_clock:
             self._metronome.stop_clock(now_ns)
@@ -236,7 +236,7 @@ class Pipeline:
         return bool(self._keyboard.keys_down) or self._playlist.busy
 
     def _new_listener(self) -> Listener:
-        self._memories = [Memory() for _ in self._controls.parts]
+        self._repeats = [Repeats() for _ in self._controls.parts]
         return Listener(
             self._general.rhythm_prior,
             len(self._controls.parts),
@@ -250,7 +250,7 @@ class Pipeline:
         self._listener = self._new_listener()
 
     def _restylers(self) -> Sequence[Restyler]:
-        return [self._restyler(self._source, memory) for memory in self._memories]
+        return [self._restyler(self._source, repeats) for repeats in self._repeats]
 
     def _orders(self) -> Orders:
         controls = self._controls

@@ -19,8 +19,8 @@ from livestyle.restyle.elastic import ElasticSearch
 from livestyle.restyle.endings import ending_in_time, has_ended, opening_of, within_bar, without_return
 from livestyle.restyle.hearing import Hearing
 from livestyle.restyle.line import Step, count_before
-from livestyle.restyle.memory import Memory, content_of
 from livestyle.restyle.paper import PaperSearch
+from livestyle.restyle.repeats import Repeats, content_of
 from livestyle.restyle.safeguards import spaced, with_long_notes
 from livestyle.restyle.span import Search, Span
 from livestyle.restyle.target import Target
@@ -40,8 +40,10 @@ class Answer(NamedTuple):
 
 
 class Restyler:
-    def __init__(self, general: General, source: Preset | None = None, memory: Memory | None = None) -> None:
-        self._source, self._memory = Source.of(general, source), memory or Memory()
+    def __init__(
+        self, general: General, source: Preset | None = None, repeats: Repeats | None = None
+    ) -> None:
+        self._source, self._repeats = Source.of(general, source), repeats or Repeats()
         self._opening: list[tuple[int, int]] = []  # the notes of the first bar
         self._first_line: int | None = None
         self._target: Target | None = None
@@ -119,10 +121,10 @@ class Restyler:
             return self._decode(self._unused(span), target)
         # A change of mode gives other notes if the key is heard differently.
         key = (target, self.scale(span.hearing, target)[0] and span.hearing.key, content_of(span, self._line))
-        steps = self._memory.recall(key, span, self._line)
+        steps = self._repeats.recall(key, span, self._line)
         if steps is None:
             steps = self._new_steps(self._unused(span), target, articulator, self._is_sounding(span))
-        self._memory.remember(key, span, self._line, steps)
+        self._repeats.remember(key, span, self._line, steps)
         return steps
 
     def _new_steps(self, span: Span, target: Target, articulator: Articulator, sounding: bool) -> list[Step]:
@@ -196,6 +198,7 @@ def _with_expected_key(span: Span) -> Span:
         return span
     ticks = range(key.tick + gap_ticks, span.heard_tick, gap_ticks)
     expected = [
-        key._replace(tick=tick, place=span.places[tick - span.start_tick], sounds_until=tick + gap_ticks) for tick in ticks
+        key._replace(tick=tick, place=span.places[tick - span.start_tick], sounds_until=tick + gap_ticks)
+        for tick in ticks
     ]
     return span._replace(played=[*span.played, *expected])

@@ -4,12 +4,12 @@ import random
 
 import pytest
 from support.songs import Row, converted, general, notes_of, rows, song, style, track, tune_rows
-from livestyle.music.key import Key
 from support.stage import Heard, Stage, cc, note, pulses, tune
 
 from livestyle.engine.setup import Command
 from livestyle.engine.time.delay import Delay
 from livestyle.errors import LivestyleError
+from livestyle.music.key import Key
 from livestyle.music.meter import Meter
 from livestyle.music.tunes import HYMN
 
@@ -117,6 +117,8 @@ def test_nothing_depends_on_input_that_has_not_arrived(delay):
     known_until = 10 - delay.quarters(Meter())
     assert [n for n in first if n[0] < known_until] == [n for n in second if n[0] < known_until]
     assert first != second
+
+
 def test_with_no_delay_a_key_on_the_beat_sounds_at_once_and_an_off_beat_waits_for_the_lilt():
     stage = real("jig", mode="instant", key=Key(0), lead=0.036).run(tune(MELODY, step=0.25, length=0.24))
     starts = [round(start * 24) for start, _ in stage.onsets]

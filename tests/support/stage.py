@@ -65,7 +65,7 @@ BANK = [preset("up", shifted(1)), preset("fifth", shifted(7)), preset("flat", mo
 class FakeRestyler:
     """A preset's model is a function from a bar, and the bar ahead once it is in sight, to notes."""
 
-    def __init__(self, general, source=None, memory=None):
+    def __init__(self, general, source=None, repeats=None):
         self.last = None
 
     def restyle(self, span, target):

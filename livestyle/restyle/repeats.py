@@ -31,7 +31,7 @@ class _Remembered(NamedTuple):
     steps: list[Step]  # those that were due and those that followed, in ticks from the bar line
 
 
-class Memory:
+class Repeats:
     """One part's. It outlasts a change of delay and a jump of the transport, but not a long silence."""
 
     def __init__(self) -> None:
