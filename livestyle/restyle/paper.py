@@ -30,7 +30,9 @@ class PaperSearch:
         matched = {step.match for step in line}
         steps = [step for step in self._steps if step.tick >= span.start_tick and step.match not in matched]
         matched.update([step.match for step in steps])
-        new = [n for n in played if span.start_tick <= n.tick < stop_tick and n.tick not in matched]
+        # A note that turns out to be melody only after a later one was decoded is too late.
+        first_tick = max([span.start_tick, *[(step.match or 0) + 1 for step in steps]])
+        new = [n for n in played if first_tick <= n.tick < stop_tick and n.tick not in matched]
         start_tick = max(span.start_tick, steps[-1].tick + 1) if steps else span.start_tick
         new = new[max(0, len(new) - (stop_tick - start_tick)) :]  # each note needs a tick of its own
         if new:

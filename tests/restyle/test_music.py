@@ -119,7 +119,7 @@ def test_jazz_resolves_each_chromatic_note_by_a_semitone():
 
 @pytest.mark.parametrize("method", ["m3", "elastic"])
 def test_a_preset_can_ask_for_a_mode_or_a_scale(method):
-    minor = restyle_melody(HYMN.melody, style("classical", mode="minor"), method=method)
+    minor = restyle_melody(HYMN.melody, style("classical", mode="minor"), method=method, key="D")
     thirds = ((minor.pitches - 2) % 12).tolist()
     assert thirds.count(3) > 4 * thirds.count(4)
     assert minor.pitches[-1] % 12 == 2
