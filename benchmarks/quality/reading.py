@@ -1,6 +1,6 @@
-"""How well files are read: pickups, meaningless bar lines, and agreement with other readers.
+"""How well the readers of files agree with other readers.
 
-python -m benchmarks.quality.reading [FOLDER]
+python -m benchmarks.quality.reading FOLDER
 
 FOLDER holds any music files. They are compared with mido, with music21 and, if it is installed, abc2midi.
 """
@@ -19,78 +19,13 @@ import mido
 import music21
 import numpy as np
 
-from benchmarks.corpus import corpus_folder
 from livestyle.errors import LivestyleError
 from livestyle.files.formats.abc.book import split_tunes
 from livestyle.files.formats.limits import as_text
-from livestyle.files.formats.midi import CHORD_TRACK, Score, melody_score
+from livestyle.files.formats.midi import CHORD_TRACK
 from livestyle.files.song.instruments import Instrument, find_instruments
-from livestyle.files.song.reading import MIDI_SUFFIXES, find_scores, read_melodies, read_tunes
-from livestyle.files.song.song import Reading, Song, find_tune
-from livestyle.music.meter import BEAT_TICKS
-from livestyle.music.notes import Melody
-
-EXCERPT_TICKS = 32 * BEAT_TICKS
-# Their opening notes are as often syncopations, or have no bar lines, as they are pickups.
-WITHOUT_PICKUPS = ("pop", "jpop", "enka", "jazz", "blues", "gregorian")
-
-
-def cut(melody: Melody, start_tick: int, end_tick: int) -> Melody:
-    kept = (melody.onset_ticks >= start_tick) & (melody.onset_ticks < end_tick)
-    onsets = melody.onset_ticks[kept] - start_tick
-    lengths = np.minimum(melody.length_ticks[kept], end_tick - start_tick - onsets)
-    return Melody(melody.pitches[kept], onsets, lengths, melody.meter)
-
-
-def as_file(melody: Melody, player: np.random.Generator | None = None, stretch: float = 1.0) -> Song:
-    """Read as a MIDI file at 120 bpm would be. A player adds 20 ms of error and an uneven touch."""
-    (track,) = melody_score(melody).tracks
-    if player:
-        track = [
-            (
-                max(round(pulse * stretch + player.normal(0, 19.2)), 0),
-                m[:2] + bytes([player.integers(55, 110)]),
-            )
-            if m[0] == 0x90
-            else (round(pulse * stretch * (m[0] == 0x80)), m)
-            for pulse, m in track
-        ]
-    return find_tune(Score([sorted(track, key=lambda event: event[0])]))
-
-
-def first_line_ticks(tune: Song) -> int:
-    quarters, meter = tune.lines.meters[0]
-    return round(quarters * meter.quarter_ticks)
-
-
-def bar_line_cases(melody: Melody, style: str, player: np.random.Generator) -> Iterator[tuple[str, bool]]:
-    bar_ticks, first, last = melody.meter.bar_ticks, int(melody.onset_ticks[0]), int(melody.onset_ticks[-1])
-    yield "whole tunes: bar lines wrongly moved", first_line_ticks(as_file(melody)) != 0
-    if style not in WITHOUT_PICKUPS and bar_ticks // 2 <= first < bar_ticks:
-        tune = as_file(cut(melody, first, sys.maxsize))
-        moved, beats = (
-            first_line_ticks(tune),
-            (bar_ticks - first) / melody.meter.quarter_ticks / melody.meter.beat_quarters,
-        )
-        yield "pickups: moved rightly", moved == -first
-        yield "pickups: moved wrongly", moved not in (0, -first)
-        yield (
-            "pickups: moved or suggested rightly",
-            bool(re.search(rf"--pickup {beats:.3g}(;|$)", "".join(tune.remarks))),
-        )
-    yield "played tunes: wrongly said to have no bar lines", not as_file(melody, player).metrical
-    yield (
-        "played at another tempo: said to have no bar lines",
-        not as_file(melody, player, player.uniform(1.05, 1.3)).metrical,
-    )
-    for start in (
-        range(0, last - EXCERPT_TICKS * 7 // 8, EXCERPT_TICKS) if EXCERPT_TICKS % bar_ticks == 0 else ()
-    ):
-        if len(excerpt := cut(melody, start, start + EXCERPT_TICKS)) >= 16:
-            played = as_file(excerpt, player)
-            yield "excerpts of 32 beats: wrongly moved", first_line_ticks(as_file(excerpt)) != 0
-            yield "played excerpts: wrongly moved", first_line_ticks(played) != 0
-            yield "played excerpts: wrongly said to have no bar lines", not played.metrical
+from livestyle.files.song.reading import MIDI_SUFFIXES, find_scores, read_tunes
+from livestyle.files.song.song import Song
 
 
 def written_instruments(tune: Song) -> list[Instrument]:
@@ -172,9 +107,6 @@ def agreement_cases(path: Path) -> Iterator[tuple[str, bool]]:
 def main() -> None:
     warnings.simplefilter("ignore")
     cases: list[tuple[str, bool]] = []
-    player = np.random.default_rng(0)
-    for path in find_scores([corpus_folder("dev", "")]):
-        cases += bar_line_cases(read_melodies(path, Reading(pickup=0))[0], path.parent.name, player)
     for path in find_scores(map(Path, sys.argv[1:])):
         try:
             found = list(agreement_cases(path))

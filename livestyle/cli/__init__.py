@@ -15,6 +15,7 @@ COMMANDS = {
     "convert": "Restyle files with the same engine.",
     "detect": "Name the style of files.",
     "train": "Learn a style from your own tunes.",
+    "beats": "Find the beats and bar lines of files.",
     "generate": "Make up a melody in a style.",
     "evaluate": "Cross-validate detection, with a folder a style.",
     "inspect": "Show what a style has learned.",

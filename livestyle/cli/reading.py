@@ -13,8 +13,8 @@ melody_option = click.option(
 )
 beats_option = click.option(
     "--beats",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="A file of seconds,is_downbeat lines that gives the bar lines of a performance.",
+    type=click.Path(exists=True, path_type=Path),
+    help="A file of seconds,is_downbeat lines, or a folder of NAME.beats.csv files. Default: find the beats.",
 )
 pickup_option = click.option(
     "--pickup",

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 import click
 
 from livestyle.cli.options import SEED, Parsed, meter_option
-from livestyle.cli.reading import melody_option, pickup_option
+from livestyle.cli.reading import beats_option, melody_option, pickup_option
 from livestyle.errors import LivestyleError
 from livestyle.music.meter import Meter
 from livestyle.ui.text import printable
@@ -56,6 +56,7 @@ def _parse_components(text: str) -> int | tuple[int, int]:
 )
 @melody_option
 @meter_option
+@beats_option
 @pickup_option
 @click.option("--description", default="", help="A line for `livestyle styles`.")
 @click.option("--source", default="", help="Where the tunes come from.")
@@ -70,6 +71,7 @@ def command(
     seed: int,
     melody: str | None,
     meter: Meter | None,
+    beats: Path | None,
     pickup: float | None,
     description: str,
     source: str,
@@ -85,7 +87,7 @@ def command(
         raise LivestyleError(f"{missing[0]}: no such file or folder, so nothing was learned or written")
     check_writable(preset_path(name, folder, replace=replace))
     base_preset = load_preset(base) if base else None
-    found, skipped = _read(inputs, Reading(melody=melody, meter=meter, pickup=pickup))
+    found, skipped = _read(inputs, Reading(melody=melody, meter=meter, beats=beats, pickup=pickup))
     with _progress_bar(moving=True) as show:
         training = train_style(
             [line for _, line in found],

@@ -26,12 +26,18 @@ class Destination:
         *,
         force: bool = False,
         takes: Sequence[str] = ("",),
+        suffixes: Sequence[str] = OUTPUT_SUFFIXES,
+        suffix: str | None = None,
     ) -> None:
-        """`extras` are the suffixes of files to write beside each output. Each of `takes` ends a name."""
+        """`extras` are the suffixes of files to write beside each output. Each of `takes` ends a name.
+
+        An output with one of `suffixes` is a file. Those in a folder get `suffix`, or else a MIDI file's.
+        """
+        self._suffix = suffix
         self._output, self._extras, self._force = output, extras, force
         self.unfound: list[Exception] = []  # for each folder that gave no files
         found = {given: find_scores([given], self.unfound.append) for given in inputs}
-        self._names = _output_names(found, distinct_stems=bool(extras))
+        self._names = _output_names(found, distinct_stems=bool(extras or suffix))
         self.sources = list(self._names)
         self._identities = {_identity(path) for path in self.sources} - {None}
         folded = [_folded(PurePath(style)) for style in styles]
@@ -40,12 +46,12 @@ class Destination:
         ]
 
         self._is_alone = len(self.sources) == 1 and not any(path.is_dir() for path in inputs)
-        self._is_file = output.suffix.lower() in OUTPUT_SUFFIXES and not output.is_dir()
+        self._is_file = output.suffix.lower() in suffixes and not output.is_dir()
         if self._is_file and not self._is_alone:
             raise LivestyleError(f"-o {output}: several inputs need a folder; give a name with no suffix")
         if not self._is_file and output.suffix and self._is_alone and not output.is_dir():
             raise LivestyleError(
-                f"-o {output}: give no suffix for a folder, or one of {', '.join(OUTPUT_SUFFIXES)}"
+                f"-o {output}: give no suffix for a folder, or one of {', '.join(suffixes)}"
             )
         for folder in output.parents if self._is_file else [output, *output.parents]:
             if folder.is_file():
@@ -69,6 +75,8 @@ class Destination:
             folder, name = self._output / (self._styles[style] * many_styles), self._names[source]
             main = folder / (name if not tune else tune if self._is_alone else name.with_suffix("") / tune)
         main = main.with_stem(main.stem + take)
+        if self._suffix and not self._is_file:
+            main = main.with_suffix(self._suffix)
         targets = list(dict.fromkeys([main, *map(main.with_suffix, self._extras)]))
         for target in targets:
             if _identity(target) in self._identities:

@@ -13,24 +13,13 @@ from livestyle.errors import LivestyleError
 from livestyle.kernels.quantise import MAX_NOTES, PRIOR_SHAPE, read_bar
 from livestyle.music.meter import BEAT_TICKS, Meter
 from livestyle.music.notes import Bar, Note
+from livestyle.music.touch import TOUCHES
 
 _, PREVIOUS_GAPS, GAPS, FEELS = PRIOR_SHAPE
 GRACE_PROBABILITY = 0.01  # of a gap of no ticks, which scores do not show
 
-# Ways of playing, from a sequencer's to rubato: the scale of the timing error in seconds, the share
-# of an error that the next note keeps, and the density a tick of notes that land anywhere.
-_TOUCHES = np.array(
-    [
-        (0.001, 0.0, 0.1),
-        (0.004, 0.9, 0.02),
-        (0.009, 0.0, 0.002),
-        (0.018, 0.0, 0.0),
-        (0.030, 0.0, 0.0),
-        (0.016, 0.7, 0.0),
-        (0.040, 0.6, 0.0),
-    ]
-)
-_TOUCH_SHARES = np.array([0.03, 0.01, 0.1, 0.55, 0.15, 0.08, 0.08])
+_TOUCHES = np.array([(touch.error_seconds, touch.carry, touch.strays) for touch in TOUCHES])
+_TOUCH_SHARES = np.array([touch.share for touch in TOUCHES])
 _EXACT_TICKS = 0.01  # nearer than this to a tick, a note was put there by a machine
 _CHANGE = 0.03  # the chance in each bar of another feel or touch
 _LAG_NOTES = (6, 32)  # how many notes the estimate of a steady lag stands for, at first and at most

@@ -57,6 +57,11 @@ class TempoMap:
         """From two or more (time_ns, quarters), rising in both."""
         return cls([Timeline(t, q, (t2 - t) / (q2 - q)) for (t, q), (t2, q2) in pairwise(beats)])
 
+    @property
+    def changes(self) -> Sequence[float]:
+        """The quarters at which the tempo changes."""
+        return self._changes_quarters
+
     def quarters(self, time_ns: int) -> float:
         return self._timelines[bisect_right(self._changes_ns, time_ns)].quarters(time_ns)
 

@@ -3,7 +3,6 @@ import pytest
 from support.midi_files import SCALE, line, melody_rows, meta, midi_file, notes, on_grid, saved, signature
 
 from livestyle.errors import LivestyleError
-from livestyle.files.song import pickup
 from livestyle.files.song.reading import read_tunes
 from livestyle.files.song.song import Reading
 from livestyle.music.meter import Meter
@@ -74,15 +73,6 @@ def test_a_pickup_of_0_keeps_the_bar_lines_of_a_file_that_opens_with_a_rest(read
     assert melody.onset_ticks[0] == 36
 
 
-def test_a_long_song_needs_plainer_signs_of_a_pickup(read, monkeypatch):
-    monkeypatch.setattr(pickup, "_melodic_odds", lambda p, t, g, shifts, *_: 6.5 * (shifts == 12))
-    short, long = (
-        read(notes([(*row, 60 + n % 60) for n, row in enumerate(line(SCALE * k))])) for k in (8, 28)
-    )
-    assert (short[0][0].onset_ticks[0], long[0][0].onset_ticks[0]) == (36, 0)
-    assert "may start with a pickup" in long[1]
-
-
 @pytest.mark.parametrize("name", TUNES)
 @pytest.mark.parametrize("touch", [list, played])
 def test_true_bar_lines_stay_and_playing_is_quantised(read, name, touch):
@@ -107,19 +97,19 @@ def at_tempo(rows, bpm):
     return [(pitch, 2 + onset * 120 / bpm, length * 120 / bpm) for pitch, onset, length in rows]
 
 
-def test_a_take_with_no_click_has_no_bar_lines_until_its_tempo_is_given(read):
+def test_the_tempo_of_a_take_with_no_click_can_be_given(read):
     take = notes(at_tempo(played(melody_rows(REEL.melody), 0.01), 97))
-    (melody,), remarks = read(take)
-    assert not melody.metrical
-    assert "mean nothing" in remarks
     (melody,), remarks = read(take, bpm=97)
     assert (melody.metrical, on_grid(melody), remarks) == (True, on_grid(REEL.melody), "")
+    (melody,), remarks = read(take, pickup=0)
+    assert not melody.metrical
+    assert "mean nothing" in remarks
 
 
 def test_the_restyled_track_of_a_take_does_not_vouch_for_its_bar_lines(read):
     free = meta("track_name", name="Played") + notes(at_tempo(melody_rows(REEL.melody), 93))
-    (melody,), _ = read(free, meta("track_name", name="Restyled") + notes(melody_rows(REEL.melody)))
-    assert not melody.metrical
+    _, remarks = read(free, meta("track_name", name="Restyled") + notes(melody_rows(REEL.melody)))
+    assert "no click" in remarks
 
 
 def test_fast_runs_played_in_time_keep_their_bar_lines(read):

@@ -1,20 +1,16 @@
-"""The tempos and bar lines that a score states, and whether its notes keep to them."""
+"""The tempos and bar lines that a score states."""
 
 import math
 from contextlib import suppress
-
-import numpy as np
-from numpy.typing import NDArray
 
 from livestyle.errors import LivestyleError
 from livestyle.files.formats.midi import DEFAULT_QUARTER_SECONDS, TEMPO, TIME_SIGNATURE, Score
 from livestyle.music.meter import Meter
 from livestyle.music.timeline import SECOND_NS, TempoMap
 
-_FEWEST_TO_JUDGE = 32  # notes
-
 
 def tempo_map(score: Score) -> TempoMap:
+    """When each quarter note of the score sounds. A tempo too fast to be meant is ignored."""
     tempos = {0: DEFAULT_QUARTER_SECONDS * SECOND_NS}
     tempos |= {
         pulse: 1000.0 * int.from_bytes(data[:3]) for pulse, data in score.events(TEMPO) if any(data[:2])
@@ -23,7 +19,11 @@ def tempo_map(score: Score) -> TempoMap:
 
 
 def written_meters(score: Score) -> list[tuple[float, Meter]]:
-    """Each change of meter, with the quarters of its bar line. A signature starts a bar, wherever it is."""
+    """Each change of meter as (the quarters of its bar line, the meter).
+
+    A time signature starts a new bar even in the middle of one. A short first bar is taken for a pickup,
+    so the first line may lie before 0.
+    """
     stated = {0: Meter()}
     for pulse, data in score.events(TIME_SIGNATURE):
         with suppress(LivestyleError, IndexError):  # players ignore a nonsense signature too
@@ -49,30 +49,3 @@ def written_meters(score: Score) -> list[tuple[float, Meter]]:
 
 def _on_bar_line(quarters: float, line_quarters: float, meter: Meter) -> bool:
     return abs(math.remainder(quarters - line_quarters, meter.bar_quarters)) < 1e-6
-
-
-def is_sequenced(quarters: NDArray[np.float64]) -> bool:
-    """Whether most of these onsets were put on a grid, not played."""
-    return bool(np.mean(abs(quarters * 24 - np.rint(quarters * 24)) < 0.02) > 0.7)
-
-
-def keeps_time(quarters: NDArray[np.float64]) -> bool:
-    """False only if these onsets plainly gather at no division of the beat, as in a take with no click."""
-    if len(quarters) < _FEWEST_TO_JUDGE or is_sequenced(quarters):
-        return True
-    if gathering(quarters) + 0.7 / math.sqrt(len(quarters)) > 0.21:
-        return True
-    # Fast runs gather only faintly, but beyond chance, and at one division from start to end.
-    nearness = _nearness(quarters)
-    throughout = np.all([part.mean(axis=1) > 0 for part in np.array_split(nearness, 4, axis=1)], axis=0)
-    return bool((throughout & (nearness.mean(axis=1) * math.sqrt(2 * len(quarters)) > 3)).any())
-
-
-def gathering(quarters: NDArray[np.float64]) -> float:
-    """1 if the onsets all lie on one division of the beat, and about 0 if they lie anywhere."""
-    return float(_nearness(quarters).mean(axis=1).max())
-
-
-def _nearness(quarters: NDArray[np.float64]) -> NDArray[np.float64]:
-    """[division of the beat, onset]: from 1 on the division to -1 halfway between."""
-    return np.cos(2 * np.pi * np.array([2 / 3, 1, 2, 3, 4, 6])[:, None] * quarters)

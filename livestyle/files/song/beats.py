@@ -2,15 +2,18 @@
 
 import math
 import re
+from collections import defaultdict
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
+from livestyle.beats.signs import Count
 from livestyle.errors import LivestyleError
 from livestyle.files.formats.limits import MAX_BARS, as_text, check_limit, read_limited
 from livestyle.music.meter import Meter
 from livestyle.music.timeline import SECOND_NS, BarLines, TempoMap
 
+BEATS_SUFFIX = ".beats.csv"
 _MAX_SECONDS = 1e6
 _DOWNBEAT_WORDS = ("true", "yes", "db", "downbeat")
 
@@ -18,10 +21,27 @@ _DOWNBEAT_WORDS = ("true", "yes", "db", "downbeat")
 class Beats(NamedTuple):
     times_ns: list[int]
     downbeats: list[int]  # indices of the beats that start a bar
+    meter: Meter | None = None  # given only where the music's own file does not say it
+
+
+def beat_file_for(music: Path, given: Path | None) -> Path | None:
+    """The beat file that the user gave for this music. In a folder it is NAME.beats.csv.
+
+    Of several with that name, it is the one whose folders are named most like the music's.
+    """
+    if given is None or not given.is_dir():
+        return given
+    named = music.with_suffix(BEATS_SUFFIX)
+    places = (
+        given.joinpath(*named.parts[n:]) for n in range(len(Path(named.anchor).parts), len(named.parts))
+    )
+    if found := next((place for place in places if place.is_file()), None):
+        return found
+    raise LivestyleError(f"has no {named.name} in {given}; `livestyle beats` writes one")
 
 
 def read_beats(path: Path) -> Beats:
-    """A line a beat: its time, then 1 for a downbeat. Other beats may have 0, or their number in the bar."""
+    """Reads a line for each beat: its time, then 1 for a downbeat, and else 0 or its number in the bar."""
     try:
         lines = as_text(read_limited(path)).splitlines()
         check_limit(len(lines), 4 * MAX_BARS, "lines")
@@ -33,6 +53,8 @@ def read_beats(path: Path) -> Beats:
 def _parse(lines: list[str]) -> Beats:
     beats = Beats([], [])
     for number, line in enumerate(lines, 1):
+        if stated := re.match(r'"?#\s*meter\s+(\d+/\d+)', line):
+            beats = beats._replace(meter=Meter.parse(stated[1]))
         # A spreadsheet that parts its cells with semicolons writes decimal commas.
         cells = re.findall(r'[^\s,;"]+', (line.replace(",", ".") if ";" in line else line).split("#")[0])
         if not cells or (not beats.times_ns and cells[0][0].isalpha()):
@@ -54,13 +76,31 @@ def _parse(lines: list[str]) -> Beats:
     return beats
 
 
+def beats_text(beats: Beats) -> str:
+    """A beat file that `read_beats` reads."""
+    downbeats = set(beats.downbeats)
+    rows = [f"{time_ns / SECOND_NS:.6f},{int(n in downbeats)}" for n, time_ns in enumerate(beats.times_ns)]
+    return "\n".join(["seconds,is_downbeat", *rows, *([f"# meter {beats.meter}"] if beats.meter else []), ""])
+
+
 def beat_lines(beats: Beats, meter: Meter) -> BarLines:
-    """Bar lines at the downbeats. `meter` says what a beat is worth, if the bars are of its length."""
+    """Bar lines at the downbeats, with a tempo map that passes through every beat."""
     downbeats = beats.downbeats or [0]
+    beat_quarters, meters = bar_meters(downbeats, meter)
+    knots = [(time_ns, (beat - downbeats[0]) * beat_quarters) for beat, time_ns in enumerate(beats.times_ns)]
+    return BarLines(TempoMap.from_beats(knots), meters)
+
+
+def bar_meters(downbeats: list[int], meter: Meter) -> tuple[float, list[tuple[float, Meter]]]:
+    """The quarter notes in a beat, and each change of meter in quarters from the first downbeat.
+
+    `meter` says what a beat is worth if most bars have its number of beats. Else a beat is a quarter note.
+    """
     counts = [after - before for before, after in pairwise(downbeats)]
-    felt = meter.bar_quarters / meter.beat_quarters
+    felt, counted = meter.bar_quarters / meter.beat_quarters, Count.of(meter)
     usual = max(sorted(set(counts)), key=counts.count) if counts else round(felt) or 1
-    beat_quarters = meter.bar_quarters / usual if usual in (felt, meter.numerator) else 1.0
+    fits = usual in (felt, meter.numerator, counted and counted.bar_beats)
+    beat_quarters = meter.bar_quarters / usual if fits else 1.0
     if meter.bar_ticks == 12 and usual == 1:  # 3/8, felt in one
         beat_quarters = meter.bar_quarters
 
@@ -79,5 +119,31 @@ def beat_lines(beats: Beats, meter: Meter) -> BarLines:
         quarters = (beat - downbeats[0]) * beat_quarters
         if bar != meters[-1][1] or (quarters - meters[-1][0]) % bar.bar_quarters:
             meters.append((quarters, bar))
-    knots = [(time_ns, (beat - downbeats[0]) * beat_quarters) for beat, time_ns in enumerate(beats.times_ns)]
-    return BarLines(TempoMap.from_beats(knots), list(dict(meters).items()))
+    return beat_quarters, list(dict(meters).items())
+
+
+def beats_of(lines: BarLines, first_quarters: float, last_quarters: float) -> Beats:
+    """The beats of these bar lines, from the one at or before `first_quarters` until after the last."""
+    beats = Beats([], [])
+    ends = [*(quarters for quarters, _ in lines.meters[1:]), math.inf]
+    usual = usual_meter(lines, last_quarters)
+    step = next(q for q in (usual.beat_quarters, 0.5, 0.25, 0.125) if usual.bar_quarters % q == 0)
+    for (line, meter), end in zip(lines.meters, ends, strict=True):
+        while line < end - 1e-6:
+            for number in range(math.ceil(min(meter.bar_quarters, end - line) / step - 1e-6)):
+                quarters = line + number * step
+                if quarters > first_quarters - step + 1e-6:
+                    beats.downbeats.extend([len(beats.times_ns)] * (number == 0))
+                    beats.times_ns.append(lines.tempo.time_ns(quarters))
+                if quarters >= last_quarters and len(beats.times_ns) > 1:
+                    return beats
+            line += meter.bar_quarters
+    return beats
+
+
+def usual_meter(lines: BarLines, last_quarters: float) -> Meter:
+    """The meter that holds for longest."""
+    lengths: dict[Meter, float] = defaultdict(float)
+    for (start, meter), (end, _) in pairwise([*lines.meters, (last_quarters, Meter())]):
+        lengths[meter] += end - start
+    return max(lengths, key=lengths.__getitem__)

@@ -19,6 +19,7 @@ from livestyle.files.formats.limits import (
     read_limited,
 )
 from livestyle.files.formats.midi import Score, parse_midi
+from livestyle.files.song.beats import beat_file_for
 from livestyle.files.song.song import AS_WRITTEN, Reading, Song, find_tune, tune_label
 from livestyle.music.notes import Melody
 
@@ -84,6 +85,7 @@ def read_tunes(path: Path, reading: Reading = AS_WRITTEN, *, repeats: bool = Tru
     counts once.
     """
     try:
+        reading = replace(reading, beats=beat_file_for(path, reading.beats))
         data, suffix = read_limited(path), path.suffix.lower()
         if suffix in BOOK_SUFFIXES + MUSICXML_SUFFIXES:
             return _read_notation(data, path, reading, repeats)

@@ -9,20 +9,22 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from livestyle.beats.steady import gathering, is_sequenced
 from livestyle.files.formats import midi
 from livestyle.files.formats.limits import MAX_BARS, check_limit
-from livestyle.files.song.barlines import gathering, is_sequenced, keeps_time, tempo_map, written_meters
-from livestyle.files.song.beats import beat_lines, read_beats
+from livestyle.files.song.barlines import tempo_map, written_meters
+from livestyle.files.song.beats import Beats, bar_meters, beat_lines, beats_of, read_beats, usual_meter
 from livestyle.files.song.instruments import Instrument, find_instruments
 from livestyle.files.song.melody_choice import choose_instrument, melody_candidates
-from livestyle.files.song.pickup import infer_pickup
+from livestyle.files.song.placing import Placed, keeps_own_time, place_bar_lines
 from livestyle.music.meter import Meter
 from livestyle.music.notes import Melody
 from livestyle.music.quantise import RhythmPrior, quantise_line
 from livestyle.music.timeline import SECOND_NS, BarLines, TempoMap, Timeline, quarter_ns_at
 
 _RUSHED_QUARTERS = 1 / 8  # a note this near a bar line may be its downbeat
-_RESTYLED_TRACK = "Restyled"  # of a take
+_KEPT_TIMING = "; its timing is kept, and `livestyle beats` writes them out to correct, or for a DAW"
+_MEANINGLESS = "its bar lines mean nothing, so its rhythm cannot be read; {} places them"
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ class Reading:
     melody: str | None = None  # a track's number or part of its name, or a channel such as ch3
     meter: Meter | None = None
     bpm: float | None = None
-    beats: Path | None = None  # a beat file
+    beats: Path | None = None  # a beat file; `read_tunes` also takes a folder of them
     pickup: float | None = None  # beats from the first note to the first bar line; 0 keeps the file's
 
 
@@ -49,6 +51,7 @@ class Song:
     metrical: bool = True
     remarks: tuple[str, ...] = ()  # what was chosen or inferred, for the user
     number: int = 0  # from 1, if its file has many tunes
+    placing: str = ""  # the remark about its bar lines, if there is one, without advice
 
     @property
     def label(self) -> str:
@@ -58,15 +61,28 @@ class Song:
         return self.clock.time_ns(pulse / self.score.quarter_pulses)
 
     def quarters(self, pulses: NDArray[np.int64]) -> NDArray[np.float64]:
-        """Where these pulses lie, as `lines` counts."""
+        """The places of these pulses in the quarter notes of `lines`, which may not be the file's."""
         if self.lines.tempo is self.clock:
             return pulses / self.score.quarter_pulses
         return np.array([self.lines.tempo.quarters(self.time_ns(pulse)) for pulse in pulses.tolist()])
 
+    def beats(self) -> Beats:
+        """The beats and bar lines under the whole of the music."""
+        instruments = find_instruments(self.score)
+        pulses = [min(each.onsets[0] for each in instruments), max(each.ends.max() for each in instruments)]
+        first, last = self.quarters(np.array(pulses)).tolist()
+        first = 0.0 if self.lines.tempo is self.clock else first  # the file's own tempo holds from its start
+        meter = usual_meter(self.lines, last)
+        check_limit((last - first) / meter.bar_quarters, MAX_BARS, "bars")
+        beats = beats_of(_reaching_back(self.lines, first), first, last)
+        # The meter is stated only if reading the beats back would not give it.
+        read_back = bar_meters(beats.downbeats or [0], written_meters(self.score)[0][1])[1][0][1]
+        return beats if read_back == meter else beats._replace(meter=meter)
+
     def melodies(self) -> list[Melody]:
         """The melody on the grid, cut at each change of meter."""
         onsets, ends = self.quarters(self.line.onsets), self.quarters(self.line.ends)
-        played = self.metrical and not is_sequenced(onsets)
+        played = self.metrical and not is_sequenced(onsets - self.lines.meters[0][0])
         changes = np.array([quarters for quarters, _ in self.lines.meters[1:]])
         cuts = [0, *np.searchsorted(onsets, changes - (_RUSHED_QUARTERS if played else 1e-6)), len(onsets)]
         melodies = []
@@ -107,6 +123,7 @@ def _rhythm_prior() -> RhythmPrior:
 
 
 def find_tune(score: midi.Score, reading: Reading = AS_WRITTEN) -> Song:
+    """The score with its melody chosen and its bar lines placed, as far as `reading` leaves those open."""
     parts = find_instruments(score)
     part = choose_instrument(score, parts, reading.melody)
     line = part.top_line(score)
@@ -114,36 +131,17 @@ def find_tune(score: midi.Score, reading: Reading = AS_WRITTEN) -> Song:
     if len(line) < 0.95 * len(part):
         remarks.append("the melody is the top note of each chord")
 
-    in_time = score.notated or _is_in_time(score, parts, part, reading)
-    score = _restated(score, reading.meter, reading.bpm if in_time and not reading.beats else None)
-    clock, meters = tempo_map(score), written_meters(score)
-    meter = meters[0][1]
-    lines, metrical = BarLines(clock, meters), True
-    start_quarters = min(int(each.onsets[0]) for each in parts) / score.quarter_pulses
-    if reading.beats:
-        lines = beat_lines(read_beats(reading.beats), meter)
-    elif reading.bpm and not in_time:  # as when playing live with no click, the first note is a downbeat
-        steady = Timeline(clock.time_ns(start_quarters), 0.0, quarter_ns_at(reading.bpm, meter))
-        lines = _after_pickup(BarLines(TempoMap([steady]), [(0.0, meter)]), 0.0, reading.pickup or 0.0)
-    elif not in_time or (score.notated and not score.events(midi.TIME_SIGNATURE)):
-        metrical, remedy = False, "--meter" if in_time else "--beats or --bpm"
-        remarks.append(f"its bar lines mean nothing, so its rhythm cannot be read; {remedy} places them")
-    elif reading.pickup:
-        lines = _after_pickup(lines, start_quarters, reading.pickup)
-    elif reading.pickup is None and meters == [(0, meter)] and not score.notated:
-        pickup = infer_pickup(line, [p for p in parts if p is not part], score.quarter_pulses, meter)
-        if pickup:
-            beats = pickup.quarters / meter.beat_quarters
-            lines = _after_pickup(lines, 0.0, beats) if pickup.plain else lines
-            remarks.append(
-                f"the bar lines were moved for a pickup, as by --pickup {beats:.3g}; --pickup 0 leaves them"
-                if pickup.plain
-                else f"it may start with a pickup; if so, give --pickup {beats:.3g}"
-            )
+    # --bpm is a new tempo for a file that keeps to its own beat, and else the tempo that it was played at.
+    is_played_bpm = bool(reading.bpm) and not score.notated and not _is_in_time(score, parts, part, reading)
+    score = _restated(score, reading.meter, None if is_played_bpm or reading.beats else reading.bpm)
+    own = BarLines(tempo_map(score), written_meters(score))
+    lines, placing, metrical, is_new = _placed(score, parts, part, own, reading, is_played_bpm)
+    if placing:
+        remarks.append(placing + _KEPT_TIMING * is_new)
 
-    tune = Song(score, part, line, clock, lines, metrical, tuple(remarks))
+    tune = Song(score, part, line, own.tempo, lines, metrical, tuple(remarks), placing=placing)
     first_quarters, last_quarters = tune.quarters(np.array([part.onsets[0], part.ends.max()]))
-    may_rush = not is_sequenced(tune.quarters(part.onsets[:64]))
+    may_rush = not is_sequenced(tune.quarters(part.onsets[:64]) - lines.meters[0][0])
     lines = _reaching_back(lines, first_quarters + _RUSHED_QUARTERS * may_rush)
     edges = [*(min(quarters, last_quarters) for quarters, _ in lines.meters), last_quarters]
     bars = np.diff(edges) / [meter.bar_quarters for _, meter in lines.meters]
@@ -151,24 +149,55 @@ def find_tune(score: midi.Score, reading: Reading = AS_WRITTEN) -> Song:
     return replace(tune, lines=lines)
 
 
+def _placed(
+    score: midi.Score,
+    parts: list[Instrument],
+    melody: Instrument,
+    own: BarLines,
+    reading: Reading,
+    is_played_bpm: bool,
+) -> Placed:
+    """The bar lines that the user's options give, or else the tracker."""
+    meter = own.meters[0][1]
+    start_quarters = min(int(each.onsets[0]) for each in parts) / score.quarter_pulses
+    start_ns = own.tempo.time_ns(start_quarters)
+    if reading.beats:
+        beats = read_beats(reading.beats)
+        return Placed(beat_lines(beats, reading.meter or beats.meter or meter))
+    if reading.bpm and is_played_bpm:  # as when playing live with no click, the first note is a downbeat
+        steady = TempoMap([Timeline(start_ns, 0.0, quarter_ns_at(reading.bpm, meter))])
+        return Placed(_after_pickup(BarLines(steady, [(0.0, meter)]), 0.0, reading.pickup or 0.0))
+    if score.notated and not score.events(midi.TIME_SIGNATURE):
+        return Placed(own, _MEANINGLESS.format("--meter"), False)
+    if not score.notated and reading.pickup is None:
+        return place_bar_lines(score, parts, melody, own, reading.meter is not None)
+    if score.notated or keeps_own_time(score, parts, melody):
+        return Placed(_after_pickup(own, start_quarters, reading.pickup) if reading.pickup else own)
+    if not reading.pickup:
+        return Placed(own, _MEANINGLESS.format("leaving out --pickup 0"), False)
+    # The user says where the first bar line is, and the tracker where the beats are.
+    found = place_bar_lines(score, parts, melody, own, reading.meter is not None)
+    first_quarters = round(4 * found.lines.tempo.quarters(start_ns)) / 4
+    if found.lines.tempo is own.tempo:
+        first_quarters = start_quarters
+    lines = found.lines._replace(meters=[(0.0, usual_meter(found.lines, found.lines.meters[-1][0] + 4))])
+    return found._replace(lines=_after_pickup(lines, first_quarters, reading.pickup))
+
+
 def _is_in_time(score: midi.Score, parts: list[Instrument], melody: Instrument, reading: Reading) -> bool:
-    """Whether the music follows the file's own beat. One sizeable part that does is enough."""
+    """Whether the music follows the file's own beat, and no worse than it follows the user's tempo."""
     quarters = melody.onsets / score.quarter_pulses
     if reading.bpm and not is_sequenced(quarters):
         clock, meter = tempo_map(score), reading.meter or written_meters(score)[0][1]
         times_ns = np.array([clock.time_ns(at) for at in quarters.tolist()], dtype=np.float64)
-        if (
-            gathering((times_ns - times_ns[0]) / quarter_ns_at(reading.bpm, meter))
-            > gathering(quarters) + 0.1
-        ):
+        given_quarters = (times_ns - times_ns[0]) / quarter_ns_at(reading.bpm, meter)
+        if gathering(given_quarters) > gathering(quarters) + 0.1:
             return False
-    # In a take, what came back is on the grid however freely the melody was played.
-    witnesses = [p for p in parts if p is melody or (4 * len(p) >= len(melody) and p.name != _RESTYLED_TRACK)]
-    return any(keeps_time(p.onsets / score.quarter_pulses) for p in witnesses)
+    return keeps_own_time(score, parts, melody)
 
 
 def _restated(score: midi.Score, meter: Meter | None, bpm: float | None) -> midi.Score:
-    """With the user's meter and tempo in place of its own."""
+    """The score with the user's meter and tempo in place of its own."""
     meters = [written for _, written in written_meters(score)] if meter or bpm else []
     if meter and (set(meters) != {meter} or not score.events(midi.TIME_SIGNATURE)):
         score = replace(score.with_only(midi.meter_message(meter)), notated=False)
@@ -178,6 +207,7 @@ def _restated(score: midi.Score, meter: Meter | None, bpm: float | None) -> midi
 
 
 def _after_pickup(lines: BarLines, start_quarters: float, beats: float) -> BarLines:
+    """The lines with the first one this many beats after the start of the music."""
     (_, meter), *later = lines.meters
     # Typed as 0.333, a third of a beat is still meant.
     line_quarters = start_quarters + round(beats * 48) / 48 * meter.beat_quarters
@@ -185,7 +215,7 @@ def _after_pickup(lines: BarLines, start_quarters: float, beats: float) -> BarLi
 
 
 def _reaching_back(lines: BarLines, first_quarters: float) -> BarLines:
-    """With as many bars before the first line as the first note needs."""
+    """The lines with as many bars added at the start as the first note needs."""
     (line_quarters, meter), *later = lines.meters
     bars = max(math.ceil((line_quarters - first_quarters) / meter.bar_quarters), 0)
     return lines._replace(meters=[(line_quarters - bars * meter.bar_quarters, meter), *later])
