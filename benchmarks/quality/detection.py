@@ -17,6 +17,7 @@ from livestyle.detect.belief import Belief
 from livestyle.detect.detector import Detector, detect_style
 from livestyle.files.config.presets import load_candidates, load_general, load_preset
 from livestyle.files.song.reading import find_scores, read_melodies
+from livestyle.files.song.song import Reading
 from livestyle.models.choices import Choices
 from livestyle.models.preset import Preset
 from livestyle.models.style import StyleModel
@@ -35,7 +36,8 @@ BARS_HEARD = 32  # of each
 
 @cache
 def tunes(split: str, style: str) -> list[Melody]:
-    return [melody for path in find_scores([corpus_folder(split, style)]) for melody in read_melodies(path)]
+    paths = find_scores([corpus_folder(split, style)])
+    return [melody for path in paths for melody in read_melodies(path, Reading(pickup=0))]
 
 
 def part(melody: Melody, notes: slice) -> Melody:

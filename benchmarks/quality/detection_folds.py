@@ -43,18 +43,22 @@ def dealt(style: str) -> list[list[Melody]]:
 
 
 def held_out_evidence() -> tuple[np.ndarray, dict[int, np.ndarray]]:
-    """Return each excerpt's style, and the evidence [excerpt, style, term] after 16 and 32 notes."""
+    """Return each excerpt's style, and the evidence [excerpt, style, term] after 16 and 32 notes.
+
+    The last term is the allowance for few tunes.
+    """
     styles, truth, early, late = [dealt(style) for style in TEN], [], [], []
     for fold in range(FOLDS):
         kept = [[m for i, part in enumerate(parts) if i != fold for m in part] for parts in styles]
         pool = learn_pool(kept)
-        ear = Ear([learn_to_detect(melodies, pool) for melodies in kept])
+        learned = [learn_to_detect(melodies, pool) for melodies in kept]
+        ear, allowances = Ear(learned), np.array([[style.allowance_nats] for style in learned])
         for number, (style, parts) in enumerate(zip(TEN, styles, strict=True)):
             for rows in map(note_rows, cut_excerpts(parts[fold], style, 32, EXCERPTS)):
                 ear.restart()
                 truth.append(number)
-                early.append(ear.hear(rows[:16]))
-                late.append(early[-1] + ear.hear(rows[16:]))
+                early.append(np.hstack([ear.hear(rows[:16]), 16 * allowances]))
+                late.append(early[-1] + np.hstack([ear.hear(rows[16:]), 16 * allowances]))
     return np.array(truth), {16: np.array(early), 32: np.array(late)}
 
 
@@ -62,8 +66,8 @@ def main() -> None:
     background, contexts = load_general().background, len(CONTEXT_MODELS)
     truth, heard = held_out_evidence()
     for notes, terms in heard.items():
-        whole = terms @ background.weights
-        sdfas = terms[..., contexts:] @ background.weights[contexts:]
+        whole = terms @ np.append(background.weights, 1)
+        sdfas = terms[..., contexts:-1] @ background.weights[contexts:]
         alone = terms[..., :contexts] @ background.context_weights
         for name, evidence in (("all", whole), ("Sdfas alone", sdfas), ("context models alone", alone)):
             right = [np.mean(evidence[truth == i].argmax(axis=1) == i) for i in range(len(TEN))]

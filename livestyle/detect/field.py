@@ -24,6 +24,9 @@ class Field:
         self.ear = Ear(styles)
         self._names = [preset.name for preset in candidates]
         self._has_sdfas = np.array([bool(style.feature_sdfas) for style in styles])
+        # "None of these" gets the least of the allowances, or a lone small style would be named for any music.
+        allowances = [preset.model.automata.allowance_nats for preset in candidates]
+        self._allowances_nats = np.array(allowances + [min(allowances, default=0.0)] * len(_OTHER_ODDS))
         self._weights = np.zeros((2, len(TERM_FEATURES)))
         self._weights[0] = background.weights
         self._weights[1, : len(background.context_weights)] = background.context_weights
@@ -35,6 +38,7 @@ class Field:
         # Random notes may come in any style's rhythm, so they are credited with the one that fits best.
         rhythm[0, ~self._has_sdfas] = -np.inf
         evidence[:, -1] += rhythm.max(axis=1) - rhythm[:, -1]
+        evidence[0] += len(rows) * self._allowances_nats
         return evidence
 
     def update(self, odds: NDArray[np.float64], evidence: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -46,6 +46,7 @@ class StyleAutomata:
     held_out_bits: float  # its bits a note on held-out tunes; NaN if there were too few to hold any out
     context_costs: Costs  # the context models' tables, end to end
     feature_sdfas: tuple[FeatureSdfa, ...]  # one for each of ALPHABETS; none in a blend or from format 1
+    allowance_nats: float  # added to each note's evidence, to make up for having learned from few tunes
     setting: Setting
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
@@ -57,6 +58,7 @@ class StyleAutomata:
             "alpha": np.array(self.alpha),
             "held_out_bits": np.array(np.nan_to_num(self.held_out_bits)),
             "context_costs": self.context_costs,
+            "allowance_nats": np.array(self.allowance_nats),
             "meter": np.array([meter.numerator, meter.denominator]),
             "placed_gaps": placed_gaps,
             "degrees": degrees,
@@ -66,16 +68,18 @@ class StyleAutomata:
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "StyleAutomata":
         if "costs" in arrays:  # format 1, whose tunes are gone, so that no more automata can be learned
-            context_costs, feature_sdfas = context_models.from_format_1(arrays), []
+            context_costs, feature_sdfas, allowance_nats = context_models.from_format_1(arrays), [], 0.0
         else:
             context_costs = checked(arrays, "context_costs", np.uint8, (context_models.CELL_COUNT,), 0, 255)
             feature_sdfas = [FeatureSdfa.from_arrays(section(_stored_name(a), arrays), a) for a in ALPHABETS]
+            allowance_nats = float(checked(arrays, "allowance_nats", np.float64, (), 0, 1))
         return cls(
             Sdfa.from_arrays(section("sdfa", arrays), TYPES),
             float(checked(arrays, "alpha", np.float64, (), 0, 1e6)),
             float(checked(arrays, "held_out_bits", np.float64, (), 0, 1e6)) or np.nan,
             context_costs,
             tuple(feature_sdfas),
+            allowance_nats,
             Setting(
                 Meter(*checked(arrays, "meter", np.int64, (2,), 1, 256).tolist()),
                 checked(arrays, "placed_gaps", np.float32, (CYCLE_TICKS, len(GAP_TICKS)), 0, 2**31),
@@ -101,6 +105,7 @@ class StyleAutomata:
             held_out_bits=np.nan,
             context_costs=to_costs(mixed),
             feature_sdfas=(),
+            allowance_nats=0.0,
         )
 
     def sample(self) -> Symbols:

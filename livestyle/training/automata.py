@@ -25,6 +25,9 @@ from livestyle.training.sdfa import Learned, learn_sdfa
 _CLIPPED = 0.005  # the share of notes cut short in training, because players cut some short in any style
 _POOL_NOTES = 20_000  # the most that one style adds to the pool
 _FOLDS = 4
+_RUNS = 16
+_ALLOWANCE_NATS = 2.0  # divided by the number of tunes; more begins to take other styles' tunes
+_FEWEST_TUNES = 5
 _SCALE_TUNES = 100  # enough to tell which degrees a style uses
 
 
@@ -40,14 +43,11 @@ def learn_background(styles: Sequence[Sequence[Melody]], seed: int = 0) -> Backg
     generator = np.random.default_rng(seed)
     excerpts = []
     for fold in range(_FOLDS):
-        # Neighbouring files are often parts of one work, so they are held out together.
-        cuts = [(s, len(s) * fold // _FOLDS, len(s) * (fold + 1) // _FOLDS) for s in styles if len(s) > 1]
-        kept = [[*style[:start], *style[end:]] for style, start, end in cuts]
-        if len(kept) > 1:
-            music = learn_pool(kept, seed)
-            learned = [learn_to_detect(style, music, seed) for style in kept]
-            held_out = [style[start:end] for style, start, end in cuts]
-            excerpts += held_out_evidence(learned, held_out, generator)
+        splits = [_split(style, fold) for style in styles if len(style) > 1]
+        if len(splits) > 1:
+            music = learn_pool([kept for kept, _ in splits], seed)
+            learned = [learn_to_detect(kept, music, seed) for kept, _ in splits]
+            excerpts += held_out_evidence(learned, [held_out for _, held_out in splits], generator)
     music = learn_pool(styles, seed)
     noise = learn_to_detect([_scrambled(m, generator) for m in _pool(styles, generator)], music, seed)
     return Background(music, noise, *calibrate(excerpts))
@@ -61,7 +61,12 @@ def learn_pool(styles: Sequence[Sequence[Melody]], seed: int = 0) -> StyleAutoma
 def learn_to_detect(melodies: Sequence[Melody], pool: StyleAutomata, seed: int = 0) -> StyleAutomata:
     """Return the pool with only the detector's tables learned afresh, which is all that a fold needs."""
     context_costs, feature_sdfas = _learn_evidence(melodies, pool, None, seed)
-    return replace(pool, context_costs=context_costs, feature_sdfas=feature_sdfas)
+    return replace(
+        pool,
+        context_costs=context_costs,
+        feature_sdfas=feature_sdfas,
+        allowance_nats=_allowance_nats(melodies),
+    )
 
 
 def _learn(
@@ -75,7 +80,19 @@ def _learn(
         learned = Learned(prior.sdfa, prior.alpha, np.nan)
     else:
         learned = learn_sdfa([encode(melody) for melody in timed or melodies], seed=seed)
-    return StyleAutomata(*learned, *_learn_evidence(melodies, pool, base, seed), _learn_setting(melodies))
+    evidence = _learn_evidence(melodies, pool, base, seed)
+    # A base has already filled in what the tunes leave open, and the pool has tunes enough.
+    allowance_nats = _allowance_nats(melodies) if pool and not base else 0.0
+    return StyleAutomata(*learned, *evidence, allowance_nats, _learn_setting(melodies))
+
+
+def _allowance_nats(melodies: Sequence[Melody]) -> float:
+    """Return the evidence that a style is credited with for each note, because its tunes are few.
+
+    Automata learned from a few tunes predict new tunes of their own style badly. Without the allowance,
+    a well-trained neighbour would be named in most of them.
+    """
+    return _ALLOWANCE_NATS / max(len(melodies), _FEWEST_TUNES)
 
 
 def _stretches(melodies: Sequence[Melody], generator: np.random.Generator) -> Stretches:
@@ -123,6 +140,16 @@ def _learn_setting(melodies: Sequence[Melody]) -> Setting:
         shares += np.bincount(degrees, minlength=12) / len(melody)
         finals[degrees[-1]] += 1
     return Setting(meter, placed_gaps, (shares / shares.sum()).astype(np.float32), int(finals.argmax()))
+
+
+def _split(melodies: Sequence[Melody], fold: int) -> tuple[list[Melody], list[Melody]]:
+    """Return the melodies that this fold learns from, and those that it holds out.
+
+    Neighbouring files are often parts of one work, so they are dealt to the folds in runs.
+    """
+    runs = min(_RUNS, len(melodies))
+    folds = [(i * runs // len(melodies) % _FOLDS, melody) for i, melody in enumerate(melodies)]
+    return [m for own, m in folds if own != fold], [m for own, m in folds if own == fold]
 
 
 def _pool(styles: Sequence[Sequence[Melody]], generator: np.random.Generator) -> list[Melody]:

@@ -14,6 +14,7 @@ from livestyle.detect.evidence import Ear, discount, softmax
 from livestyle.models.automata import TERM_FEATURES, StyleAutomata
 from livestyle.models.context_models import CONTEXT_MODELS
 from livestyle.models.note_features import note_rows
+from livestyle.music.meter import CYCLE_TICKS
 from livestyle.music.notes import Melody
 
 _EXCERPT_NOTES = (8, 16, 32, 64, 128)
@@ -21,9 +22,6 @@ _EXCERPTS = 120  # of each length, from each style, in each fold
 _SATURATIONS = (6.0, 8.0, 12.0, 16.0)
 _USUAL_WEIGHT = 0.15  # what the weights are drawn towards, and stay at if there is nothing to fit them to
 _PULL = 300.0  # how strongly they are drawn there
-# A fold's automata have seen fewer tunes than the final ones, and face every near twin at once, so
-# weights fitted to them are too shy. This factor was set on the dev tunes.
-_BOLDNESS = 1.2
 
 
 class Excerpt(NamedTuple):
@@ -35,11 +33,16 @@ class Excerpt(NamedTuple):
 def held_out_evidence(
     learned: Sequence[StyleAutomata], styles: Sequence[Sequence[Melody]], generator: np.random.Generator
 ) -> list[Excerpt]:
-    """Return the evidence for excerpts that start at random bars of each style's unseen tunes."""
+    """Return the evidence for excerpts that start at random bars of each style's unseen tunes.
+
+    Tunes of two or four beats a bar are used where a style has any. Other meters give the style away,
+    and the weights must also serve a player who leaves the meter at 4/4.
+    """
     ear, found = Ear(learned), []
     for style, melodies in enumerate(styles):
         starts = []
-        for melody in melodies:
+        even = [melody for melody in melodies if melody.meter.bar_ticks in (CYCLE_TICKS // 2, CYCLE_TICKS)]
+        for melody in even or melodies:
             rows = note_rows(melody)
             starts += [rows[first:] for first in np.unique(melody.bar_numbers(), return_index=True)[1]]
         for notes in _EXCERPT_NOTES:
@@ -68,7 +71,7 @@ def calibrate(excerpts: Sequence[Excerpt]) -> tuple[NDArray[np.float64], NDArray
 
     saturation = min(_SATURATIONS, key=lambda saturation: fit(contexts, saturation)[0])
     weights, context_weights = (fit(terms, saturation)[1] for terms in (len(TERM_FEATURES), contexts))
-    return _BOLDNESS * weights, _BOLDNESS * context_weights, saturation
+    return weights, context_weights, saturation
 
 
 def _fit_weights(

@@ -57,7 +57,8 @@ def test_rhythm_is_not_learned_where_bar_lines_mean_nothing():
     melodies = [replace(melody, metrical=False) for melody in folk.tunes(4)]
     slower = [replace(melody, onset_ticks=melody.onset_ticks * 7) for melody in melodies]
     first, second = learned("a", melodies).model.arrays, learned("b", slower).model.arrays
-    assert all(np.array_equal(first[name], second[name]) for name in first)
+    # The scale's degrees come from the key, which is heard from the notes' lengths too.
+    assert all(np.array_equal(first[name], second[name]) for name in first if "degree" not in name)
 
 
 @pytest.mark.parametrize("notes", [1, 2, 3, 7])
@@ -93,3 +94,19 @@ def test_the_rhythm_prior_learns_what_follows_what():
     untrained = RhythmPrior.untrained()
     assert prior.steps[4, 4, 4] @ prior.shares[0] > 0.8 > untrained.steps[4, 4, 4] @ untrained.shares[0]
     assert learn_rhythm_prior([[]]) is untrained
+
+
+def test_a_style_of_few_tunes_gets_an_allowance_against_rivals_but_not_against_none_of_these():
+    mine = learned("mine", folk.tunes(5))
+    plain = replace(
+        mine, model=StyleModel.from_parts(automata=replace(mine.model.automata, allowance_nats=0.0))
+    )
+    melody, rival = folk.tune(50, bars=4), load_preset("lied")
+
+    def scores(*field):
+        return detect_style(melody, field, load_general()).scores
+
+    helped, unhelped = scores(mine, rival), scores(plain, rival)
+    assert helped["mine"] / helped["lied"] > 3 * unhelped["mine"] / unhelped["lied"]
+    assert scores(mine) == pytest.approx(scores(plain))
+    assert rival.model.automata.allowance_nats < 0.01
