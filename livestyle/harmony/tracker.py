@@ -126,9 +126,17 @@ def melody_sounds(melody: Melody) -> list[Sound]:
 
 def bar_beats(meter: Meter, start_tick: float) -> list[Beat]:
     """Return the beats of the bar that starts at this tick. The last is short in a meter such as 7/8."""
-    starts, end_tick = range(0, meter.bar_ticks, BEAT_TICKS), start_tick + meter.bar_ticks
     return [
-        Beat(start_tick + tick, min(start_tick + tick + BEAT_TICKS, end_tick), number, len(starts))
+        Beat(start_tick + start, start_tick + end, number, count)
+        for start, end, number, count in _beats(meter.bar_ticks)
+    ]
+
+
+@cache
+def _beats(bar_ticks: int) -> list[Beat]:
+    starts = range(0, bar_ticks, BEAT_TICKS)
+    return [
+        Beat(tick, min(tick + BEAT_TICKS, bar_ticks), number, len(starts))
         for number, tick in enumerate(starts)
     ]
 

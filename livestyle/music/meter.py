@@ -3,7 +3,7 @@
 import math
 import re
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 from livestyle.errors import LivestyleError
 
@@ -12,7 +12,7 @@ CYCLE_TICKS = 4 * BEAT_TICKS  # the models' circle of places: one bar of 4/4
 MAX_BAR_QUARTERS = 32
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Meter:
     numerator: int = 4
     denominator: int = 4
@@ -34,21 +34,21 @@ class Meter:
     def __str__(self) -> str:
         return f"{self.numerator}/{self.denominator}"
 
-    @property
+    @cached_property
     def bar_quarters(self) -> float:
         return 4 * self.numerator / self.denominator
 
-    @property
+    @cached_property
     def beat_quarters(self) -> float:
         """The beat that a tempo in bpm counts: a dotted quarter in 6/8, 9/8 and 12/8, else a quarter."""
         return 1.5 if self.denominator == 8 and self.numerator > 3 and self.numerator % 3 == 0 else 1.0
 
-    @property
+    @cached_property
     def quarter_ticks(self) -> int:
         """Ticks in a quarter note. Short notes in threes make one beat of the grid, in 3/8 too."""
         return self.denominator if self.denominator >= 8 and self.numerator % 3 == 0 else BEAT_TICKS
 
-    @property
+    @cached_property
     def bar_ticks(self) -> int:
         return math.ceil(self.bar_quarters * self.quarter_ticks)
 

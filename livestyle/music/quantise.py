@@ -101,6 +101,12 @@ class Quantiser:
         self._starts = prior.shares[:, None] * _TOUCH_SHARES[:, None]
         self._memory = _Memory()
 
+    def copy(self) -> "Quantiser":
+        """Return a quantiser that has learned as much as this one, and learns apart from it."""
+        other = Quantiser.__new__(Quantiser)
+        other.__dict__.update(self.__dict__)
+        return other
+
     def bar(self, number: int, meter: Meter, tick_seconds: float, notes: Sequence[Note]) -> Bar:
         """Read a finished bar, whose notes are in order of onset, and learn from it."""
         ticks = self._learn(number, meter, tick_seconds, [note.onset_ticks for note in notes])

@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_right
 from collections.abc import Sequence
+from functools import lru_cache
 
 from livestyle.music.meter import BEAT_TICKS
 from livestyle.music.notes import Note
@@ -19,10 +20,14 @@ _ORNAMENT_TOUCH = 0.88  # an added note off the beat is a little lighter than it
 
 
 def is_sounding(note: Note, tick: int) -> bool:
-    """Return whether a note that began before `tick` has not ended by then, so that its end may still
-    move.
-    """
+    """Return whether a note has not ended by `tick`, so that its end may still move."""
     return note.end_ticks is None or note.end_ticks >= tick
+
+
+@lru_cache(maxsize=16)
+def _lags(swing: tuple[float, float]) -> list[float]:
+    touch = Touch(*swing)
+    return [touch.lag_ticks(place) for place in range(BEAT_TICKS)]
 
 
 class Articulator:
@@ -32,7 +37,8 @@ class Articulator:
         self._span, self._played = span, span.played
         self._ticks = [note.tick for note in span.played]
         self._looseness = max(0.0, 1 - target.licence.rhythm)  # the share of the player's timing that is kept
-        self._touch = Touch.of(target)
+        self._touch, self._lags = Touch.of(target), _lags(Touch.of(target)[:2])
+        self._is_graced = any(note.graces for note in span.played)
 
     def notes(
         self, last: tuple[Step, Note] | None, due: Sequence[Step], following: Sequence[Step]
@@ -64,9 +70,7 @@ class Articulator:
         return ended, notes
 
     def _ended(self, step: Step, note: Note, next_onset: float | None) -> Note:
-        """Return the note with its end, and with the played note that it takes its channel or release
-        from.
-        """
+        """Return the note with its end, and with the played note that gives its channel or release."""
         index = self._index(step.tick if step.match is None else step.match)
         last_tick = max(self._span.bar_lines[1] - 1, step.tick + _MERGE_TICKS)
         last = self._last_merged(index, last_tick if next_onset is None else next_onset - 3)
@@ -80,13 +84,16 @@ class Articulator:
 
     def first_sound_ticks(self, step: Step) -> float:
         """Return when a step begins to sound, which with grace notes is before its onset."""
-        played = self._played[self._index(step.tick)]
-        graced = step.match == step.tick and played.graces
-        lead_ticks = played.note.onset_ticks - played.graces[0].onset_ticks if graced else 0
-        return self._onset_ticks(step) - lead_ticks
+        if (
+            self._is_graced
+            and step.match == step.tick
+            and (played := self._played[self._index(step.tick)]).graces
+        ):
+            return self._onset_ticks(step) - played.note.onset_ticks + played.graces[0].onset_ticks
+        return self._onset_ticks(step)
 
     def _onset_ticks(self, step: Step) -> float:
-        onset = step.tick + self._touch.lag_ticks(step.place)
+        onset = step.tick + self._lags[step.place % BEAT_TICKS]
         if step.match != step.tick or not self._looseness:
             return onset
         return onset + self._looseness * (self._played[self._index(step.tick)].note.onset_ticks - step.tick)
@@ -100,7 +107,7 @@ class Articulator:
         return onsets
 
     def _index(self, tick: float) -> int:
-        return max(0, bisect_right(self._ticks, tick) - 1)
+        return bisect_right(self._ticks, tick, 1) - 1
 
     def _last_merged(self, index: int, reach_ticks: float) -> int:
         """A note that took the place of several ends as the last of them did."""

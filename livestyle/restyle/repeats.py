@@ -3,7 +3,8 @@
 That is what makes the passes of a loop equal. Figures that only resemble each other are the search's job.
 """
 
-from collections.abc import Hashable, Sequence
+import math
+from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
 from livestyle.music.meter import BEAT_TICKS
@@ -28,7 +29,8 @@ class _Context(NamedTuple):
 
 class _Remembered(NamedTuple):
     context: _Context
-    steps: list[Step]  # those that were due and those that followed, in ticks from the bar line
+    line_tick: int  # of the bar that it was made for
+    steps: Sequence[Step]  # those that were due and those that followed
 
 
 class Repeats:
@@ -40,30 +42,20 @@ class Repeats:
     def clear(self) -> None:
         self._spans.clear()
 
-    def recall(self, key: Hashable, span: Span, line: Sequence[Step]) -> list[Step] | None:
-        """Return the steps that this span had before, if there are any that fit here too."""
-        if (answers := self._spans.get(key)) is None:
-            return None
-        context, line_tick = _context(span, line), span.bar_lines[0]
-        fitting = [each for each in answers if each.context == context]
-        fitting = fitting or [each for each in answers if _fits(each, context, span, line)]
-        if not fitting:
-            return None
-        # What followed was only a plan, and is of use only if it was made for the same notes.
-        stop = span.heard_tick if fitting[0].context.after == context.after else span.bar_lines[1]
-        return [
-            _moved(step, line_tick)._replace(place=span.places[step.tick + line_tick - span.start_tick])
-            for step in fitting[0].steps
-            if span.start_tick <= step.tick + line_tick < min(stop, span.heard_tick)
-        ]
-
-    def remember(self, key: Hashable, span: Span, line: Sequence[Step], steps: Sequence[Step]) -> None:
+    def answer(
+        self, key: Hashable, span: Span, line: Sequence[Step], search: Callable[[], list[Step]]
+    ) -> list[Step]:
+        """Return the steps that a span had before, if any fit here too, or else those that `search` finds."""
         answers = self._spans[key] = self._spans.pop(key, [])
         context = _context(span, line)
-        if len(answers) < _ANSWERS_A_SPAN and all(each.context != context for each in answers):
-            answers.append(_Remembered(context, [_moved(step, -span.bar_lines[0]) for step in steps]))
+        same = next((each for each in answers if each.context == context), None)
+        known = same or next((each for each in answers if _fits(each, context, span, line)), None)
+        steps = _recalled(known, context, span) if known else search()
+        if same is None and len(answers) < _ANSWERS_A_SPAN:
+            answers.append(_Remembered(context, span.bar_lines[0], steps))
         if len(self._spans) > _REMEMBERED_SPANS:
             del self._spans[next(iter(self._spans))]
+        return steps
 
 
 def content_of(span: Span, line: Sequence[Step]) -> Hashable:
@@ -121,24 +113,38 @@ def _fits(answer: _Remembered, context: _Context, span: Span, line: Sequence[Ste
     if context.last_step != answer.context.last_step and not is_free:
         return False
     matches = [step.match for step in answer.steps if step.match is not None]
-    if context.before != answer.context.before and min(matches, default=0) < 0:
+    if context.before != answer.context.before and min(matches, default=math.inf) < answer.line_tick:
         return False
-    due = [step for step in answer.steps if step.tick < span.due_tick - line_tick]
     if context.after == answer.context.after or span.due_tick < end_tick:
         return True
-    bar_ticks = end_tick - line_tick
-    deferred = [
-        step for step in answer.steps[len(due) :] if step.match is not None and step.match < bar_ticks
-    ]
-    anticipates = any(step.match is not None and step.match >= bar_ticks for step in due)
+    own_end = answer.line_tick + end_tick - line_tick
+    crosses = any(
+        (step.tick < own_end) != (step.match < own_end) for step in answer.steps if step.match is not None
+    )
+    due = answer.steps[: count_before(answer.steps, own_end)]
     # Whether a phrase ends here or goes on makes a different bar of it.
     same_ending = bool(context.after) == bool(answer.context.after)
-    return same_ending and not (deferred or anticipates or (due and _leads_on(due[-1], bar_ticks)))
+    return same_ending and not (crosses or (due and _leads_on(due[-1], own_end)))
 
 
 def _leads_on(step: Step, line_tick: int) -> bool:
     return bool(step.tension) or (step.match is None and line_tick - step.tick < _CLOSE_TICKS)
 
 
-def _moved(step: Step, ticks: int) -> Step:
-    return step._replace(tick=step.tick + ticks, match=None if step.match is None else step.match + ticks)
+def _recalled(answer: _Remembered, context: _Context, span: Span) -> list[Step]:
+    """Return an answer's steps, moved to this span. A plan for a next bar that differs is left out."""
+    later, start, places = span.bar_lines[0] - answer.line_tick, span.start_tick, span.places
+    stop = (
+        span.heard_tick if answer.context.after == context.after else min(span.bar_lines[1], span.heard_tick)
+    )
+    return [
+        Step(
+            pitch,
+            places[tick + later - start],
+            tick + later,
+            None if match is None else match + later,
+            tension,
+        )
+        for pitch, _, tick, match, tension in answer.steps
+        if start <= tick + later < stop
+    ]

@@ -6,6 +6,7 @@ bar line, and a pause be left alone.
 """
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 from livestyle.harmony.recolour import recolour
@@ -121,13 +122,12 @@ class Restyler:
             return self._decode(self._unused(span), target)
         # A change of mode gives other notes if the key is heard differently.
         key = (target, self.scale(span.hearing, target)[0] and span.hearing.key, content_of(span, self._line))
-        steps = self._repeats.recall(key, span, self._line)
-        if steps is None:
-            steps = self._new_steps(self._unused(span), target, articulator, self._is_sounding(span))
-        self._repeats.remember(key, span, self._line, steps)
-        return steps
+        return self._repeats.answer(
+            key, span, self._line, partial(self._new_steps, span, target, articulator)
+        )
 
-    def _new_steps(self, span: Span, target: Target, articulator: Articulator, sounding: bool) -> list[Step]:
+    def _new_steps(self, span: Span, target: Target, articulator: Articulator) -> list[Step]:
+        sounding, span = self._is_sounding(span), self._unused(span)
         if not span.places:
             return []
         steps = self._decode(span, target)

@@ -4,7 +4,9 @@ A search weighs costs, so it breaks these rules now and then, most often where o
 """
 
 import itertools
+import math
 from collections.abc import Callable, Sequence
+from operator import sub
 
 from livestyle.music.meter import BEAT_TICKS
 from livestyle.restyle.line import GridNote, Step
@@ -42,6 +44,9 @@ def spaced(
 ) -> list[Step]:
     """Return the steps without any that crowd each other, unless they were played as close as that."""
     closest = CLOSEST_SECONDS / span.tick_seconds
+    onsets = [-math.inf if last_onset is None else last_onset, *map(onset_of, steps)]
+    if min(map(sub, onsets[1:], onsets), default=closest) >= closest:
+        return steps
     kept: list[Step] = []
     for step in steps:
         onset = onset_of(step)
@@ -65,4 +70,4 @@ def _played_gap(played: Sequence[GridNote], step: Step) -> float:
     for earlier, note in itertools.pairwise(played):
         if note.tick == step.match:
             return min(note.tick - earlier.tick, note.note.onset_ticks - earlier.note.onset_ticks) - 0.01
-    return float("inf")
+    return math.inf

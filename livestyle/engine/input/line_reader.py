@@ -1,7 +1,6 @@
 """Finds one part's melody among its presses, and puts it on the grid."""
 
 from collections.abc import Sequence
-from copy import copy
 from typing import NamedTuple
 
 from livestyle.engine.input.bars import InputBar, Line
@@ -80,6 +79,12 @@ class LineReader:
         found, quantiser, roles, changed = [], self._quantiser, self._roles, False
         number = self._number
         for bar, seconds in zip(bars, quarter_seconds, strict=True):
+            if not bar.presses:
+                line = Line((), Bar(number, bar.meter, seconds / bar.meter.quarter_ticks, (), ()))
+                self._read[bar] = line, quantiser
+                number += bool(number)
+                found.append(Sorted(line, [], False))
+                continue
             taken = [(press, roles[press]) for press in bar.presses if press in roles]
             melody = tuple([press for press, role in taken if role == Role.MELODY])
             flooded = len(melody) > MAX_MELODY_NOTES or not self._overflow.isdisjoint(bar.presses)
@@ -96,7 +101,7 @@ class LineReader:
             if last and not changed:
                 grid, quantiser = last[0].grid, last[1]
             else:
-                quantiser = copy(quantiser)
+                quantiser = quantiser.copy()
                 grid = _quantised(quantiser, number, bar, seconds, melody, pitches)
             line = Line(melody, grid, tuple(copies))
             self._read[bar] = line, quantiser

@@ -1,15 +1,16 @@
 """Moves a line's expression in time with its notes: bends, pressure and breath."""
 
 from bisect import bisect_right
+from dataclasses import dataclass
 from operator import itemgetter
-from typing import NamedTuple
 
 from livestyle.music.presses import Press
 
 _KEPT_PRESSES = 48
 
 
-class _Cover(NamedTuple):
+@dataclass(slots=True)
+class _Cover:
     """The time that all the notes made from one press take up."""
 
     press: Press
@@ -40,7 +41,7 @@ class Alignment:
         del covers[:-_KEPT_PRESSES]
 
     def end_last(self, end: float | None) -> None:
-        self._covers[-1] = self._covers[-1]._replace(end=end)
+        self._covers[-1].end = end
 
     def moved(self, times: list[float]) -> list[float]:
         """Return where each of these times of the input falls in the restyled line."""
@@ -53,7 +54,8 @@ class Alignment:
     def _knots(self) -> list[tuple[float, float]]:
         """Return pairs of a played time and a restyled one, rising in both."""
         knots: list[tuple[float, float]] = []
-        for index, (press, start, end) in enumerate(self._covers):
+        for index, cover in enumerate(self._covers):
+            press, start, end = cover.press, cover.start, cover.end
             later = self._covers[index + 1] if index + 1 < len(self._covers) else None
             if not knots or (press.onset > knots[-1][0] and start >= knots[-1][1]):
                 knots.append((press.onset, start))

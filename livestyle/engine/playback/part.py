@@ -45,7 +45,8 @@ class Part:
             self._end_last(view, answer.held)
         bends = bends_under(answer.notes, view, self._grid, self._alignment)
         for note, bend in zip(answer.notes, bends, strict=True):
-            note = self._clear_of_chords(view, span, note, bend, assignment, around)
+            if around.presses:
+                note = self._clear_of_chords(view, span, note, bend, assignment, around)
             self._play(view, note, view.quarters(note.onset_ticks), assignment, bend)
             self._end_last(view, note)
         return self._settle(view, heard, answer, copies)

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from livestyle.engine.midi import NOTE_ON
 from livestyle.files.formats.midi import Score
 from livestyle.files.song.instruments import Instrument, find_instruments
 
@@ -15,6 +16,10 @@ def find_copies(score: Score, melody: Instrument) -> list[Instrument]:
 
     A copy may be in any octave, and may join in for part of the piece only.
     """
+    if sum(data[0] & 0xF0 == NOTE_ON and data[2] > 0 for track in score.tracks for _, data in track) == len(
+        melody
+    ):
+        return []
     others = [
         other
         for other in find_instruments(score)
