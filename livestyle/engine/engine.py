@@ -11,7 +11,7 @@ from livestyle.engine import midi
 from livestyle.engine.controls.controls import Bank, Controls
 from livestyle.engine.events import Event, Learned, Message, Notice, TakeBar
 from livestyle.engine.input.feedback_guard import FeedbackGuard
-from livestyle.engine.input.mpe import MpeZone
+from livestyle.engine.input.mpe import UnannouncedZone
 from livestyle.engine.input.routes import Routes
 from livestyle.engine.output.journal import Journal
 from livestyle.engine.output.queue import OutputQueue
@@ -59,7 +59,7 @@ class Engine:
     ) -> None:
         self._general, self._source, self._lead_ns, self._file_routes = general, source, lead_ns, routes
         self._is_file, in_place = lines is not None, in_place or lines is not None
-        self._guard, self._mpe = None if in_place else FeedbackGuard(), MpeZone()
+        self._guard, self._mpe = None if in_place else FeedbackGuard(), UnannouncedZone()
         self._journal = journal = Journal(report=report, record=record, echo=self._guard)
         self._queue = queue = OutputQueue(journal.sent if report or record or self._guard else None)
         self._controls = controls = Controls(setup, bank)
@@ -235,9 +235,10 @@ class Engine:
 
     def _play(self, time_ns: int, data: bytes, track: int) -> None:
         kind, channel, pipeline = data[0] & 0xF0, 16 * track + (data[0] & 0x0F), self._pipeline
-        if not self._is_file and self._mpe.hear(data):
-            self._settle(self._controls.setup)
         if kind == midi.NOTE_ON and data[2]:
+            self._mpe.hear(channel)
+            if channel == midi.DRUM_CHANNEL and self._is_mpe() != self._was_mpe:
+                self._settle(self._controls.setup)
             if pipeline.bar and self._controls.setup.clock == "follow":
                 self._conductor.onset(time_ns, pipeline.bar.start, pipeline.bar.meter)
                 self._schedule.run(time_ns)  # the note may show that the bar is over
@@ -275,11 +276,16 @@ class Engine:
         self._pipeline.panic(self._schedule.now_ns)
 
     def _routes(self) -> Routes:
-        return self._file_routes or Routes.of_port(self._controls.setup, mpe=self._mpe.has_drum_channel)
+        return self._file_routes or Routes.of_port(self._controls.setup, mpe=self._is_mpe())
+
+    def _is_mpe(self) -> bool:
+        """Return whether channel 10 is in an MPE zone."""
+        return self._mpe.has_drum_channel or self._pipeline.is_in_zone(midi.DRUM_CHANNEL)
 
     def _settle(self, before: Setup, count_in_bars: int = 0) -> None:
         """Bring the conductor and the pipeline into line with the controls."""
         setup, bar, now_ns = self._controls.setup, self._pipeline.bar, self._schedule.now_ns
+        self._was_mpe = self._is_mpe()
         self._conductor.configure(setup)
         if setup.bpm != before.bpm or (setup.meter != before.meter and bar is None):
             self._conductor.set_tempo(now_ns, bar.meter if bar else setup.meter)

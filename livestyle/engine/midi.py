@@ -8,11 +8,10 @@ PEDALS = (64, 66, 67, 69)
 SUSTAIN = 64
 CONTROLLERS = (CONTROL, PRESSURE, BEND)  # the kinds of message that set a value which then stays
 EXPRESSION = (1, 2, 11, 74)  # modulation, breath, expression and MPE's timbre, which shape single notes
-DATA_ENTRY, RPN = 6, (101, 100)
 SILENCES = (120, 123)  # all sound off, and all notes off
 ENDS_NOTES = (*SILENCES, 124, 125, 126, 127)  # with Omni, Mono and Poly, which end notes too
 # Bank select, data entry, and the parameter numbers: each means something only after or before another.
-_IN_SEQUENCE = (0, 32, DATA_ENTRY, 38, 96, 97, 98, 99, *RPN)
+_IN_SEQUENCE = (0, 32, 6, 38, 96, 97, 98, 99, 100, 101)
 
 _LENGTHS = {
     **dict.fromkeys(range(NOTE_OFF, SYSEX), 3),

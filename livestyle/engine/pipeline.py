@@ -88,6 +88,10 @@ class Pipeline:
     def next_beat_quarters(self) -> float:
         return self._metronome.next_quarters
 
+    def is_in_zone(self, channel: int) -> bool:
+        """Return whether the instrument has announced an MPE zone with this channel in it."""
+        return self._bends.is_in_zone(channel)
+
     def configure(
         self, now_ns: int, lead_ns: int, routes: Routes, source: Preset | None, count_in_bars: int = 0
     ) -> None:
@@ -262,9 +266,7 @@ class Pipeline:
         return Orders(tuple(parts), controls.setup.accompaniment, self._routes.chords_only)
 
     def _on_out_channels(self, gesture: Gesture) -> list[Gesture]:
-        """Return a gesture as it is sent: a part that moves to another channel takes its controllers
-        along.
-        """
+        """Return a gesture as it is sent. A part that moves to another channel takes its controllers."""
         data, channel = gesture.data, gesture.data[0] & 0x0F
         if data[0] >= midi.SYSEX or gesture.press:
             return [gesture]

@@ -92,9 +92,7 @@ class Schedule:
 
 
 class InPlaceSchedule(Schedule):
-    """Stamps the output with the delay taken out, so in the past, and hands it over as soon as it is
-    final.
-    """
+    """Stamps the output with the delay taken out, and hands it over as soon as it is final."""
 
     def run(self, until_ns: int) -> None:
         pipeline, timeline = self._pipeline, self._conductor.timeline

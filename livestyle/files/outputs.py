@@ -50,9 +50,7 @@ class Destination:
         if self._is_file and not self._is_alone:
             raise LivestyleError(f"-o {output}: several inputs need a folder; give a name with no suffix")
         if not self._is_file and output.suffix and self._is_alone and not output.is_dir():
-            raise LivestyleError(
-                f"-o {output}: give no suffix for a folder, or one of {', '.join(suffixes)}"
-            )
+            raise LivestyleError(f"-o {output}: give no suffix for a folder, or one of {', '.join(suffixes)}")
         for folder in output.parents if self._is_file else [output, *output.parents]:
             if folder.is_file():
                 raise LivestyleError(f"-o {output}: a folder is needed, and {folder} is a file")

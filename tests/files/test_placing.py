@@ -37,7 +37,9 @@ def beat_seconds(song):
 def syncopated(rows):
     """With the melody an eighth early at each strong beat, but for every other downbeat."""
     rows, melody = rows.copy(), rows[:, 4] == 0
-    early = melody & (rows[:, 0] % 2 == 0) & (rows[:, 0] % 8 > 0) & ~np.isin(rows[:, 0] - 0.5, rows[melody, 0])
+    early = (
+        melody & (rows[:, 0] % 2 == 0) & (rows[:, 0] % 8 > 0) & ~np.isin(rows[:, 0] - 0.5, rows[melody, 0])
+    )
     rows[early, 0] -= 0.5
     rows[melody & np.isin(rows[:, 1] - 0.5, rows[early, 0]), 1] -= 0.5
     return rows

@@ -34,6 +34,9 @@ class Bends:
     def in_use(self) -> bool:
         return bool(self._changes)
 
+    def is_in_zone(self, channel: int) -> bool:
+        return channel in self._managers
+
     def hear(self, quarters: float, data: bytes, track: int = 0) -> None:
         """Take in any message that is not a note."""
         kind, channel = data[0] & 0xF0, data[0] & 0x0F

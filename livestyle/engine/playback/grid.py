@@ -72,9 +72,7 @@ class Grid:
         return Heard(played, places, bar_lines) if played else None
 
     def settle(self, played: Sequence[GridNote], until_tick: int, line_tick: int) -> list[Press]:
-        """Fix the notes before `until_tick`, forget those long before `line_tick`, and return the new
-        ones.
-        """
+        """Fix the notes before `until_tick`, and return the newly fixed. Forget those of older bars."""
         count = max(count_before(played, until_tick), len(self._settled))
         new = [
             self._presses[note.source]

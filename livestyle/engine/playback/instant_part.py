@@ -122,9 +122,7 @@ class InstantPart(Part):
         self._wake_at(view, max(answer.next_tick or tick + BEAT_TICKS // 2, self._free_tick))
 
     def _wake_at(self, view: View, tick: int) -> None:
-        """On a beat the player may be about to strike, so a figure waits there for as long as they tend
-        to.
-        """
+        """Plan a figure's next note. On a beat it waits a moment, in case the player is a little late."""
         self._next_tick, self.next_quarters = tick, math.inf
         if self._key and self._key.end is None:
             wait = _TIE_QUARTERS

@@ -198,9 +198,7 @@ class Playback:
         )
 
     def _view(self, due_tick: int, sight_ticks: int) -> View:
-        """Return the span that ends `due_tick` into the first bar, with `sight_ticks` in sight of its
-        start.
-        """
+        """Return the span that ends `due_tick` into the first bar, and sees `sight_ticks` ahead."""
         start_tick = self._line_tick + self._tick
         placed: list[Placed] = []
         line_tick = self._line_tick
