@@ -133,8 +133,10 @@ def test_a_preset_can_ask_for_a_mode_or_a_scale(method):
 def test_a_repeated_bar_comes_back_repeated(name):
     result = restyle_melody(HYMN.melody, name)
     for first, again in [(1, 5), (2, 6), (1, 13)]:
-        a, b = set(notes(result, first)), set(notes(result, again))
-        assert len(a & b) >= 0.7 * max(len(a), len(b))
+        # The end of a bar may lead to another note than it did before.
+        a, b = ([note for note in notes(result, bar) if note[0] < 24] for bar in (first, again))
+        assert a == b
+    assert notes(result, 1) == notes(result, 13)
 
 
 @pytest.mark.parametrize("name", STYLES)
