@@ -24,7 +24,7 @@ class Field:
         self.ear = Ear(styles)
         self._names = [preset.name for preset in candidates]
         self._has_sdfas = np.array([bool(style.feature_sdfas) for style in styles])
-        # "None of these" gets the least of the allowances, or a lone small style would be named for any music.
+        # "None of these" gets the least allowance, or a lone small style would be named for any music.
         allowances = [preset.model.automata.allowance_nats for preset in candidates]
         self._allowances_nats = np.array(allowances + [min(allowances, default=0.0)] * len(_OTHER_ODDS))
         self._weights = np.zeros((2, len(TERM_FEATURES)))
