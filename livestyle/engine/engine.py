@@ -12,7 +12,7 @@ from livestyle.engine.controls.controls import Bank, Controls
 from livestyle.engine.events import Event, Learned, Message, Notice, TakeBar
 from livestyle.engine.input.feedback_guard import FeedbackGuard
 from livestyle.engine.input.mpe import UnannouncedZone
-from livestyle.engine.input.routes import Routes
+from livestyle.engine.input.routes import Cast, Routes
 from livestyle.engine.output.journal import Journal
 from livestyle.engine.output.queue import OutputQueue
 from livestyle.engine.output.reporter import Reporter
@@ -60,6 +60,7 @@ class Engine:
         self._general, self._source, self._lead_ns, self._file_routes = general, source, lead_ns, routes
         self._is_file, in_place = lines is not None, in_place or lines is not None
         self._guard, self._mpe = None if in_place else FeedbackGuard(), UnannouncedZone()
+        self._cast: Cast | None = None
         self._journal = journal = Journal(report=report, record=record, echo=self._guard)
         self._queue = queue = OutputQueue(journal.sent if report or record or self._guard else None)
         self._controls = controls = Controls(setup, bank)
@@ -119,6 +120,23 @@ class Engine:
         elif controls.presets != presets:
             self._pipeline.prepare()
         self._settle(before)
+
+    def lend(self, time_ns: int, cast: Cast | None) -> None:
+        """Give channels the roles that they have in a song. None ends the song, and all that it sounded."""
+        self._schedule.run(time_ns)
+        if self._cast:
+            self.control(time_ns, Command("panic"))
+        self._cast = cast
+        self._settle(self._controls.setup)
+
+    def perform(self, time_ns: int, data: bytes | None) -> None:
+        """Take a message of that song, which is never a control or an echo. None is one of its bar lines."""
+        self._schedule.run(time_ns)
+        if data is None:
+            self._pipeline.downbeat(time_ns)
+        else:
+            self._play(time_ns, data, 0)
+            self._schedule.answer(time_ns)
 
     def transport(self, time_ns: int, where: Transport) -> None:
         self._schedule.run(time_ns)
@@ -276,7 +294,8 @@ class Engine:
         self._pipeline.panic(self._schedule.now_ns)
 
     def _routes(self) -> Routes:
-        return self._file_routes or Routes.of_port(self._controls.setup, mpe=self._is_mpe())
+        routes = self._file_routes or Routes.of_port(self._controls.setup, mpe=self._is_mpe())
+        return routes.lent_to(self._cast) if self._cast else routes
 
     def _is_mpe(self) -> bool:
         """Return whether channel 10 is in an MPE zone."""

@@ -62,6 +62,9 @@ class Status:
     accompaniment: Accompaniment = "follow"
     parts: tuple[PartStatus, ...] = ()
     pending_meter: str | None = None  # takes over at the next bar line
+    pending_delay: bool = False  # the delay and the mode above take over at the next bar line
+    looping: bool = False  # hold has bars to repeat
+    broken: tuple[str, ...] = ()  # the names that are missing from the bank, in order
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,6 +116,19 @@ class NoteEvent:
 
 
 @dataclass(frozen=True, slots=True)
+class PedalEvent:
+    """The sustain pedal going down or up. The fields are those of a note."""
+
+    event: ClassVar[str] = "pedal"
+    track: Literal["played", "restyled"]
+    time_ns: int
+    quarters: float
+    delay_quarters: float
+    channel: int
+    down: bool
+
+
+@dataclass(frozen=True, slots=True)
 class Notice:
     event: ClassVar[str] = "notice"
     text: str
@@ -134,7 +150,7 @@ class Learned:
     binding: Binding
 
 
-Event = Status | Beat | BarClosed | NoteEvent | Notice | Learned
+Event = Status | Beat | BarClosed | NoteEvent | PedalEvent | Notice | Learned
 
 
 def to_json(event: Event) -> dict[str, Any]:

@@ -183,6 +183,15 @@ class Pipeline:
             self._listen(now)
             self._closed(old, listener, delay)
 
+    def downbeat(self, time_ns: int) -> None:
+        """Put a bar line here, unless the bars are running. A song may begin with a rest or a pickup."""
+        now, bar = self._now_at(time_ns), self._cycle.bar
+        if bar is None:
+            self._opened(self._cycle.begin(now, 0, self.ahead_ns), now)
+        elif self._conductor.state == "stopped":
+            self.jump(time_ns, Cue(now, bar.number, self._conductor.meter))
+        self.report()
+
     def stop_clicks(self) -> None:
         self._metronome.clear()
 
@@ -225,7 +234,7 @@ class Pipeline:
 
     def report(self) -> None:
         if self._journal.report:
-            self._reporter.status(self._cycle.bar, self._presets, self._playlist.turn, self.key)
+            self._reporter.status(self._cycle.bar, self._presets, self._playlist, self.key)
 
     def _now_at(self, time_ns: int) -> float:
         """Input keeps its order even when the timeline is corrected backwards."""

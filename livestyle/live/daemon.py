@@ -17,11 +17,24 @@ from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Self
 
 from livestyle.engine.events import Event, Learned, NoteEvent, Notice, TakeBar
+from livestyle.engine.input.routes import Cast
 from livestyle.engine.midi import CONTROL, NOTE_ON, PEDALS
 from livestyle.engine.output.sounding import Sounding
 from livestyle.engine.setup import DEFAULT_NAME, Command, Setup
 from livestyle.errors import LivestyleError
-from livestyle.live.ipc import Ended, Hearers, Opened, Pipe, Play, Recorded, Report, Start, Stop
+from livestyle.live.ipc import (
+    Ended,
+    Hearers,
+    Lend,
+    Opened,
+    Perform,
+    Pipe,
+    Play,
+    Recorded,
+    Report,
+    Start,
+    Stop,
+)
 from livestyle.live.remote import Listener, Ready
 
 if TYPE_CHECKING:
@@ -94,6 +107,12 @@ class Daemon:
 
     def play(self, data: bytes, at_ns: int | None = None) -> None:
         self._pipe.send(Play(data, at_ns))
+
+    def lend(self, cast: Cast | None) -> None:
+        self._pipe.send(Lend(cast))
+
+    def perform(self, data: bytes | None, at_ns: int) -> None:
+        self._pipe.send(Perform(data, at_ns))
 
     def now_ns(self) -> int:
         return time.perf_counter_ns() + self._offset_ns

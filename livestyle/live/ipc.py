@@ -12,6 +12,7 @@ from queue import SimpleQueue
 from typing import IO, TYPE_CHECKING, NamedTuple, Protocol
 
 from livestyle.engine.events import Event, TakeBar
+from livestyle.engine.input.routes import Cast
 from livestyle.engine.setup import Setup
 
 if TYPE_CHECKING:
@@ -63,6 +64,19 @@ class Play(NamedTuple):
 
     data: bytes
     at_ns: int | None
+
+
+class Lend(NamedTuple):
+    """The page begins a song whose channels have these roles. None ends it."""
+
+    cast: Cast | None
+
+
+class Perform(NamedTuple):
+    """A message of that song, or None for one of its bar lines."""
+
+    data: bytes | None
+    at_ns: int
 
 
 class Stop(NamedTuple):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from livestyle.engine.engine import Engine
 from livestyle.engine.events import Notice
+from livestyle.engine.setup import Setup
 from livestyle.errors import LivestyleError
 from livestyle.files.config.library import style_name
 from livestyle.files.config.presets import load_general
@@ -40,6 +41,10 @@ class PresetStore:
         """The presets in order, with None for a broken one so that the others keep their numbers."""
         return [self._presets.get(path) for path in self.plan.bank]
 
+    def _setup(self) -> Setup:
+        """The setup with every style of the bank named, so that the engine can name a broken one."""
+        return replace(self.plan.setup, bank=tuple(map(style_name, self.plan.bank)))
+
     def _candidates(self) -> list[Preset]:
         return [self._presets[path] for path in self.plan.candidates if path in self._presets]
 
@@ -50,7 +55,7 @@ class PresetStore:
         self, *, start_ns: int, lead_ns: int, record: bool, in_place: bool = False, report: bool = True
     ) -> Engine:
         return Engine(
-            self.plan.setup,
+            self._setup(),
             self.bank(),
             self._general,
             candidates=self._candidates() if report else (),
@@ -67,7 +72,7 @@ class PresetStore:
         listen_anew = new_models or plan.candidates != self.plan.candidates
         self.adopt(plan)
         candidates = self._candidates() if listen_anew else None
-        engine.reconfigure(now_ns, plan.setup, self.bank(), candidates, self._source())
+        engine.reconfigure(now_ns, self._setup(), self.bank(), candidates, self._source())
 
     def adopt(self, plan: Plan) -> None:
         """Make later engines from this plan, and drop the presets that it does not need."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from livestyle.engine.events import Event
+from livestyle.engine.input.routes import Cast
 from livestyle.engine.setup import Command
 
 
@@ -32,6 +33,12 @@ class Remote(Protocol):
 
     def play(self, data: bytes, at_ns: int | None = None) -> None:
         """Take a MIDI message as if it arrived at the input port: now, or at a time on the events' clock."""
+
+    def lend(self, cast: Cast | None) -> None:
+        """Begin a song whose channels have these roles. The song before it, if any, stops at once."""
+
+    def perform(self, data: bytes | None, at_ns: int) -> None:
+        """Take a message of that song ahead of its time, or None for one of its bar lines."""
 
     def now_ns(self) -> int:
         """The present, on the clock that the events' times use."""

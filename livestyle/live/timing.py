@@ -9,7 +9,8 @@ from collections.abc import Iterable
 from livestyle.engine.events import Message, Notice, Status
 from livestyle.engine.output.sounding import Sounding
 from livestyle.engine.setup import Command
-from livestyle.live.ipc import Hearers, Outlet, Play, Recorded, Replan, Report, Stock
+from livestyle.engine.time.clocks import Transport
+from livestyle.live.ipc import Hearers, Lend, Outlet, Perform, Play, Recorded, Replan, Report, Stock
 from livestyle.live.latency import Latency
 from livestyle.live.link import POLL_NS, LinkClock
 from livestyle.live.ports import Arrival, Ports
@@ -32,7 +33,7 @@ class TimingLoop:
         self._engine = store.engine(start_ns=self._now_ns, lead_ns=ports.lookahead_ns, record=record)
         self._orders: deque[object] = deque()
         self._stopping = False
-        self._played: list[tuple[int, int, bytes]] = []  # a heap of what a front end has stamped ahead
+        self._played: list[tuple[int, int, bytes | Perform]] = []  # a heap of what the page stamped ahead
         self._order = itertools.count()
         self._sounding = Sounding()
         self._hearers: set[str] = set()
@@ -95,12 +96,15 @@ class TimingLoop:
             self._link = None
 
     def _hear(self, arrivals: list[Arrival]) -> None:
+        due: list[tuple[int, bytes | Command | Transport | Perform]] = [*arrivals]
         while self._played and self._played[0][0] <= self._now_ns:
             time_ns, _, data = heapq.heappop(self._played)
-            arrivals.append((time_ns, data))
-        for time_ns, arrival in sorted(arrivals, key=lambda arrival: arrival[0]):
+            due.append((time_ns, data))
+        for time_ns, arrival in sorted(due, key=lambda arrival: arrival[0]):
             if isinstance(arrival, bytes):
                 self._engine.receive(time_ns, arrival)
+            elif isinstance(arrival, Perform):
+                self._engine.perform(time_ns, arrival.data)
             elif isinstance(arrival, Command):
                 self._engine.control(time_ns, arrival)
             else:
@@ -116,6 +120,11 @@ class TimingLoop:
                 time_ns = now_ns if at_ns is None else min(max(at_ns, now_ns - _PAST_NS), now_ns + _FUTURE_NS)
                 heapq.heappush(self._played, (time_ns, next(self._order), data))
                 self._hear([])
+            case Perform(_, at_ns):
+                heapq.heappush(self._played, (max(at_ns, now_ns - _PAST_NS), next(self._order), order))
+            case Lend(cast):
+                self._played = sorted(entry for entry in self._played if isinstance(entry[2], bytes))
+                self._engine.lend(now_ns, cast)
             case Stock():
                 self._store.stock(order)
             case Replan(plan, new_models):

@@ -7,13 +7,14 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from livestyle.engine.events import Event, Notice, Status
+from livestyle.engine.input.routes import Cast
 from livestyle.engine.setup import Command
 from livestyle.errors import LivestyleError
-from livestyle.live.ipc import Play, Report
+from livestyle.live.ipc import Lend, Perform, Play, Report
 from livestyle.live.remote import Listener, Ready
 from livestyle.music.key import Key
 from livestyle.plugin.host import Host
-from livestyle.plugin.parameters import KEYS
+from livestyle.plugin.parameters import ACCOMPANIMENTS, KEYS
 from livestyle.plugin.values import Values
 
 LOG = logging.getLogger("livestyle.plugin")
@@ -95,6 +96,8 @@ class Front:
                 return values._replace(amount=amount)
             case Command("variation", number) if number is None or isinstance(number, int):
                 return values._replace(variation=values.variation + 1 if number is None else number)
+            case Command("accompaniment", str(word)) if word in ACCOMPANIMENTS:
+                return values._replace(accompaniment=ACCOMPANIMENTS.index(word))
             case Command("key", text) if text is None or str(text) in map(str, KEYS):
                 return values._replace(key=KEYS.index(None if text is None else Key.parse(str(text))))
         self.tell([_NOT_IN_PLACE])
@@ -119,6 +122,12 @@ class Front:
 
     def play(self, data: bytes, at_ns: int | None = None) -> None:
         self.order(Play(data, at_ns))
+
+    def lend(self, cast: Cast | None) -> None:
+        self.order(Lend(cast))
+
+    def perform(self, data: bytes | None, at_ns: int) -> None:
+        self.order(Perform(data, at_ns))
 
     def now_ns(self) -> int:
         """The page shows what is being heard, which came in one latency ago."""

@@ -59,6 +59,7 @@ def note(track, pitch, start, end):
 class FakeRemote:
     def __init__(self):
         self.listeners, self.commands, self.played = [], [], []
+        self.casts, self.performed = [], []
         self.stopped = False
 
     def emit(self, *events):
@@ -74,6 +75,12 @@ class FakeRemote:
 
     def play(self, data, at_ns=None):
         self.played.append((data, at_ns))
+
+    def lend(self, cast):
+        self.casts.append(cast)
+
+    def perform(self, data, at_ns):
+        self.performed.append((data, at_ns))
 
     def now_ns(self):
         return time.monotonic_ns()

@@ -68,6 +68,11 @@ class Controls:
         return tuple([preset.name if preset else "" for preset in self.bank])
 
     @property
+    def broken(self) -> tuple[str, ...]:
+        """The names of the styles that could not be loaded, in the order of the bank, if they are known."""
+        return tuple([name for name, preset in zip(self.setup.bank, self.bank, strict=False) if not preset])
+
+    @property
     def mode(self) -> Mode:
         return "instant" if self.delay == NONE else self.setup.mode
 
@@ -201,7 +206,8 @@ class Controls:
             if preset and (style == number or str(style).casefold() == preset.name.casefold()):
                 return number
         if isinstance(style, int) and 0 <= style < len(self.bank):
-            raise LivestyleError(f"style {style} could not be loaded; mend its file and save it")
+            name = "".join(f" ({name})" for name in self.setup.bank[style : style + 1])
+            raise LivestyleError(f"style {style}{name} could not be loaded; mend its file and save it")
         raise LivestyleError(
             f"the bank has no style {style!r}; its numbers run from 0 to {len(self.bank) - 1}"
         )

@@ -12,6 +12,16 @@ class Route(NamedTuple):
     lowest_key: int = 0
 
 
+class Cast(NamedTuple):
+    """The role of each channel of a song that a front end plays in. Channels count from 0."""
+
+    melody: frozenset[int]
+    backing: frozenset[int] = frozenset()
+    drums: frozenset[int] = frozenset()
+    bare: bool = False  # the melody's channels have no left hand
+    part: int = 0  # which takes the melody
+
+
 class Routes(NamedTuple):
     parts: Sequence[Route]
     drums: frozenset[int] = frozenset()  # channels, like the next
@@ -30,6 +40,14 @@ class Routes(NamedTuple):
             for part in setup.all_parts
         ]
         return cls(parts, drums, chords_only)
+
+    def lent_to(self, cast: Cast) -> "Routes":
+        """Return these routes with the song's channels in its roles. The other channels keep theirs."""
+        lent, taker = cast.melody | cast.backing | cast.drums, min(cast.part, len(self.parts) - 1)
+        parts = [route._replace(channels=route.channels - lent) for route in self.parts]
+        parts[taker] = Route(parts[taker].channels | cast.melody)
+        bare = self.bare - lent | (cast.melody if cast.bare else frozenset())
+        return Routes(parts, self.drums - lent | cast.drums, self.chords_only - lent, bare)
 
     def part_of(self, channel: int, pitch: int = 127) -> int | None:
         """Return the part that takes this note.

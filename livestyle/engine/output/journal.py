@@ -1,7 +1,9 @@
 """Everything that the engine tells: events for displays, the take, and what the echo guard needs."""
 
+from typing import Literal
+
 from livestyle.engine import midi
-from livestyle.engine.events import Event, NoteEvent, Notice, Status
+from livestyle.engine.events import Event, NoteEvent, Notice, PedalEvent, Status
 from livestyle.engine.input.feedback_guard import FeedbackGuard
 from livestyle.engine.output.queue import OutputNote, Passing
 from livestyle.engine.output.take import Take
@@ -15,6 +17,7 @@ class Journal:
         self._echo = echo
         self._told: set[Notice] = set()
         self._status: Status | None = None
+        self._pedals: set[tuple[str, int]] = set()  # the track and channel of each that is down
 
     def tell(self, notice: Notice) -> None:
         """Give a notice, but the same one only once a bar."""
@@ -46,6 +49,8 @@ class Journal:
             self.take.played.add(quarters, data)
         if self.report and data[0] < midi.KEY_PRESSURE:
             self._events.append(NoteEvent("played", time_ns, quarters, 0.0, *_note(data)))
+        elif self.report:
+            self._pedal("played", time_ns, quarters, 0.0, data)
 
     def lengthen(self, quarters: float, release: bytes) -> None:
         """Move the end of the last played note of this key, because its true release has only now come."""
@@ -63,6 +68,18 @@ class Journal:
         if self.report and data[0] < midi.KEY_PRESSURE:
             part = origin.part if isinstance(origin, OutputNote) else None
             self._events.append(NoteEvent("restyled", time_ns, quarters, origin.delay, *_note(data), part))
+        elif self.report:
+            self._pedal("restyled", time_ns, quarters, origin.delay, data)
+
+    def _pedal(
+        self, track: Literal["played", "restyled"], time_ns: int, quarters: float, delay: float, data: bytes
+    ) -> None:
+        """Report a message if it takes the sustain pedal past half way."""
+        if data[0] & 0xF0 == midi.CONTROL and data[1] == midi.SUSTAIN:
+            channel, down = (data[0] & 0x0F) + 1, data[2] >= 64
+            if down != ((track, channel) in self._pedals):
+                self._pedals ^= {(track, channel)}
+                self._events.append(PedalEvent(track, time_ns, quarters, delay, channel, down))
 
 
 def _note(data: bytes) -> tuple[int, int, int]:

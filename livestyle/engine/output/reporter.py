@@ -8,6 +8,7 @@ from livestyle.engine.controls.controls import Controls
 from livestyle.engine.events import BarClosed, ClockState, Notice, PartStatus, Status
 from livestyle.engine.input.bars import InputBar, Reading
 from livestyle.engine.output.journal import Journal
+from livestyle.engine.playback.playlist import Playlist
 from livestyle.engine.time.conductor import Conductor
 from livestyle.harmony.tracker import Harmony
 from livestyle.models.preset import Preset
@@ -33,10 +34,10 @@ class Reporter:
             self._detector = Detector(candidates, general)
 
     def status(
-        self, bar: InputBar | None, presets: Sequence[Preset], answering: bool | None, key: Key | None
+        self, bar: InputBar | None, presets: Sequence[Preset], playlist: Playlist, key: Key | None
     ) -> None:
-        """`presets` are those that are being heard, and `answering` is whose turn it is when trading."""
-        controls, conductor = self._controls, self._conductor
+        """`presets` are those that are being heard."""
+        controls, conductor, answering = self._controls, self._conductor, playlist.turn
         setup, meter = controls.setup, bar.meter if bar else conductor.meter
         state: ClockState = "waiting" if bar is None else "count-in" if bar.number < 1 else "running"
         if conductor.state == "stopped" or conductor.state == "lost":
@@ -81,6 +82,9 @@ class Reporter:
                 accompaniment=setup.accompaniment,
                 parts=tuple(parts),
                 pending_meter=str(conductor.meter) if conductor.meter != meter else None,
+                pending_delay=playlist.differs_from(controls.delay, setup.mode == "trade"),
+                looping=playlist.looping,
+                broken=controls.broken,
             )
         )
 

@@ -64,6 +64,15 @@ class Playlist:
         return self._turns.is_answering(self._bar) if self._turns and self._bar else None
 
     @property
+    def looping(self) -> bool:
+        """Whether hold has bars to repeat."""
+        return self._held is not None
+
+    def differs_from(self, delay: Delay, trading: bool) -> bool:
+        """Return whether the open bar is still being answered in another way."""
+        return bool(self._bar and self._way and self._way[:2] != (delay, trading))
+
+    @property
     def at_once(self) -> bool:
         return isinstance(self._current, InstantPlayback)
 

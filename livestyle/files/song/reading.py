@@ -78,15 +78,17 @@ def _scores_under(top: Path) -> Iterable[Path]:
     yield from (Path(error.filename) for error in closed)
 
 
-def read_tunes(path: Path, reading: Reading = AS_WRITTEN, *, repeats: bool = True) -> Tunebook:
+def read_tunes(
+    path: Path, reading: Reading = AS_WRITTEN, *, repeats: bool = True, data: bytes = b""
+) -> Tunebook:
     """Read a file of any format. If it has no tune at all, the error names the file and the cause.
 
     `repeats` plays out the repeats and jumps of written music. Training leaves them, so that repeated music
-    counts once.
+    counts once. With `data`, those are the file's bytes and `path` is only its name.
     """
     try:
         reading = replace(reading, beats=beat_file_for(path, reading.beats))
-        data, suffix = read_limited(path), path.suffix.lower()
+        data, suffix = data or read_limited(path), path.suffix.lower()
         if suffix in BOOK_SUFFIXES + MUSICXML_SUFFIXES:
             return _read_notation(data, path, reading, repeats)
         if suffix not in SCORE_SUFFIXES and b"MThd" not in data:
