@@ -127,6 +127,11 @@ class Quantiser:
         if memory.number != number - 1:
             memory = memory._replace(tick=memory.tick % BEAT_TICKS - 2 * BEAT_TICKS, error_ticks=0.0)
 
+        if memory.exact and all(
+            abs(onset - round(onset)) < _EXACT_TICKS and 0 <= round(onset) < bar_ticks for onset in onsets
+        ):
+            return tuple(map(round, onsets)), memory  # a sequencer has put every note on its tick
+
         start = self._starts[int(meter.quarter_ticks != BEAT_TICKS)]
         belief = start.copy() if memory.belief is None else (1 - _CHANGE) * memory.belief + _CHANGE * start
         # A player may hit a tick or two by chance, but not three. A sequencer's 32nds may miss half.
