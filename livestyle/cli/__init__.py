@@ -1,5 +1,6 @@
 """The `livestyle` command. Each subcommand is a module, imported only when it is called."""
 
+import gc
 import io
 import os
 import sys
@@ -46,6 +47,8 @@ def group() -> None:
 def main() -> None:
     # The matrices here are small: a pool of BLAS threads only costs time to start and fights the batches.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Scores are lists of many small tuples and hold no cycles, so frequent collections only cost time.
+    gc.set_threshold(50_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a pipe on Windows cannot spell every name
     from livestyle.cli.report import report_error

@@ -12,6 +12,8 @@ from livestyle.models.preset import Preset
 from livestyle.models.style import General
 from livestyle.music.timeline import BarLines
 
+_BATCH_MESSAGES = 256  # after so many the output queue is emptied, since a long one is slow
+
 
 def play(engine: Engine, messages: Iterable[Message]) -> Iterator[Message | Event]:
     """Feed messages in order of time, then finish. Yields the output and the events as they come."""
@@ -57,8 +59,10 @@ def restyle_tracks(
     engine = Engine(setup, bank, general, source=source, report=False, lines=lines, routes=routes)
     merged = [(time_ns, data, number) for number, track in enumerate(tracks, 1) for time_ns, data in track]
     merged.sort(key=itemgetter(0))
-    for message in merged:  # nothing waits on the output, so there is no need to stop at deadlines
+    for count, message in enumerate(merged):  # nothing waits on the output, so deadlines do not matter
         engine.receive(*message)
+        if not count % _BATCH_MESSAGES:
+            engine.advance(message[0])
     engine.finish(merged[-1][0] if merged else 0)
     notices = dict.fromkeys(event for event in engine.events() if isinstance(event, Notice))
     return [engine.track_output(number + 1) for number in range(len(tracks))], list(notices)

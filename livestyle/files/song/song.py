@@ -129,7 +129,7 @@ def find_tune(score: midi.Score, reading: Reading = AS_WRITTEN) -> Song:
     line = part.top_line(score)
     remarks = [f"the melody is taken from {part}"] if len(melody_candidates(score, parts)) > 1 else []
     if len(line) < 0.95 * len(part):
-        remarks.append("the melody is the top note of each chord")
+        remarks.append("the melody was told apart from other notes on its track")
 
     # --bpm is a new tempo for a file that keeps to its own beat, and else the tempo that it was played at.
     is_played_bpm = bool(reading.bpm) and not score.notated and not _is_in_time(score, parts, part, reading)
