@@ -1,6 +1,7 @@
 """Scores a stream of notes under each style's automata."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -27,15 +28,21 @@ _UNTIMED_TERMS = np.array(
 )
 
 
+@lru_cache(maxsize=2)
+def _scorer(styles: tuple[StyleAutomata, ...]) -> Scorer:
+    """Return a scorer for these styles. It is kept, because making one takes longer than scoring a tune."""
+    tables = [
+        (style.context_costs, [(a.destinations, a.costs, a.pooled_costs) for a in style.feature_sdfas])
+        for style in styles
+    ]
+    return Scorer(tables, context_models.CELL_COUNT, _SDFA_TERMS, COST_NATS, POOLED_SHARE)
+
+
 class Ear:
     """Follows one line through every style's automata. It may be fed whole or in pieces of any size."""
 
     def __init__(self, styles: Sequence[StyleAutomata]) -> None:
-        tables = [
-            (style.context_costs, [(a.destinations, a.costs, a.pooled_costs) for a in style.feature_sdfas])
-            for style in styles
-        ]
-        self._scorer = Scorer(tables, context_models.CELL_COUNT, _SDFA_TERMS, COST_NATS, POOLED_SHARE)
+        self._scorer = _scorer(tuple(styles))
         self._states = np.zeros((len(styles), len(ALPHABETS)), np.intc)
         self.restart()
 

@@ -1,4 +1,4 @@
-"""Sdfas over richer alphabets than the paper's, which give most of the detector's evidence.
+"""Sdfas over richer alphabets than the paper's, which give over half of the detector's evidence.
 
 An alphabet is a few features. A melody's string holds those features of each note in turn, just as the
 paper's holds a duration and an interval, and MDI learns the states from each style's own strings.
