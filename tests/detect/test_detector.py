@@ -8,6 +8,8 @@ from livestyle.detect import detector as detector_module
 from livestyle.detect.detector import Detector, detect_style, nearest_styles
 from livestyle.detect.field import Field
 from livestyle.files.config.presets import load_candidates, load_general, load_preset
+from livestyle.kernels.note_features import RHYTHM_FEATURES
+from livestyle.models.automata import TERM_FEATURES
 from livestyle.models.generation import generate
 from livestyle.models.note_features import note_rows
 from livestyle.models.style import StyleModel
@@ -172,3 +174,11 @@ def test_the_sdfas_and_the_context_models_each_count_and_the_sdfas_count_for_mor
     scores = detect_style(REEL.melody, [reel, mixed, chorale], general).scores
     share = np.log(scores["reel"] / scores["mixed"]) / np.log(scores["reel"] / scores["chorale"])
     assert share > (0.5 if part == "feature_sdfas" else 0.1)
+
+
+def test_rhythm_alone_never_puts_a_style_ahead_of_random_notes(general):
+    weights = general.background.weights * np.isin(TERM_FEATURES, RHYTHM_FEATURES)
+    by_rhythm = Field(load_candidates(["jig", "reel"]), replace(general.background, weights=weights))
+    jig, reel, _, noise = by_rhythm.hear(note_rows(JIG.melody))[0]
+    assert jig > reel
+    assert noise == pytest.approx(jig, abs=1)
