@@ -54,6 +54,14 @@ def test_styles_of_every_kind(tmp_path, style, words):
     assert not [value for _, a in page.tags for value in a.values() if "nan" in value]
 
 
+def test_a_varied_style_has_figures_that_can_be_told_apart():
+    rows = re.findall(r"([\d.]+)% +([\d.]+)%  (.*) (beats|semitones)", inspect("jazz"))
+    assert [unit for *_, unit in rows] == ["beats"] * 4 + ["semitones"] * 4
+    assert min(float(share) for share, *_ in rows) > 1 and len({share for share, *_ in rows}) > 4
+    share, usual = re.search(r"([\d.]+)% +([\d.]+)%  ⅓ ⅓ ⅓ beats", inspect("jig")).groups()
+    assert float(share) > 3 * float(usual)
+
+
 def test_names_are_text_and_never_markup(tmp_path, user_presets):
     markup = "</title></style><script>alert(1)</script>"
     name = "a&amp;b' onload='x"

@@ -1,10 +1,13 @@
 """What `inspect` has to say about a style. The terminal and the page show the same findings."""
 
+import sys
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import NamedTuple
 
 from livestyle.detect.detector import nearest_styles
+from livestyle.models.automata import StyleAutomata
 from livestyle.models.backoff import Floats
 from livestyle.models.choices import Choices
 from livestyle.models.describe import DEGREE_NAMES, rhythm_words, scale_words
@@ -15,8 +18,10 @@ from livestyle.models.torus import Torus
 from livestyle.music.meter import BEAT_TICKS
 from livestyle.ui.text import printable
 
-FIGURES = 8
+FIGURES = 4  # rhythms, and as many turns
 NEAREST = 6
+
+_Shares = defaultdict[tuple[int, ...], float]
 
 
 class Substyle(NamedTuple):
@@ -28,15 +33,13 @@ class Substyle(NamedTuple):
 
 
 class Figure(NamedTuple):
+    """A rhythm, whose intervals are all 0, or a turn of the melody, whose notes are evenly spaced."""
+
     intervals: tuple[int, ...]
     gap_ticks: tuple[int, ...]
-    share: float
-
-    def steps(self) -> str:
-        return " ".join(f"{interval:+}".replace("-", "−") if interval else "0" for interval in self.intervals)
-
-    def beats(self) -> str:
-        return " ".join(map(_beats, self.gap_ticks))
+    words: str
+    share: float  # of the style's notes, which begin it
+    usual_share: float  # the same in all styles together
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,8 @@ class Findings:
     other_name: str
     other: Torus  # the commonest sub-style of the style that `edits` come from
     automaton: str
-    figures: list[Figure]
+    rhythms: list[Figure]
+    turns: list[Figure]
     nearest: list[tuple[str, float]]  # names and bits a note
 
     def lines(self) -> list[str]:
@@ -58,9 +62,13 @@ class Findings:
         lines += [f"  {label}: {text}" for label, text in self.facts()]
         lines += ["", "Sub-styles"]
         lines += [f"{s.number:3}  {s.torus.weight:4.0%}  {s.scale}; {s.rhythm}" for s in self.substyles]
-        lines += ["", f"Automaton: {self.automaton}", "Commonest figures (semitones | beats)"]
-        width = max((len(figure.steps()) for figure in self.figures), default=0)
-        lines += [f"  {f.share:6.1%}  {f.steps():{width}} | {f.beats()}" for f in self.figures]
+        lines += [
+            "",
+            f"Automaton: {self.automaton}",
+            "Commonest figures, with their share here and in all styles",
+        ]
+        for unit, figures in (("beats", self.rhythms), ("semitones", self.turns)):
+            lines += [f"  {f.share:6.1%} {f.usual_share:6.1%}  {f.words} {unit}" for f in figures]
         if self.nearest:
             lines += ["", "Nearest styles (bits a note apart)"]
             lines += [f"  {bits:6.2f}  {name}" for name, bits in self.nearest]
@@ -83,13 +91,17 @@ def study(
     general: General,
     against: Preset | None = None,
 ) -> Findings:
-    """Edits are from `against`: by default the nearest other style, or the general model if there is none."""
+    """Return what a style has learned.
+
+    Its edits are shown from `against`: by default the nearest other style, or else the general model.
+    """
     model = preset.model
     others = {other.name: other for other in candidates if other.model is not model}
     nearest = nearest_styles(preset, list(others.values()))[:NEAREST] if others else []
     against = against or (others[nearest[0][0]] if nearest else None)
     edits = fit_edits(against.model.mixture, model.mixture) if against else model.edits
     automata = model.automata
+    (rhythms, turns), (usual_rhythms, usual_turns) = _shares(automata), _shares(general.background.music)
     return Findings(
         name=preset.name,
         credits=credits,
@@ -102,13 +114,40 @@ def study(
         other_name=against.name if against else "the general model",
         other=against.model.mixture.components[0] if against else general.mixture.components[MAJOR],
         automaton=f"{automata.sdfa.state_count:,} states and {automata.sdfa.edge_count:,} edges",
-        figures=[Figure(*figure) for figure in automata.commonest_figures(FIGURES)],
+        rhythms=[
+            Figure((0,) * len(gaps), gaps, " ".join(map(_beats, gaps)), share, usual_rhythms[gaps])
+            for gaps, share in _commonest(rhythms)
+        ],
+        turns=[
+            Figure(steps, (BEAT_TICKS // 2,) * len(steps), _semitones(steps), share, usual_turns[steps])
+            for steps, share in _commonest(turns)
+        ],
         nearest=nearest,
     )
 
 
+def _shares(automata: StyleAutomata) -> tuple[_Shares, _Shares]:
+    """Return the share of each rhythm of four notes, and of each turn of three.
+
+    They are counted apart because a varied style hardly ever repeats both at once.
+    """
+    rhythms, turns = _Shares(float), _Shares(float)
+    for intervals, gap_ticks, share in automata.commonest_figures(sys.maxsize):
+        rhythms[gap_ticks] += share
+        turns[intervals[:2]] += share
+    return rhythms, turns
+
+
+def _commonest(shares: _Shares) -> list[tuple[tuple[int, ...], float]]:
+    return sorted(shares.items(), key=lambda item: -item[1])[:FIGURES]
+
+
+def _semitones(intervals: Sequence[int]) -> str:
+    return " ".join(f"{interval:+}".replace("-", "−") if interval else "0" for interval in intervals)
+
+
 def _choices(choices: Choices) -> str:
-    """Those that differ from the defaults, in the words of a preset's file."""
+    """Return the choices that differ from the defaults, in the words of a preset's file."""
     defaults = asdict(Choices())
     words = []
     for name, value in asdict(choices).items():

@@ -88,18 +88,19 @@ def _substyle(findings: Findings, substyle: Substyle) -> Element:
 
 def _automaton(findings: Findings) -> Element:
     about = (
-        f"The automaton has {findings.automaton}. These are its commonest figures, in semitones and beats."
+        f"The automaton has {findings.automaton}. These are its commonest rhythms, in beats, and its "
+        "commonest turns, in semitones. Each has the share of notes that begin it, here and in all styles."
     )
-    figures = tag("ol.figures", map(_figure, findings.figures))
+    figures = tag("ol.figures", map(_figure, findings.rhythms + findings.turns))
     return tag("section", [tag("h2", "Figures"), tag("p.guide", about), figures])
 
 
 def _figure(figure: Figure) -> Element:
     parts = [
-        tag("span.share", f"{figure.share:.1%}"),
+        tag("b", f"{figure.share:.1%}"),
         figure_roll(figure.intervals, figure.gap_ticks),
-        tag("span", figure.steps()),
-        tag("span.faint", figure.beats()),
+        tag("span", figure.words),
+        tag("span.share", f"all styles: {figure.usual_share:.1%}"),
     ]
     return tag("li", parts)
 

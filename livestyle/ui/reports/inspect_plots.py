@@ -23,7 +23,7 @@ _TICK_NAMES = {0: "", 3: "e", 4: "⅓", 6: "&", 8: "⅔", 9: "a"}
 
 
 def pitch_circle(torus: Torus) -> Element:
-    """The PcMM. Steps that go clockwise rise."""
+    """Return the pitch-class model (PcMM) as a circle, on which rising steps go clockwise."""
     joint = torus.degrees[:, None] * torus.pitch_transition
     marks = []
     for start, end, share in _steps(joint):
@@ -42,7 +42,10 @@ def pitch_circle(torus: Torus) -> Element:
 
 
 def rhythm_circle(torus: Torus) -> Element:
-    """The MetMM on four beats. With no pulse all places are alike, so every step leaves the top."""
+    """Return the rhythm model (MetMM) as a circle of four beats.
+
+    In a style with no pulse all places are alike, so every step is drawn from the top.
+    """
     leaving = torus.places if torus.metrical else np.eye(CYCLE_TICKS)[0]
     by_gap = leaving[:, None] * torus.gap_transition
     joint = np.stack([np.roll(row, place + 1) for place, row in enumerate(by_gap)])
@@ -116,7 +119,7 @@ def figure_roll(intervals: Sequence[int], gap_ticks: Sequence[int]) -> Element:
 
 
 def _steps(joint: Floats) -> Iterator[tuple[int, int, float]]:
-    """Commonest first, so that thin bands are drawn over thick ones."""
+    """Yield the steps with the commonest first, so that thin bands are drawn over thick ones."""
     for index in np.argsort(-joint, axis=None, kind="stable")[: (joint >= _SMALLEST_SHARE).sum()].tolist():
         start, end = divmod(index, len(joint))
         yield start, end, float(joint[start, end])
@@ -132,7 +135,7 @@ def _gap_name(ticks: int) -> str:
 
 
 def _point(turns: float, radius: float = _RADIUS) -> complex:
-    """Clockwise from the top."""
+    """Return a point on a circle, measured clockwise from the top."""
     return cmath.rect(radius, math.tau * (turns - 0.25))
 
 
