@@ -4,6 +4,8 @@ import time
 from dataclasses import replace
 
 from livestyle.engine.events import BarClosed, Beat, NoteEvent, Status
+from livestyle.files.formats import midi
+from livestyle.music.meter import Meter
 
 STATUS = Status(
     bank=("chorale", "jazz", "jig", "reel"),
@@ -54,6 +56,21 @@ def note(track, pitch, start, end):
     return [
         NoteEvent(track, 0, at + delay, delay, 1, pitch, velocity) for at, velocity in ((start, 80), (end, 0))
     ]
+
+
+def waltz(name="waltz"):
+    """A MIDI file with a pickup. Its melody is on channel 5, under a held flute and over drums."""
+    pitches = [62, 67, 69, 71, 72, 71, 69, 67, 66, 64, 62, 67]
+    tune = [(pitch, 90, 480 * beat, 480 * beat + 440) for beat, pitch in enumerate(pitches, 2)]
+    flute = [(88, 60, 1440 * bar, 1440 * bar + 900) for bar in range(1, 5)]
+    drums = [(36, 80, 1440 * bar, 1440 * bar + 60) for bar in range(1, 5)]
+    tracks = [
+        [(0, midi.meter_message(Meter(3, 4))), (0, midi.tempo_message(0.25))],
+        [(0, midi.name_message(f"flute {name}")), *midi.note_events(flute, 0)],
+        [(0, midi.name_message("melody")), *midi.note_events(tune, 4)],
+        midi.note_events(drums, 9),
+    ]
+    return midi.midi_bytes(midi.Score(tracks))
 
 
 class FakeRemote:

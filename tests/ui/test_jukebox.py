@@ -1,5 +1,4 @@
 import asyncio
-from collections import Counter
 from contextlib import suppress
 
 import pytest
@@ -7,7 +6,7 @@ from support.front import FakeRemote, status
 
 from livestyle.engine.events import Beat
 from livestyle.music.tunes import JIG
-from livestyle.ui.page.jukebox import Jukebox
+from livestyle.ui.page.jukebox import Jukebox, tune_loop
 
 BEAT_NS = 500_000_000
 
@@ -27,7 +26,7 @@ def test_a_jig_asked_for_in_four_four_lies_on_the_bar_lines(first_beat, later_be
     remote = FakeRemote()
     now_ns = times_ns[first_beat] + 1
     remote.now_ns = lambda: now_ns
-    jukebox = Jukebox(remote, lambda *_: None)
+    jukebox = Jukebox(remote, lambda *_: None, lambda *_: None)
     jukebox.status, jukebox.beat = status(), beats[first_beat]
 
     async def sleep(seconds):
@@ -36,15 +35,14 @@ def test_a_jig_asked_for_in_four_four_lies_on_the_bar_lines(first_beat, later_be
         if now_ns > times_ns[30]:
             raise Enough
         jukebox.beat = [beat for beat in beats if beat.time_ns <= now_ns][-1]
-        if now_ns >= times_ns[16]:
-            jukebox.status = status(bpm=60e9 / later_beat_ns)
+        bpm = 60e9 / (later_beat_ns if now_ns >= times_ns[16] else BEAT_NS)
+        jukebox.status = status(bpm=bpm, meter="6/8" if now_ns >= times_ns[4] else "4/4")
 
     monkeypatch.setattr(asyncio, "sleep", sleep)
     with suppress(Enough):
-        asyncio.run(jukebox.play(JIG))
-    onsets_ns = [at_ns for data, at_ns in remote.played if data[2] and data[0] == 0x90]
-    strikes = Counter(data[:2] for data, _ in remote.played if data[2])
-    assert strikes == Counter(data[:2] for data, _ in remote.played if not data[2])
-    assert strikes.total() > 2 * len(onsets_ns)  # the chords
+        asyncio.run(jukebox.play(tune_loop(JIG)))
+    strikes = [(data[0], at_ns) for data, at_ns in remote.performed if data and data[2]]
+    onsets_ns = [at_ns for status, at_ns in strikes if status == 0x90]
+    assert len(strikes) > 2 * len(onsets_ns)  # the chords
     first = 6 if first_beat == 3 else 4
     assert onsets_ns[:42:6] == pytest.approx(times_ns[first : first + 14 : 2], abs=10)

@@ -1,21 +1,24 @@
-"""Plays a built-in tune into the daemon, round and round, on the daemon's own beat."""
+"""Plays a tune or a file into the daemon, round and round, on the daemon's own beat."""
 
 import asyncio
 from collections.abc import Callable, Iterable
-from itertools import count
+from itertools import chain, cycle, pairwise
 from operator import itemgetter
 
 from livestyle.engine.events import Beat, Status
+from livestyle.engine.input.routes import Cast
 from livestyle.engine.midi import NOTE_ON
-from livestyle.engine.setup import Command
+from livestyle.engine.setup import Action, Command, Value
 from livestyle.live.remote import Remote
 from livestyle.music.meter import BEAT_TICKS, Meter
 from livestyle.music.notes import Melody
 from livestyle.music.timeline import MS_NS, SECOND_NS, Timeline, quarter_ns_at
 from livestyle.music.tunes import BackingNote, Tune
+from livestyle.ui.page.loop import Loop, packed_bars
 
 CHORD_CHANNEL = 1  # from 0; the melody is on the first
 _AHEAD_NS = 200 * MS_NS  # notes are handed over this early, so that a busy moment cannot delay them
+_METER_LEAD_QUARTERS = 0.5  # a new meter is asked for this long before its bar line, and the above
 
 
 def performance(melody: Melody, accompaniment: Iterable[BackingNote] = ()) -> list[tuple[float, bytes]]:
@@ -35,61 +38,112 @@ def performance(melody: Melody, accompaniment: Iterable[BackingNote] = ()) -> li
     return sorted(messages, key=itemgetter(0))
 
 
-class Jukebox:
-    """`on_cue(message, time_ns)` hears of each note as early as the daemon does."""
+def tune_loop(tune: Tune) -> Loop:
+    bars = packed_bars(performance(tune.melody, tune.accompaniment()), tune.melody.meter)
+    return Loop(tune.melody.name, tune.bpm, Cast(frozenset([0]), frozenset([CHORD_CHANNEL]), bare=True), bars)
 
-    def __init__(self, remote: Remote, on_cue: Callable[[bytes, int], None]) -> None:
-        self._remote, self._on_cue = remote, on_cue
+
+class Jukebox:
+    """Its owner keeps `status` and `beat` up to date.
+
+    `on_cue(message, time_ns)` hears of each message as early as the daemon does, and `on_bar(number,
+    time_ns)` of each bar, counted from 0.
+    """
+
+    def __init__(
+        self, remote: Remote, on_cue: Callable[[bytes, int], None], on_bar: Callable[[int, int], None]
+    ) -> None:
+        self._remote, self._on_cue, self._on_bar = remote, on_cue, on_bar
         self.status: Status | None = None
         self.beat: Beat | None = None
+        self._task: asyncio.Task[None] | None = None
+        self._borrowed: dict[Action, Value] = {}  # the user's own tempo and meter, while a loop has set them
 
-    async def play(self, tune: Tune) -> None:
+    def start(self, loop: Loop, first_bar: int = 0, part: int = 0, *, keep_tempo: bool = False) -> None:
+        """Play a loop in place of any other, with its melody given to that part."""
+        if self._task:
+            self._task.cancel()
+        self._remote.lend(loop.cast._replace(part=part))
+        if not keep_tempo:
+            self._borrow("bpm", loop.bpm)
+        self._task = asyncio.create_task(self.play(loop, first_bar))
+
+    def stop(self) -> None:
+        """Silence the loop and its answer at once, and give the user's settings back."""
+        if self._task:
+            self._task.cancel()
+            self._task = None
+            self._remote.lend(None)
+            while self._borrowed:
+                self._remote.control(Command(*self._borrowed.popitem()))
+
+    async def play(self, loop: Loop, first_bar: int = 0) -> None:
         """Start on the next bar line, and go on until cancelled."""
-        meter = tune.melody.meter
-        self._remote.control(Command("meter", str(meter)))
-        start_ns = await self._next_downbeat_ns()
-        tune_quarters = (int(tune.melody.bar_numbers()[-1]) + 1) * meter.bar_quarters
-        timeline = Timeline(start_ns, 0, self._quarter_ns(meter))
-        messages, due_ns = performance(tune.melody, tune.accompaniment()), start_ns
-        down: set[bytes] = set()  # the status byte and the pitch of each sounding note
-        try:
-            for round_number in count():
-                for quarters, message in messages:
-                    quarters += round_number * tune_quarters
-                    await asyncio.sleep(
-                        (timeline.time_ns(quarters) - _AHEAD_NS - self._remote.now_ns()) / SECOND_NS
-                    )
-                    timeline = self._in_step(timeline, meter)
-                    due_ns = max(due_ns, timeline.time_ns(quarters))
-                    (down.add if message[2] else down.discard)(message[:2])
-                    self._send(message, due_ns)
-        finally:
-            for note in sorted(down):
-                self._send(note + b"\0", due_ns + 50 * MS_NS)
+        meter = loop.bars[first_bar].meter
+        self._borrow("meter", str(meter))
+        due_ns = await self._next_downbeat_ns()
+        timeline, line = Timeline(due_ns, 0, self._quarter_ns(meter)), 0.0
 
-    def _send(self, message: bytes, time_ns: int) -> None:
-        self._remote.play(message, time_ns)
-        self._on_cue(message, time_ns)
+        async def reach(quarters: float) -> int:
+            nonlocal timeline, due_ns
+            await asyncio.sleep((timeline.time_ns(quarters) - _AHEAD_NS - self._remote.now_ns()) / SECOND_NS)
+            timeline = self._in_step(timeline, line, meter)
+            due_ns = max(due_ns, timeline.time_ns(quarters))
+            return due_ns
+
+        numbers = chain(range(first_bar, len(loop.bars)), cycle(range(loop.repeat_bar, len(loop.bars))))
+        for number, following in pairwise(numbers):
+            self._remote.perform(None, await reach(line))
+            self._on_bar(number, due_ns)
+            steps: list[tuple[float, bytes | Meter]] = [*loop.bars[number].messages()]
+            if (next_meter := loop.bars[following].meter) != meter:
+                steps.append((max(meter.bar_quarters - _METER_LEAD_QUARTERS, 0), next_meter))
+            for quarters, step in sorted(steps, key=itemgetter(0)):
+                await reach(line + quarters)
+                if isinstance(step, Meter):
+                    self._borrow("meter", str(step))
+                else:
+                    self._remote.perform(step, due_ns)
+                    self._on_cue(step, due_ns)
+            line += meter.bar_quarters
+            if next_meter != meter:
+                timeline, meter = Timeline(await reach(line), line, self._quarter_ns(next_meter)), next_meter
+
+    def _borrow(self, action: Action, value: Value) -> None:
+        """Set the tempo or the meter, unless a running clock gives it. A MIDI clock gives no meter."""
+        status = self.status
+        if status:
+            is_led = status.state == "running" and status.clock not in ("internal", "follow")
+            if is_led and (action == "bpm" or status.clock != "midi"):
+                return
+            own = status.bpm if action == "bpm" else status.pending_meter or status.meter
+            self._borrowed.setdefault(action, own)
+        self._remote.control(Command(action, value))
 
     def _quarter_ns(self, meter: Meter) -> float:
         return quarter_ns_at(self.status.bpm if self.status else 120, meter)
 
-    def _in_step(self, timeline: Timeline, meter: Meter) -> Timeline:
-        """Put the tune's nearest like beat on the daemon's latest, which a tap or a DAW may have moved."""
+    def _in_step(self, timeline: Timeline, line: float, meter: Meter) -> Timeline:
+        """Return the timeline moved onto the daemon's latest beat, which a tap or a DAW may have shifted.
+
+        Where the meters agree, the beat keeps its number in the bar. `line` is any bar line of the loop.
+        """
         beat = self.beat
         if not beat or beat.time_ns <= timeline.origin_ns:
-            return timeline
-        same_meter = beat.beats * meter.beat_quarters == meter.bar_quarters
+            return timeline if line else timeline._replace(quarter_ns=self._quarter_ns(meter))
+        same_meter = beat.beats == round(meter.bar_quarters / meter.beat_quarters)
         period = meter.bar_quarters if same_meter else meter.beat_quarters
-        phase = (beat.beat - 1) * meter.beat_quarters
+        phase = line + (beat.beat - 1) * meter.beat_quarters
         quarters = phase + round((timeline.quarters(beat.time_ns) - phase) / period) * period
         return Timeline(beat.time_ns, quarters, self._quarter_ns(meter))
 
     async def _next_downbeat_ns(self) -> int:
-        """Wait for the last beat of a bar, by when any change of tempo has been made."""
+        """Return the time of the next bar line. It waits for a last beat, by when the tempo has changed."""
         past = self.beat
-        while self.status and self.status.state != "waiting":
+        while self.status and self.status.state not in ("waiting", "stopped"):
             if self.beat and self.beat is not past and self.beat.beat == self.beat.beats:
-                return self.beat.time_ns + round(60 * SECOND_NS / self.status.bpm)
+                meter = Meter.parse(self.status.meter)
+                left_quarters = meter.bar_quarters - (self.beat.beats - 1) * meter.beat_quarters
+                return self.beat.time_ns + round(left_quarters * self._quarter_ns(meter))
             await asyncio.sleep(0.01)
         return self._remote.now_ns() + _AHEAD_NS

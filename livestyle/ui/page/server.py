@@ -1,7 +1,6 @@
-"""The server behind `run --web`: the daemon's events go out to every page, and keys and controls come back.
+"""The server behind `run --web`: the daemon's events go out to every page, and their requests come back.
 
-It runs one asyncio loop on a thread of its own. Each page has its own bounded queue and its own
-writer, so one that stops reading is cut off without the others noticing; it reconnects when it wakes.
+It runs one asyncio loop on a thread of its own. Reading and writing files is left to `errands`.
 """
 
 import asyncio
@@ -11,69 +10,27 @@ import threading
 from collections import deque
 from contextlib import suppress
 from dataclasses import asdict
-from typing import Annotated, Any, Self
+from typing import Any, Self
 
 import msgspec
 from websockets.asyncio.server import ServerConnection, serve
 from websockets.exceptions import ConnectionClosed
 
 from livestyle.engine.events import Beat, Event, Notice, Status, to_json
-from livestyle.engine.midi import NOTE_ON
-from livestyle.engine.setup import Action, Command, Value
+from livestyle.engine.setup import Command
 from livestyle.errors import LivestyleError
+from livestyle.files.formats.limits import MAX_FILE_BYTES
 from livestyle.live.remote import Ready, Remote
-from livestyle.music.tunes import TUNES
-from livestyle.ui.page import site
-from livestyle.ui.page.jukebox import CHORD_CHANNEL, Jukebox
+from livestyle.ui.page import errands, recent, requests, site
+from livestyle.ui.page.jukebox import Jukebox
+from livestyle.ui.page.shelf import Shelf
+from livestyle.ui.page.visitor import Visitor
 
-_HISTORY = 600  # events that a new page is given, to fill its piano roll and meters
-_BACKLOG = 4000  # events that a page may fall behind
-_VELOCITY = 88
+_HISTORY = 1500  # events that a new page is given, to fill its piano roll and meters
 
 # A browser's spare connections close unused, which the library logs over the readout as errors.
 _LOG = logging.getLogger(__name__)
 _LOG.addHandler(logging.NullHandler())
-
-
-class _Sync(msgspec.Struct, tag="sync"):
-    page_ms: float
-
-
-class _Key(msgspec.Struct, tag="key"):
-    pitch: Annotated[int, msgspec.Meta(ge=0, le=127)]
-    down: bool
-    time_ns: float
-
-
-class _Control(msgspec.Struct, tag="control"):
-    action: Action
-    value: Value = None
-
-
-class _Tune(msgspec.Struct, tag="tune"):
-    name: str | None  # None stops it
-
-
-_REQUESTS = msgspec.json.Decoder(_Sync | _Key | _Control | _Tune)
-
-
-class _Page:
-    def __init__(self, connection: ServerConnection) -> None:
-        self.connection = connection
-        self.held: set[int] = set()
-        self.last_key_ns = 0
-        self._outbox: asyncio.Queue[bytes] = asyncio.Queue(_BACKLOG)
-
-    def post(self, message: bytes) -> None:
-        try:
-            self._outbox.put_nowait(message)
-        except asyncio.QueueFull:
-            self.connection.transport.abort()
-
-    async def keep_writing(self) -> None:
-        with suppress(ConnectionClosed):
-            while True:
-                await self.connection.send(await self._outbox.get(), text=True)
 
 
 class WebServer:
@@ -81,11 +38,12 @@ class WebServer:
 
     def __init__(self, remote: Remote, port: int) -> None:
         self._remote, self._port = remote, port
-        self._pages: set[_Page] = set()
+        self._pages: set[Visitor] = set()
         self._latest: dict[str, bytes] = {}  # of the events that state a whole situation
         self._history: deque[bytes] = deque(maxlen=_HISTORY)
-        self._jukebox = Jukebox(remote, self._cue)
-        self._playing: tuple[asyncio.Task[None], _Page] | None = None
+        self._shelf, self._recent = Shelf(), recent.Recent()
+        self._jukebox = Jukebox(remote, self._cue, self._reach_bar)
+        self._playing: tuple[Visitor, requests.Play] | None = None  # with the bar that it has reached
 
     def __enter__(self) -> Self:
         try:
@@ -119,10 +77,11 @@ class WebServer:
             sock=listener,
             process_request=lambda _, request: site.answer(request),
             compression=None,
-            max_size=4096,
+            max_size=errands.CHUNK_BYTES,
             logger=_LOG,
         )
         await self._stopping.wait()
+        self._jukebox.stop()
         server.close()
         with suppress(TimeoutError):  # a stalled page or a half-open connection must not delay the exit
             await asyncio.wait_for(server.wait_closed(), 0.3)
@@ -138,6 +97,7 @@ class WebServer:
             self._latest["ready"] = self._broadcast({"event": "ready", **asdict(event)})
             return
         message = self._broadcast(to_json(event))
+        self._recent.hear(event, message)
         if isinstance(event, Status):
             self._latest["status"] = message
             self._jukebox.status = event
@@ -153,61 +113,117 @@ class WebServer:
         return message
 
     def _cue(self, message: bytes, time_ns: int) -> None:
-        note = {"pitch": message[1], "velocity": message[2], "chord": message[0] & 15 == CHORD_CHANNEL}
-        self._broadcast({"event": "cue", **note, "time_ns": time_ns})
+        self._broadcast({"event": "cue", "data": list(message), "time_ns": time_ns})
+
+    def _reach_bar(self, bar: int, time_ns: int) -> None:
+        assert self._playing
+        self._playing[1].bar = bar
+        self._show_tune(reached=True)
+
+    def _show_tune(self, *, reached: bool = False) -> None:
+        """`reached` says that the same tune has played on to another bar."""
+        fields: dict[str, Any] = {"event": "tune", "name": None, "reached": reached}
+        if self._playing and (loop := self._shelf.loops.get(name := self._playing[1].name or "")):
+            backing = sorted(channel + 1 for channel in loop.cast.backing)
+            fields |= {"name": name, "bar": self._playing[1].bar, "backing": backing}
+        self._latest["tune"] = self._broadcast(fields)
 
     async def _attend(self, connection: ServerConnection) -> None:
-        page = _Page(connection)
-        tunes = [
-            {"name": name, "title": tune.melody.name, "bpm": tune.bpm, "meter": str(tune.melody.meter)}
-            for name, tune in TUNES.items()
-        ]
-        past = [msgspec.Raw(message) for message in (*self._latest.values(), *self._history)]
-        hello = {"event": "hello", "now_ns": self._remote.now_ns(), "tunes": tunes, "past": past}
-        page.post(msgspec.json.encode(hello))
+        page = Visitor(connection, self._remote)
+        page.tell(
+            {
+                "event": "hello",
+                "now_ns": self._remote.now_ns(),
+                "tunes": self._shelf.listing(),
+                "chunk_bytes": errands.CHUNK_BYTES,
+                "max_file_bytes": MAX_FILE_BYTES,
+                "past": [msgspec.Raw(message) for message in (*self._latest.values(), *self._history)],
+            }
+        )
         self._pages.add(page)
-        writer = asyncio.create_task(page.keep_writing())
         try:
             with suppress(ConnectionClosed):
                 async for message in connection:
-                    self._obey(page, message)
+                    try:
+                        self._obey(page, message)
+                    except msgspec.DecodeError as error:
+                        page.warn(f"the page sent a bad request: {error}")
+                    except LivestyleError as error:
+                        page.warn(str(error))
         finally:
-            writer.cancel()
             self._pages.remove(page)
-            for pitch in list(page.held):
-                self._press(page, _Key(pitch, False, self._remote.now_ns()))
-            if self._playing and self._playing[1] is page:
-                self._play_tune(page, None)
+            page.leave()
+            if self._playing and self._playing[0] is page:
+                self._stop_tune()
 
-    def _obey(self, page: _Page, message: str | bytes) -> None:
-        try:
-            request = _REQUESTS.decode(message)
-        except msgspec.DecodeError as error:
-            page.post(msgspec.json.encode(to_json(Notice(f"the page sent a bad request: {error}"))))
+    def _obey(self, page: Visitor, message: str | bytes) -> None:
+        if isinstance(message, bytes):
+            if whole := page.take(message):
+                page.start_errand("open", self._open(page, *whole))
             return
-        match request:
-            case _Sync(page_ms):
-                reply = {"event": "sync", "page_ms": page_ms, "now_ns": self._remote.now_ns()}
-                page.post(msgspec.json.encode(reply))
-            case _Key():
-                self._press(page, request)
-            case _Control(action, value):
+        match request := requests.DECODER.decode(message):
+            case requests.Sync(page_ms):
+                page.tell({"event": "sync", "page_ms": page_ms, "now_ns": self._remote.now_ns()})
+            case requests.Midi(data, time_ns):
+                page.play(bytes(data), time_ns)
+            case requests.LetGo():
+                page.let_go()
+            case requests.Control(action, value, part):
                 if action == "panic":
-                    self._play_tune(page, None)
-                self._remote.control(Command(action, value))
-            case _Tune(name):
-                self._play_tune(page, name)
+                    self._stop_tune()
+                self._remote.control(Command(action, value, part))
+            case requests.Play():
+                self._play_tune(page, request)
+            case requests.Open():
+                page.expect(request)
+            case requests.ChooseMelody():
+                page.start_errand("open", self._choose_melody(request))
+            case requests.Save():
+                page.start_errand(request.kind, self._save(page, request))
 
-    def _press(self, page: _Page, key: _Key) -> None:
-        (page.held.add if key.down else page.held.discard)(key.pitch)
-        # In order and never ahead, or a release could overtake its note.
-        page.last_key_ns = int(min(self._remote.now_ns(), max(page.last_key_ns, key.time_ns)))
-        self._remote.play(bytes([NOTE_ON, key.pitch, _VELOCITY if key.down else 0]), page.last_key_ns)
+    def _play_tune(self, page: Visitor, request: requests.Play) -> None:
+        if not (loop := self._shelf.loops.get(request.name or "")):
+            self._stop_tune()
+            return
+        request.bar = min(request.bar, len(loop.bars) - 1)
+        is_same = self._playing is not None and self._playing[1].name == request.name
+        self._jukebox.start(loop, request.bar, request.part, keep_tempo=is_same)
+        self._recent.mark_tune(True)
+        self._playing = page, request
+        self._show_tune()
 
-    def _play_tune(self, page: _Page, name: str | None) -> None:
+    def _stop_tune(self) -> None:
         if self._playing:
-            self._playing[0].cancel()
-        self._playing = None
-        if name in TUNES:
-            self._playing = asyncio.create_task(self._jukebox.play(TUNES[name])), page
-        self._latest["tune"] = self._broadcast({"event": "tune", "name": name if self._playing else None})
+            self._playing = None
+            self._jukebox.stop()
+            self._recent.mark_tune(False)
+            self._show_tune()
+
+    async def _open(self, page: Visitor, upload: requests.Open, chunks: list[bytes]) -> None:
+        name = await self._shelf.open(upload.name, chunks)
+        self._broadcast({"event": "tunes", "tunes": self._shelf.listing()})
+        self._playing = None  # the last file's tunes had the same names
+        self._play_tune(page, requests.Play(name, part=upload.part))
+        if remarks := self._shelf.loops[name].remarks:
+            page.tell(to_json(Notice(f"{upload.name}: {'; '.join(remarks)}", "info")))
+
+    async def _choose_melody(self, request: requests.ChooseMelody) -> None:
+        await self._shelf.choose_melody(request.name, request.instrument)
+        self._broadcast({"event": "tunes", "tunes": self._shelf.listing()})
+        if self._playing and self._playing[1].name == request.name:
+            self._play_tune(*self._playing)
+
+    async def _save(self, page: Visitor, request: requests.Save) -> None:
+        # A page sounds a tune or its answer, never both. MIDI of live playing keeps both, as a take does.
+        heard = {"played": request.played, "restyled": request.restyled}
+        if self._recent.is_of_tune:
+            heard = {"played": not request.restyled, "restyled": request.restyled}
+        elif request.kind == "mid" or not any(heard.values()):
+            heard = dict.fromkeys(heard, True)
+        tracks = [track for track in heard if heard[track]]
+        status = self._jukebox.status
+        for chunk in await errands.run(
+            recent.file_bytes, self._recent.chunks(), request.kind, tracks, status
+        ):
+            page.post(chunk, text=False)
+        page.tell({"event": "saved", "kind": request.kind})

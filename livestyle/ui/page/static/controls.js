@@ -1,79 +1,89 @@
-// The dials, the style bank and the switches. They only ask: what they show is the daemon's own status.
+// The dials and the switches. They only ask: what they show is the daemon's own status.
 
-import { byId, element } from "./dom.js";
+import { byId, choose, element, notify, press } from "./dom.js";
 
-const SWITCHES = { click: "click", hold: "hold", lock_key: "key_locked", bypass: "bypass" }; // action: field
-const SHORTCUTS = { ArrowLeft: "previous", ArrowRight: "next", KeyB: "tap", Escape: "panic" };
-const AMOUNT_STEPS = { ArrowUp: 2, ArrowDown: -2 };
-
-const press = (button, pressed) => button.setAttribute("aria-pressed", pressed);
+const SWITCHES = { click: "click", hold: "hold", lock_key: "key_locked" }; // action: field of the status
+const ANSWER_MS = 400; // a request that has changed nothing by now was refused, so the control goes back
 
 export class Controls {
   #link;
-  #tunes = [];
-  #playing = false;
-  #bank = "";
+  #bank;
+  #onPanic;
+  #status = null;
+  #typing = null; // the field with a number half typed, which must not be overwritten
+  #answerTimer;
 
-  constructor(link, onPanic) {
+  constructor(link, bank, onPanic) {
     this.#link = link;
-    const ask = (action, value) => {
-      this.#ask(action, value);
-      if (action === "panic") onPanic();
-    };
-    for (const action of [...Object.keys(SWITCHES), "panic"]) byId(action).onclick = () => ask(action);
+    this.#bank = bank;
+    this.#onPanic = onPanic;
+    for (const action of [...Object.keys(SWITCHES), "bypass", "panic"]) byId(action).onclick = () => this.ask(action);
+    byId("vary").onclick = () => this.ask("variation");
     // A tap counts when the finger lands. A click with no pointer comes from the keyboard.
-    byId("tap").onpointerdown = () => ask("tap");
-    byId("tap").onclick = (event) => event.detail === 0 && ask("tap");
-    byId("amount").oninput = ({ target }) => ask("amount", target.valueAsNumber);
-    byId("bpm").onchange = ({ target }) => target.reportValidity() && ask("bpm", target.valueAsNumber);
-    for (const action of ["meter", "mode"]) byId(action).onchange = ({ target }) => ask(action, target.value);
-    byId("play").onclick = () => link.send("tune", { name: this.#playing ? null : byId("tune").value });
-    byId("tune").onchange = ({ target }) => {
-      ask("bpm", this.#tunes[target.selectedIndex].bpm);
-      if (this.#playing) link.send("tune", { name: target.value });
-    };
-
-    addEventListener("keydown", (event) => {
-      if (event.ctrlKey || event.metaKey || event.altKey) return;
-      if (event.code.startsWith("Arrow") && event.target.matches("select, #bpm, #amount")) return;
-      if (event.code in AMOUNT_STEPS) {
-        byId("amount").stepUp(AMOUNT_STEPS[event.code]);
-        ask("amount", byId("amount").valueAsNumber);
-      } else if (!(event.code in SHORTCUTS)) return;
-      else if (!event.repeat) ask(SHORTCUTS[event.code]);
-      event.preventDefault();
-    });
+    byId("tap").onpointerdown = () => this.ask("tap");
+    byId("tap").onclick = (event) => event.detail === 0 && this.ask("tap");
+    byId("amount").oninput = ({ target }) => this.ask("amount", target.valueAsNumber);
+    for (const action of ["meter", "accompaniment"]) byId(action).onchange = ({ target }) => this.ask(action, target.value);
+    byId("delay").onchange = ({ target }) => this.ask(target.value === "trade" ? "mode" : "delay", target.value);
+    for (const action of ["bpm", "variation"]) {
+      const field = byId(action);
+      field.onfocus = () => field.select();
+      field.oninput = () => (this.#typing = field);
+      field.onkeydown = (event) => event.key === "Enter" && field.blur();
+      field.onchange = () => {
+        this.#typing = null;
+        if (field.value) this.ask(action, field.valueAsNumber);
+        else this.refresh();
+      };
+      field.onblur = () => {
+        if (this.#typing) this.#refreshSoon();
+        this.#typing = null;
+      };
+    }
   }
 
-  showTunes(tunes) {
-    this.#tunes = tunes;
-    byId("tune").replaceChildren(...tunes.map(({ name, title }) => new Option(title, name)));
-    this.showPlaying(null);
+  ask(action, value = null) {
+    if (this.#typing && action === "tap") this.#typing.blur();
+    this.#link.send("control", { action, value, part: this.#bank.part });
+    if (action === "panic") this.#onPanic();
+    this.#refreshSoon();
   }
 
-  showPlaying(name) {
-    this.#playing = name !== null;
-    if (this.#playing) byId("tune").value = name;
-    press(byId("play"), this.#playing);
-    byId("play").textContent = this.#playing ? "■ Stop" : "▶ Play a tune";
+  stepAmount(steps) {
+    byId("amount").stepUp(steps);
+    this.ask("amount", byId("amount").valueAsNumber);
+  }
+
+  stepVariationBack() {
+    if (this.#bank.shown?.variation) this.ask("variation", this.#bank.shown.variation - 1);
   }
 
   showStatus(status) {
-    byId("style").textContent = status.style;
-    byId("pending").textContent = status.pending ? `→ ${status.pending}` : "";
-    byId("doing").textContent = doing(status);
+    if (status.hold && !this.#status?.hold && status.state === "waiting") notify("Hold will loop the next bars that you play");
+    this.#status = status;
+    this.refresh();
+  }
+
+  refresh() {
+    const [status, part] = [this.#status, this.#bank.shown];
+    if (!status) return;
+    byId("style").textContent = part.style;
+    byId("pending").textContent = part.pending ? `→ ${part.pending}` : "";
+    byId("doing").textContent = (status.parts.length > 1 ? `${this.#bank.shownName} · ` : "") + doing(status, part);
     byId("key").textContent = status.key ?? "–";
     byId("clock").textContent = ["stopped", "lost"].includes(status.state) ? status.state : status.clock;
-    byId("amount-value").value = status.amount.toFixed(2);
-    if (!byId("amount").matches(":active")) byId("amount").value = status.amount;
-    if (!byId("bpm").matches(":focus")) byId("bpm").value = Math.round(status.bpm);
-    if (![...byId("meter").options].some(({ value }) => value === status.meter)) {
-      byId("meter").add(new Option(status.meter));
-    }
-    byId("meter").value = status.meter;
-    byId("mode").value = status.mode;
+    byId("amount-value").value = part.amount.toFixed(2);
+    if (!byId("amount").matches(":active")) byId("amount").value = part.amount;
+    this.#fill(byId("bpm"), Math.round(status.bpm));
+    this.#fill(byId("variation"), part.variation);
+    choose(byId("meter"), status.pending_meter ?? status.meter);
+    choose(byId("delay"), status.mode === "trade" ? "trade" : status.delay, status.delay.replace(/\d+/, "$& ") + " later");
+    choose(byId("accompaniment"), status.accompaniment);
     for (const [action, field] of Object.entries(SWITCHES)) press(byId(action), status[field]);
-    this.#showBank(status);
+    press(byId("bypass"), part.bypass);
+    waiting(byId("meter"), status.pending_meter !== null);
+    waiting(byId("delay"), status.pending_delay);
+    waiting(byId("hold"), status.hold !== status.looping);
   }
 
   // With no beat, the clock is waiting for a first note.
@@ -83,30 +93,25 @@ export class Controls {
     byId("beats").replaceChildren(...Array.from({ length: Math.min(12, beat?.beats ?? 4) }, lamp));
   }
 
-  #ask(action, value = null) {
-    this.#link.send("control", { action, value });
+  #fill(field, value) {
+    if (field !== this.#typing && field.valueAsNumber !== value) field.value = value;
   }
 
-  #showBank({ bank, style, pending }) {
-    // The pads are made again only when the bank changes, or one would vanish under a finger.
-    if (this.#bank !== JSON.stringify(bank)) {
-      this.#bank = JSON.stringify(bank);
-      const pads = bank.map((name, number) => {
-        const pad = element("button", "", name || "(broken)");
-        pad.prepend(element("small", "", number));
-        return Object.assign(pad, { title: name, onclick: () => this.#ask("style", number) });
-      });
-      byId("bank").replaceChildren(...pads);
-    }
-    for (const pad of byId("bank").children) {
-      press(pad, pad.title === style);
-      pad.classList.toggle("pending", pad.title === pending);
-    }
+  #refreshSoon() {
+    clearTimeout(this.#answerTimer);
+    this.#answerTimer = setTimeout(() => this.refresh(), ANSWER_MS);
   }
 }
 
-function doing({ bypass, hold, turn }) {
-  if (bypass) return "Bypassed";
-  if (hold) return "Looping in";
+// Marks a control whose setting has been chosen and has not yet taken over.
+function waiting(control, isWaiting) {
+  control.classList.toggle("pending", isWaiting);
+  control.title = isWaiting ? "Takes over at a bar line" : "";
+}
+
+function doing({ looping, turn, pending_delay }, { bypass }) {
+  if (pending_delay) return "New delay from the next bar";
+  if (bypass) return "The original, in place of";
+  if (looping) return "Looping in";
   return turn === "play" ? "Your turn, then" : "Answering in";
 }

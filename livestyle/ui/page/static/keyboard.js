@@ -63,6 +63,7 @@ export class Keyboard {
     const step = CODES.indexOf(event.code);
     if (step < 0 && !(event.code in OCTAVE_STEPS)) return;
     event.preventDefault();
+    if (event.target.matches("select")) event.target.blur(); // or Firefox would search the menu for the letter
     if (event.repeat) return;
     if (step >= 0) this.#hold(event.code, this.#base + step, event);
     else this.#shift(OCTAVE_STEPS[event.code]);

@@ -9,7 +9,8 @@ export class Link {
   #syncs = [];
   #offsetMs = 0; // the daemon's clock less the page's
 
-  // onEvent gets each of the daemon's events, and { event: "lost" } when the connection fails.
+  // onEvent gets each of the daemon's events, a "chunk" for each piece of a saved file, and "lost" when the
+  // connection fails.
   constructor(onEvent) {
     this.#connect(onEvent);
     setInterval(() => this.#sync(), SYNC_MS);
@@ -17,6 +18,10 @@ export class Link {
 
   send(type, fields) {
     if (this.#socket.readyState === WebSocket.OPEN) this.#socket.send(JSON.stringify({ type, ...fields }));
+  }
+
+  sendBytes(bytes) {
+    if (this.#socket.readyState === WebSocket.OPEN) this.#socket.send(bytes);
   }
 
   pageMs(timeNs) {
@@ -30,6 +35,7 @@ export class Link {
   #connect(onEvent) {
     this.#socket = new WebSocket(`ws://${location.host}/events`);
     this.#socket.onmessage = ({ data }) => {
+      if (data instanceof Blob) return onEvent({ event: "chunk", data });
       const event = JSON.parse(data);
       if (event.event === "sync") return this.#synced(event);
       if (event.event === "hello") {

@@ -20,7 +20,7 @@ export class Roll {
   constructor(canvas) {
     this.#canvas = canvas;
     this.#pen = canvas.getContext("2d");
-    const names = ["ground", "panel", "pad", "line", "faint", "ink", "played", "ghost", "restyled"];
+    const names = ["ground", "panel", "pad", "line", "faint", "ink", "played", "ghost", "restyled", "backing"];
     this.#colours = Object.fromEntries(names.map((name) => [name, colour(name)]));
   }
 
@@ -32,21 +32,26 @@ export class Roll {
     const x = (quarters) => width - RIGHT - (nowQuarters - quarters) * quarterWidth;
     const visible = (notes) => notes.filter((note) => x(note.end) > LEFT);
     const [played, restyled] = [visible(score.notes.played), visible(score.notes.restyled)];
-    const gliding = this.#frame([...played, ...restyled].map((note) => note.pitch));
+    // A low bass would squeeze the melody flat, so the accompaniment widens the view by an octave at most.
+    const notes = [...played, ...restyled];
+    const melody = restyled.filter((note) => !note.backing).map((note) => note.pitch);
+    const [floor, ceiling] = melody.length ? [Math.min(...melody) - 12, Math.max(...melody) + 12] : [0, 127];
+    const gliding = this.#frame(notes.map((note) => Math.min(ceiling, Math.max(floor, note.pitch))));
 
     const laneHeight = (height - 2 * RULER - FOOT) / 2;
     const [upper, lower] = [RULER, 2 * RULER + laneHeight].map((top) => ({ top, height: laneHeight, width, x }));
     for (const lane of [upper, lower]) this.#rule(lane, score.beats);
     this.#notes(upper, played, nowQuarters, "played");
-    this.#notes(lower, played, nowQuarters, "ghost");
+    this.#notes(lower, played.filter((note) => !note.backing), nowQuarters, "ghost");
     this.#notes(lower, restyled, nowQuarters, "restyled");
     for (const { beat, bar, quarters } of score.beats) {
       if (beat === 1) this.#caption(upper, quarters, bar > 0 ? bar : "count-in", "faint");
     }
-    for (const { style, amount, chords, quarters, length_quarters } of score.bars) {
+    for (const { style, styles, amount, chords, quarters, length_quarters } of score.bars) {
+      const styleText = styles.length > 1 ? styles.join(", ") : amount ? style : "unchanged";
       // The chords follow the bar's number.
       this.#caption(upper, quarters + 28 / quarterWidth, chords.join("  "), "played", length_quarters * quarterWidth - 34);
-      this.#caption(lower, quarters, amount ? style : "unchanged", "restyled", 2.8 * quarterWidth);
+      this.#caption(lower, quarters, styleText, "restyled", length_quarters * quarterWidth - 6);
     }
     if (score.beats.length) this.#cursor(upper, nowQuarters, "played");
     if (restyled.length) this.#cursor(lower, nowQuarters - score.delayQuarters, "restyled");
@@ -105,15 +110,13 @@ export class Roll {
     pen.beginPath();
     pen.rect(LEFT, lane.top, lane.width, lane.height);
     pen.clip();
-    for (const { pitch, start, end, delay } of notes) {
+    for (const { pitch, start, end, delay, backing } of notes.toSorted((a, b) => b.backing - a.backing)) {
       const now = nowQuarters - delay;
       if (start > now) continue; // sent ahead of its time
       const { y, height } = this.#row(lane, pitch);
       const left = lane.x(start);
-      pen.fillStyle = this.#colours[name !== "ghost" && end > now ? "ink" : name];
-      pen.beginPath();
-      pen.roundRect(left, y, Math.max(3, lane.x(Math.min(end, now)) - left - 1.5), Math.max(3, height), 2.5);
-      pen.fill();
+      pen.fillStyle = this.#colours[backing ? "backing" : name !== "ghost" && end > now ? "ink" : name];
+      pen.fillRect(left, y, Math.max(3, lane.x(Math.min(end, now)) - left - 1.5), Math.max(3, height));
     }
     pen.restore();
   }

@@ -1,6 +1,9 @@
 // What has been played and restyled lately, in the daemon's musical time (quarter notes).
 
-const KEPT = 600;
+const KEPT = 1500;
+const DRUM_CHANNEL = 10;
+
+export const isDrum = ({ channel, part }) => channel === DRUM_CHANNEL && part == null;
 
 function keep(list, item) {
   if (list.push(item) > KEPT) list.shift();
@@ -13,8 +16,13 @@ export class Score {
   notes = { played: [], restyled: [] };
   delayQuarters = 0;
   #sounding = new Map();
+  backing = []; // the channels of a playing tune's accompaniment
 
   addBeat(beat) {
+    // A plugin starts afresh at each jump of its host.
+    if (beat.quarters < this.beats.at(-1)?.quarters - 1) {
+      Object.assign(this, { beats: [], bars: [], notes: { played: [], restyled: [] } });
+    }
     keep(this.beats, beat);
   }
 
@@ -24,14 +32,16 @@ export class Score {
 
   // A restyled note is filed with its delay taken out, under the played bar that it came from.
   // When trading, that bar has scrolled away, so the note stays where it is heard.
-  addNote({ track, channel, pitch, velocity, quarters, delay_quarters }) {
+  addNote({ track, channel, pitch, velocity, quarters, delay_quarters, part }) {
+    if (isDrum({ channel, part })) return;
     const id = `${track} ${channel} ${pitch}`;
     const before = this.#sounding.get(id);
     if (before) before.end = quarters - before.delay;
     this.#sounding.delete(id);
     if (!velocity) return;
     const delay = this.status?.mode === "trade" ? 0 : delay_quarters;
-    const note = { pitch, start: quarters - delay, end: Infinity, delay };
+    const backing = track === "played" ? this.backing.includes(channel) : part === null;
+    const note = { pitch, start: quarters - delay, end: Infinity, delay, backing };
     this.#sounding.set(id, note);
     keep(this.notes[track], note);
     if (track === "restyled") this.delayQuarters = delay;
@@ -46,10 +56,11 @@ export class Score {
     return beat.quarters + Math.min(1.5, ((timeNs - beat.time_ns) / 60e9) * this.status.bpm) * beatQuarters;
   }
 
-  // How many notes the last bar that has come back whole had, as played and as restyled.
+  // How many melody notes the last bar that has come back whole had, as played and as restyled.
   counts(nowQuarters) {
     const bar = this.bars.findLast((bar) => bar.quarters + bar.length_quarters + this.delayQuarters <= nowQuarters);
-    const within = ({ start }) => start + 0.125 >= bar.quarters && start + 0.125 < bar.quarters + bar.length_quarters;
+    const within = ({ start, backing }) =>
+      !backing && start + 0.125 >= bar.quarters && start + 0.125 < bar.quarters + bar.length_quarters;
     return bar && [this.notes.played.filter(within).length, this.notes.restyled.filter(within).length];
   }
 }
