@@ -5,7 +5,7 @@ from importlib import import_module
 
 import click
 
-TOPICS = ("restyle", "automata", "training", "convert", "commands", "live")
+TOPICS = ("restyle", "automata", "training", "convert", "commands", "live", "plugin")
 
 
 @click.command(help=__doc__)

@@ -6,6 +6,7 @@ namespace {
 
 constexpr uint32_t RELEASE_ROOM = 4096;  // of the delay line, so that a flood cannot crowd out the releases
 constexpr double TICK_QUARTERS = 0.003;  // hosts round their positions by less than this
+constexpr double JUMP_QUARTERS = 0.25;
 constexpr int WAIT_MS = 10;
 
 bool same(double one, double other) { return one == other || (std::isnan(one) && std::isnan(other)); }
@@ -81,7 +82,10 @@ void Core::position(uint32_t offset, Position position) {
     int64_t frame = frame_at(offset);
     bool rolling = position.flags & Position::ROLLING, was_rolling = position_.flags & Position::ROLLING;
     if (rolling && !was_rolling && latency_ && std::abs(position.seconds * rate_ + latency_) < 2) prerolled_ = true;
-    if (tells_of_output()) position.flags |= Position::OF_OUTPUT;
+    if (tells_of_output()) {
+        position.flags |= Position::OF_OUTPUT;
+        if (rolling && was_rolling && std::isnan(position.loop_end_quarters)) guess_loop(frame, position);
+    }
     if (!is_news(frame, position)) return;
     position_ = position;
     position_frame_ = frame;
@@ -89,6 +93,21 @@ void Core::position(uint32_t offset, Position position) {
         start_afresh();  // Stop silences at once, however much is on its way
     else
         tell_position(frame);
+}
+
+// LV2 has no word for a loop, and this host would tell of each wrap a whole latency too late. So after one
+// jump back, the next is expected at the same place.
+void Core::guess_loop(int64_t frame, Position& now) {
+    double expected = position_.quarters + (frame - position_frame_) / rate_ * position_.quarters_per_minute / 60;
+    if (now.quarters < expected - JUMP_QUARTERS) {
+        now.loop_start_quarters = now.quarters;
+        now.loop_end_quarters = expected;
+        now.flags |= Position::LOOP_GUESSED;
+    } else if ((position_.flags & Position::LOOP_GUESSED) && now.quarters < position_.loop_end_quarters) {
+        now.loop_start_quarters = position_.loop_start_quarters;
+        now.loop_end_quarters = position_.loop_end_quarters;
+        now.flags |= Position::LOOP_GUESSED;
+    }
 }
 
 // Returns whether a position differs from where the last one leads.
@@ -272,7 +291,7 @@ bool Core::obey(const Record& record) {
 // Returns once the helper has answered this block, or the keeper has stopped expecting it to.
 void Core::wait_for_helper() {
     link_.ring();
-    while (!keeper_.trouble && (helper_epoch_ != epoch_ || keeper_.heard_frame < end_)) {
+    while (keeper_.watching && !keeper_.trouble && (helper_epoch_ != epoch_ || keeper_.heard_frame < end_)) {
         link_.wait(WAIT_MS);
         keeper_.audio_ran = true;
         listen();

@@ -16,7 +16,7 @@
 
 // Where the host says that the song is. What it does not say is NaN.
 struct Position {
-    enum : uint32_t { ROLLING = 1, OF_OUTPUT = 2 };
+    enum : uint32_t { ROLLING = 1, OF_OUTPUT = 2, LOOP_GUESSED = 4 };
     uint32_t flags = 0;
     double seconds = NAN, quarters = NAN, bar_start_quarters = NAN, quarters_per_minute = NAN;
     double numerator = NAN, denominator = NAN, loop_start_quarters = NAN, loop_end_quarters = NAN;
@@ -48,6 +48,7 @@ private:
     friend struct Fuzzer;
     int64_t frame_at(uint32_t offset) const;
     bool tells_of_output() const;
+    void guess_loop(int64_t frame, Position& position);
     bool is_news(int64_t frame, const Position& position) const;
     void start_afresh();
     void brief_helper();

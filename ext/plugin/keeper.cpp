@@ -1,7 +1,7 @@
 #include "keeper.h"
 
-#include <algorithm>
 #include <chrono>
+#include <system_error>
 
 namespace {
 
@@ -22,7 +22,12 @@ Keeper::~Keeper() {
 }
 
 void Keeper::watch() {
-    if (!thread_.joinable()) thread_ = std::thread([this] { run(); });
+    try {
+        if (!watching) thread_ = std::thread([this] { run(); });
+        watching = true;
+    } catch (const std::system_error&) {
+        trouble = STATUS_NO_HELPER;
+    }
 }
 
 // Returns false once the plugin is leaving.

@@ -22,6 +22,7 @@ public:
     ~Keeper();
     void watch();  // starts the thread, which starts nothing until it is asked to
 
+    std::atomic<bool> watching{false};
     std::atomic<State> state{ABSENT};
     std::atomic<int64_t> heard_frame{-1};      // how far the helper has answered; -1 while it starts
     std::atomic<bool> audio_ran{false};        // since the keeper last looked

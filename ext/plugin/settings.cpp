@@ -25,6 +25,27 @@ std::vector<std::string> lines_of(const std::string& text, const std::string& wo
     return found;
 }
 
+// Returns the names of the presets in a folder, in order.
+std::vector<std::string> presets_in(const std::string& folder) {
+    std::vector<std::string> names;
+    try {
+        for (auto& entry : std::filesystem::directory_iterator(std::filesystem::u8path(folder))) {
+            std::string name = entry.path().stem().u8string(), suffix = entry.path().extension().u8string();
+            if ((suffix == ".yaml" || suffix == ".yml") && name[0] != '.' && name.find('\n') == name.npos)
+                names.push_back(name);
+        }
+    } catch (const std::exception&) {  // there is no such folder until the user has a style of their own
+    }
+    std::sort(names.begin(), names.end());
+    return names;
+}
+
+void add_new(std::vector<std::string>& styles, const std::vector<std::string>& names) {
+    for (auto& name : names)
+        if (std::find(styles.begin(), styles.end(), name) == styles.end()) styles.push_back(name);
+    styles.resize(std::min(styles.size(), MOST_STYLES));
+}
+
 }  // namespace
 
 Settings::Settings() : library_(library_path()) {
@@ -32,7 +53,11 @@ Settings::Settings() : library_(library_path()) {
     std::ostringstream text;
     text << std::ifstream(std::filesystem::u8path(library_).replace_filename("installed.txt")).rdbuf();
     for (auto& python : lines_of(text.str(), "python")) python_ = python;
-    styles_ = installed_ = lines_of(text.str(), "name");
+    for (auto& folder : lines_of(text.str(), "presets")) presets_folder_ = folder;
+    if (const char* folder = getenv("LIVESTYLE_PRESETS"); folder && *folder) presets_folder_ = folder;
+    installed_ = lines_of(text.str(), "name");
+    add_new(installed_, presets_in(presets_folder_));
+    styles_ = installed_;
 }
 
 void Settings::set(uint32_t parameter, double value) {
@@ -57,7 +82,7 @@ std::string Settings::label(uint32_t parameter, double value) const {
 
 std::vector<std::string> Settings::helper_command() const {
     // -E and -P keep the host's environment and folder from deciding what Python imports.
-    std::vector<std::string> command{python_, "-E", "-P", "-m", "livestyle.plugin.helper", library_};
+    std::vector<std::string> command{python_, "-E", "-P", "-m", "livestyle.plugin.helper", library_, presets_folder_};
     std::lock_guard guard(styles_lock_);
     command.insert(command.end(), styles_.begin(), styles_.end());
     return command;
@@ -74,14 +99,13 @@ std::string Settings::save() const {
 }
 
 bool Settings::load(const std::string& state) {
+    if (state.empty()) return true;
     if (state.compare(0, FIRST_LINE.size() + 1, FIRST_LINE + "\n")) return false;
     // The project keeps its own numbering, so that its automation still means the same styles.
     auto styles = lines_of(state, "name");
     for (auto& name : styles)
         if (name.size() > LONGEST_NAME) return false;
-    for (auto& name : installed_)
-        if (std::find(styles.begin(), styles.end(), name) == styles.end()) styles.push_back(name);
-    styles.resize(std::min(styles.size(), MOST_STYLES));
+    add_new(styles, installed_);
     for (uint32_t i = 0; i < PARAMETER_COUNT; i++)
         for (auto& value : lines_of(state, PARAMETERS[i].symbol))
             if (PARAMETERS[i].stored) set(i, std::strtoll(value.c_str(), nullptr, 10) / 1000.0);

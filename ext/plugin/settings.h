@@ -25,7 +25,7 @@ public:
 
 private:
     std::atomic<double> values_[PARAMETER_COUNT];
-    std::string library_, python_;
+    std::string library_, python_, presets_folder_;
     std::vector<std::string> installed_;
     mutable std::mutex styles_lock_;
     std::vector<std::string> styles_;  // by the value of the Style parameter

@@ -1,4 +1,6 @@
+#ifndef NOMINMAX
 #define NOMINMAX
+#endif
 #include <windows.h>
 
 #include <cstdio>
@@ -14,7 +16,7 @@ HANDLE handle(intptr_t number) { return reinterpret_cast<HANDLE>(number); }
 intptr_t number(HANDLE handle) { return reinterpret_cast<intptr_t>(handle); }
 
 // One argument, quoted so that the C runtime reads it back unchanged.
-std::string quoted(const std::string& word) {
+std::string as_argument(const std::string& word) {
     std::string text = "\"";
     size_t slashes = 0;
     for (char letter : word) {
@@ -83,7 +85,7 @@ bool Process::start(std::vector<std::string> command, const Link& link) {
     command.push_back(std::to_string(GetCurrentProcessId()) + "," + std::to_string(link.memory_) + "," +
                       std::to_string(link.theirs_) + "," + std::to_string(link.mine_));
     std::string line;
-    for (auto& word : command) line += quoted(word);
+    for (auto& word : command) line += as_argument(word);
     std::wstring wide(line.size() + 1, 0);
     MultiByteToWideChar(CP_UTF8, 0, line.c_str(), -1, wide.data(), wide.size());
     STARTUPINFOW startup{};

@@ -39,7 +39,7 @@ def command() -> None:
 def install(only: str | None, headers: tuple[Path, ...], folder: Path | None) -> None:
     """Build the plugin and put it where DAWs look.
 
-    Run it again after you add a style, or move or update livestyle.
+    Run it again after you move or update livestyle, and to add new styles to the LV2's menu.
     """
     for bundle in installer.install([only] if only else list(FORMATS), headers, folder):
         click.echo(f"Installed {printable(bundle)}")

@@ -50,7 +50,8 @@ def find_headers(plugin_format: str, given: Sequence[Path] = ()) -> Path | None:
 
 
 def find_compiler() -> list[str] | None:
-    commands = [shlex.split(os.environ["CXX"])] if os.environ.get("CXX") else [["c++"], ["g++"], ["clang++"]]
+    chosen = shlex.split(os.environ.get("CXX", ""), posix=sys.platform != "win32")
+    commands = [chosen] if chosen else [["c++"], ["g++"], ["clang++"]]
     return next((command for command in commands if shutil.which(command[0])), None)
 
 

@@ -22,9 +22,7 @@ LOG = logging.getLogger("livestyle.plugin")
 _NOT_SAVED = Notice(
     "a change made here lasts until Stop; to keep it, set the plugin's parameter in the DAW", "info"
 )
-_NOT_IN_PLACE = Notice(
-    "in place, the DAW plays the notes and keeps the time; set Mode to Live to do this", "info"
-)
+_NOT_IN_PLACE = Notice("while the plugin works in place, only the DAW can do this", "info")
 
 
 class Front:
@@ -96,8 +94,9 @@ class Front:
                 return values._replace(amount=amount)
             case Command("variation", number) if number is None or isinstance(number, int):
                 return values._replace(variation=values.variation + 1 if number is None else number)
-            case Command("accompaniment", str(word)) if word in ACCOMPANIMENTS:
-                return values._replace(accompaniment=ACCOMPANIMENTS.index(word))
+            case Command("accompaniment", word) if word is None or word in ACCOMPANIMENTS:
+                following = (values.accompaniment + 1) % len(ACCOMPANIMENTS)
+                return values._replace(accompaniment=ACCOMPANIMENTS.index(word) if word else following)
             case Command("key", text) if text is None or str(text) in map(str, KEYS):
                 return values._replace(key=KEYS.index(None if text is None else Key.parse(str(text))))
         self.tell([_NOT_IN_PLACE])

@@ -1,4 +1,4 @@
-"""The helper process. The plugin starts it as `python -m livestyle.plugin.helper LIBRARY STYLE... TICKET`.
+"""The helper process: `python -m livestyle.plugin.helper LIBRARY PRESET_FOLDER STYLE... TICKET`.
 
 It ends when the plugin or its host does. If it ends for any other reason, the plugin starts another.
 """
@@ -63,7 +63,7 @@ def main() -> None:
     from livestyle.plugin.link import Link
 
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    _, library, *styles, ticket = sys.argv
+    _, library, os.environ["LIVESTYLE_PRESETS"], *styles, ticket = sys.argv
     log = logging.getLogger("livestyle.plugin")
     log.setLevel(logging.INFO)
     for handler in (logging.StreamHandler(), _LogFile()):

@@ -119,11 +119,9 @@ class InPlace:
             repeated += [event for event in events if event.event == "notice"]
         more, events = self._reader.read(until_ns)
         self._front.tell(repeated + events)
-        self._last_reread_ns, self._reread_ns, self._reread_all = (
-            cut_ns if old else self._last_reread_ns,
-            None,
-            False,
-        )
+        self._reread_ns, self._reread_all = None, False
+        if old:
+            self._last_reread_ns = cut_ns
         if not host.offline:
             cut_ns = max(cut_ns, host.present_ns() + host.block_ns + _HEADWAY_NS)
         (host.cut if old else host.open)(cut_ns)

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from livestyle.errors import LivestyleError
+from livestyle.files.config.library import user_folder
 from livestyle.files.config.presets import list_presets
 from livestyle.plugin import describe
 from livestyle.plugin.build import FORMATS, compile_libraries, find_compiler, find_headers
@@ -70,9 +71,8 @@ def write_bundle(
     """Replaces `bundle` as a whole, so that a host that has the old library loaded can play on."""
     plugin_format = bundle.suffix[1:]
     place = _library_place(plugin_format, system)
-    texts = {
-        place.with_name(_RECORD): "".join([f"python {python}\n", *(f"name {name}\n" for name in styles)])
-    }
+    record = [f"python {python}", f"presets {user_folder().absolute()}", *(f"name {name}" for name in styles)]
+    texts = {place.with_name(_RECORD): "\n".join([*record, ""])}
     if plugin_format == "lv2":
         texts[Path("manifest.ttl")] = describe.lv2_manifest(place.name)
         texts[Path("livestyle.ttl")] = describe.lv2_description(styles)

@@ -109,7 +109,7 @@ class Song:
         elif (wrap := last.wrapped()) and wrap.time_ns <= time_ns:  # the host played on past the loop's end
             changed_ns = wrap.time_ns
             marks[-1] = last = last._replace(loop=None)
-        news = _change(last, mark, report) if _follows(last, mark) else _start(mark)
+        news = _change(last, mark, report) if _follows(last, mark) else _start(last, mark)
         if news and (news.rolling or not marks or last._replace(time_ns=time_ns) != news):
             del marks[bisect_left(marks, news.time_ns - (MS_NS if news.fresh else 0), key=_TIME) :]
             marks.append(news._replace(fresh=True) if last.fresh and last.time_ns >= news.time_ns else news)
@@ -159,6 +159,7 @@ def _read(time_ns: int, report: Report, last: Mark) -> Mark:
     line = round(report.bar_start_quarters * 96) / 96 if _sane(report.bar_start_quarters) else 0.0
     start, end = report.loop_start_quarters, report.loop_end_quarters
     loop = (start, end) if _sane(start) and _sane(end) and end - start >= _SHORTEST_LOOP_QUARTERS else None
+    loop = loop and _on_grid(*loop, quarter_ns)
     number = 1 + round(line / meter.bar_quarters)
     return Mark(time_ns, True, True, quarter_ns, meter, seconds, quarters, line, number, loop)
 
@@ -174,11 +175,28 @@ def _follows(last: Mark, mark: Mark) -> bool:
     )
 
 
-def _start(mark: Mark) -> Mark:
-    """Returns the mark for a start or a jump, moved back to the loop's start if that was within the block."""
-    if mark.loop and 0 <= mark.time_ns - mark.time_of(mark.loop[0]) < HINDSIGHT_NS:
-        return mark.at(mark.time_of(mark.loop[0]))
-    return mark
+def _on_grid(start: float, end: float, quarter_ns: float) -> tuple[float, float]:
+    """Returns the ends of a jump from `end` to `start`, moved back to the beat if both are just after one.
+
+    A jump is seen only at the next block, or after the sound card's latency.
+    """
+    length, past = round((end - start) * 4) / 4, start % 1
+    on_a_16th = abs(past - round(past * 4) / 4) < _TICK_QUARTERS
+    if abs(end - start - length) > 3 * _TICK_QUARTERS:
+        return start, end
+    if on_a_16th:
+        start = round(start * 4) / 4
+    elif past * quarter_ns < HINDSIGHT_NS / 2:
+        start -= past
+    return start, start + length
+
+
+def _start(last: Mark, mark: Mark) -> Mark:
+    """Returns the mark for a start or a jump, moved back to where the jump really was."""
+    if not (last.rolling and mark.rolling):
+        return mark
+    start, _ = mark.loop or _on_grid(mark.quarters, last.at(mark.time_ns).quarters, mark.quarter_ns)
+    return mark.at(mark.time_of(start)) if 0 <= mark.time_ns - mark.time_of(start) < HINDSIGHT_NS else mark
 
 
 def _change(last: Mark, mark: Mark, report: Report) -> Mark | None:

@@ -131,6 +131,12 @@ int main(int, char** words) {
     __sanitizer_install_malloc_and_free_hooks(
         [](const volatile void*, size_t) { require(!in_audio_thread, "the audio thread does not allocate"); },
         [](const volatile void*) { require(!in_audio_thread, "the audio thread does not free"); });
+    Settings stored;  // projects hold such text, so it must be read for ever
+    require(stored.load("livestyle-state 1\nstyle 1000\namount 1250\nname jig\nname pop\n") &&
+                stored.label(P_STYLE, stored.get(P_STYLE)) == "pop" && stored.get(P_AMOUNT) == 1.25,
+            "a state of format 1 is read");
+    require(!stored.load("livestyle-state 2\namount 500\n") && stored.get(P_AMOUNT) == 1.25,
+            "a state of a later format is refused");
     Fuzzer fuzzer(atoi(words[1]));
     for (long blocks = atol(words[2]); blocks--;) {
         fuzzer.be_helper();

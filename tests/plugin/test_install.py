@@ -32,7 +32,7 @@ def test_install_and_uninstall_touch_only_our_own_bundles(home):
     (other := home / ".lv2" / "other.lv2").mkdir(parents=True)
     run("install")
     for bundle in (home / ".vst3" / "livestyle.vst3", home / ".lv2" / "livestyle.lv2"):
-        assert recorded(bundle)[:2] == [f"python {sys.executable}", "name jig"]
+        assert recorded(bundle)[0:3:2] == [f"python {sys.executable}", "name jig"]
     assert run("uninstall").count("Removed") == 2
     assert sorted(home.glob("*/*")) == [other]
     assert run("uninstall") == "The plugin is not installed.\n"

@@ -119,3 +119,9 @@ def test_the_page_switch_opens_the_live_page(bundles, tmp_path, monkeypatch):
                 events.append(json.loads(page.recv(30)))
     status = [event for event in events if event["event"] == "status"][-1]
     assert (status["style"], status["clock"]) == ("jazz", "host")
+
+
+def test_a_style_added_since_the_install_is_in_the_menu(bundles, user_presets):
+    (user_presets / "wild.yaml").write_text("extends: jazz\nseed: 7\n")
+    with Daw(bundles["vst3"], Style="wild") as daw:
+        assert_same(paired(daw.play(CLIP)), paired(CLIP.converted(style="wild")))

@@ -101,3 +101,13 @@ def test_live_reports_no_latency_and_answers_after_the_delay(daw, number, unit, 
     daw.settle(0)
     heard = between(daw.play(CLIP, 12), 0, shift=-seconds)
     assert_same(heard, paired(CLIP.converted("--delay", f"{number}{unit}")))
+
+
+def test_live_with_the_loop_as_delay_answers_each_pass_during_the_next(daw):
+    daw.set("Mode", "Live")
+    daw.set("Delay unit", "Loop")
+    daw.settle(0)
+    for _ in range(2):
+        daw.play(CLIP, 8, messages=looped(CLIP))
+    assert not between(daw.heard, 0, 8)
+    assert_same(between(daw.heard, 8, 14, -8), between(CLIP.converted("--delay", "4bars"), 0, 6))

@@ -1,6 +1,7 @@
 """Headless Ardour 7 with one MIDI track: a clip, the plugin, and a tap that shows what came out."""
 
 import os
+import shutil
 import subprocess
 import xml.etree.ElementTree as ET
 from pathlib import Path
@@ -11,17 +12,23 @@ RATE, TICKS = 48_000, 1920
 _SCALE = 1 << 23  # a float sample holds this many whole numbers exactly
 
 # In a bounce the tap writes each message as one sample on the left. Messages that share a frame take the
-# following samples, and the right channel says by how many they were moved. It also prints them.
+# following samples, and the right channel says by how many they were moved. It also keeps a list of them.
 _TAP = f"""
 ardour {{ ["type"] = "dsp", name = "tap", license = "MIT", author = "livestyle", description = "" }}
 function dsp_ioconfig() return {{{{ midi_in = 1, audio_in = -1, audio_out = 2 }}}} end
-function dsp_options() return {{ time_info = true }} end
-local waiting, elapsed = {{}}, 0
+function dsp_init() self:shmem():allocate(20001) self:shmem():clear() end
+local waiting, elapsed, last = {{}}, 0, nil
 function dsp_run(_, outs, frames)
-  for _, event in ipairs(midiin) do
+  -- At a loop's wrap Ardour runs a script twice, and shows it the block's messages both times.
+  local first = midiin[1] and midiin[1].time .. " " .. table.concat(midiin[1].data, " ")
+  local again = first == last
+  last = first
+  for _, event in ipairs(again and {{}} or midiin) do
     local word = (event.data[1] - 128) * 16384 + event.data[2] * 128 + (event.data[3] or 0)
     table.insert(waiting, {{ frame = elapsed + event.time, word = word + 1 }})
-    print("tap", elapsed + event.time - 1, word)
+    local list = self:shmem():to_int(0):array()
+    local count = math.min(list[1] + 1, 10000)
+    list[1], list[2 * count], list[2 * count + 1] = count, elapsed + event.time, word
   end
   ARDOUR.DSP.memset(outs[1], 0, frames)
   ARDOUR.DSP.memset(outs[2], 0, frames)
@@ -58,12 +65,19 @@ function number_of(name)
 end
 function set(name, value) assert(ARDOUR.LuaAPI.set_processor_param(plugin, number_of(name), value)) end
 function automate(name, points)
-  local list, control = ARDOUR.LuaAPI.plugin_automation(plugin, number_of(name))
+  local _, control = ARDOUR.LuaAPI.plugin_automation(plugin, number_of(name))
   for _, point in ipairs(points) do control:add(Temporal.timepos_t(point[1]), point[2], false, false) end
-  list:set_automation_state(ARDOUR.AutoState.Play)
+  local port = plugin:to_insert():plugin(0):nth_parameter(number_of(name), false)
+  local parameter = Evoral.Parameter(ARDOUR.AutomationType.PluginAutomation, 0, port)
+  plugin:to_automatable():automation_control(parameter, false):set_automation_state(ARDOUR.AutoState.Play)
 end
 UI = ARDOUR.TransportRequestSource.TRS_UI
 sleep(1.5)
+"""
+_PRINT = """
+local tap = Session:route_by_name("line"):nth_plugin(1):to_insert():plugin(0):to_luaproc()
+local list = tap:shmem():to_int(0):array()
+for count = 1, list[1] do print("tap", list[2 * count], list[2 * count + 1]) end
 """
 _SAVE = 'sleep(0.5) Session:save_state("", false, false, false, false, false)'
 _PRESET_ID, _FLOAT_ID = "7a0d5c52-6f1e-4a55-9f0b-3c1d2e4f5a6b", "20b4ab09-6452-4cb3-bd66-b921cdbd2942"
@@ -93,18 +107,22 @@ class Ardour:
     def _run(self, command, seconds=90):
         done = subprocess.run(command, env=self._env, capture_output=True, text=True, timeout=seconds)
         if done.returncode:
-            raise subprocess.SubprocessError(done.stdout[-500:] + done.stderr[-1500:])
+            raise subprocess.SubprocessError(f"{done.stdout[-500:]}status {done.returncode}")
         return done.stdout
 
     def _lua(self, *parts):
         script = self._home / "script.lua"
         script.write_text("\n".join([f'folder = "{self._folder}"', *parts, "close_session()"]))
-        for _ in range(2):  # on a busy machine Ardour sometimes hangs or crashes by itself
+        failures = 0
+        while True:  # on a busy machine Ardour sometimes hangs or crashes by itself
+            if _CREATE in parts:
+                shutil.rmtree(self._folder, ignore_errors=True)
             try:
                 return self._run(["ardour7-lua", script])
             except subprocess.SubprocessError as error:
                 print("Ardour failed:", str(error)[-300:])
-        return self._run(["ardour7-lua", script])
+                if (failures := failures + 1) == 4:
+                    raise
 
     def _add(self, clip):
         """Lua cannot import a file, so the clip and its tempos go straight into the project's XML."""
@@ -186,5 +204,7 @@ class Ardour:
 
     def perform(self, script):
         """Runs Lua that works the transport in real time. Returns the output, timed from its start."""
-        lines = [line.split() for line in self._lua(_OPEN, script).splitlines() if "tap\t" in line]
+        lines = [
+            line.split() for line in self._lua(_OPEN, script, _PRINT).splitlines() if line.startswith("tap")
+        ]
         return [((int(line[-2]) - int(lines[0][-2])) / RATE, _message(int(line[-1]))) for line in lines]
