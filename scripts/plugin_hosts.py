@@ -21,6 +21,15 @@ from tests.support.daw import Clip, assert_same, between, build, paired
 from tests.support.jack import RATE, Player, hanging, jack_server, wait_until
 from tests.support.midi_files import line
 
+LOOP_FOUR_TIMES = """
+Session:request_play_loop(true, false) Session:request_roll(UI)
+for _ = 1, 4 do
+  repeat sleep(0.05) until Session:transport_sample() > 96000
+  repeat sleep(0.05) until Session:transport_sample() < 96000
+end
+sleep(0.6) Session:request_stop(false, false, UI) sleep(3)
+"""
+
 
 def compare(what, heard, wanted):
     try:
@@ -44,7 +53,7 @@ def check(what, passed):
 def ardour(folder, bundles):
     clip = Clip.of(REEL, 8, bpm=97)
     jig = line([67, 69, 71, 72, 71, 69, 67, 64, 62, 64, 67, 69] * 2, 0.5, start=19)
-    changing = Clip(Clip.of(REEL).rows + jig, ((0, 97), (8, 131)), ((0, 4, 4), (16, 6, 8)))
+    changing = Clip(Clip.of(REEL).rows + jig + Clip.of(HYMN, start=38).rows, ((0, 97), (8, 131), (46, 110)), ((0, 4, 4), (16, 6, 8), (34, 2, 2)))
     bar = clip.seconds(4)
     for name, bundle in bundles.items():
         project = Ardour(folder / name, bundle, clip)
@@ -61,7 +70,7 @@ def ardour(folder, bundles):
         yield check(f"{name}, saved and reopened: the same bounce", project.bounce(0, 9 * bar) == heard)
 
         at = round(4 * bar * RATE)
-        points = f"{{ {{0, {jazz}}}, {{{at - 1}, {jazz}}}, {{{at}, {pop}}}, {{{3 * at}, {pop}}} }}"
+        points = f"{{ {{0, {jazz}}}, {{{at - 500}, {jazz}}}, {{{at}, {pop}}}, {{{3 * at}, {pop}}} }}"
         automated = project.bounce(0, 9 * bar, f'automate("Style", {points})')
         yield compare(
             f"{name}, automated, bars 1-3", between(automated, 0, 3 * bar), between(heard, 0, 3 * bar)
@@ -74,7 +83,7 @@ def ardour(folder, bundles):
 
         project = Ardour(folder / f"{name}-changing", bundle, changing)
         heard, wanted = project.bounce(0, changing.length + 1), changing.converted()
-        for what, quarters in [("a new tempo", (8, 12)), ("6/8", (16, 99))]:
+        for what, quarters in [("a new tempo", (8, 12)), ("6/8", (16, 31)), ("2/2", (34, 42)), ("a new tempo in 2/2", (46, 99))]:
             start, end = map(changing.seconds, quarters)
             yield compare(f"{name}, after {what}", between(heard, start, end), between(wanted, start, end))
 
@@ -86,11 +95,9 @@ def ardour_playing(folder, bundles):
     for name, bundle in bundles.items():
         project = Ardour(folder / name, bundle, clip)
         project.set_loop(0, 4)
-        heard = project.perform(
-            "Session:request_play_loop(true, false) Session:request_roll(UI) sleep(23.1)"
-            "Session:request_stop(false, false, UI) sleep(3)"
-        )
-        for start in (0, 4, 8, 12):
+        heard = project.perform(LOOP_FOUR_TIMES)
+        # An LV2 is not told of the loop, and learns of it from the first wrap.
+        for start in (0, 4, 8, 12) if name == "vst3" else (8, 12):
             yield compare(f"{name}, pass {start // 4 + 1}", between(heard, start, start + 4, -start), wanted)
         yield check(f"{name}, Stop silences at once", not hanging(heard) and max(heard)[0] < 18)
 

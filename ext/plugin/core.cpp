@@ -6,7 +6,7 @@ namespace {
 
 constexpr uint32_t RELEASE_ROOM = 4096;  // of the delay line, so that a flood cannot crowd out the releases
 constexpr double TICK_QUARTERS = 0.003;  // hosts round their positions by less than this
-constexpr double JUMP_QUARTERS = 0.25;
+constexpr double JUMP_SECONDS = 0.1;
 constexpr int WAIT_MS = 10;
 
 bool same(double one, double other) { return one == other || (std::isnan(one) && std::isnan(other)); }
@@ -98,8 +98,9 @@ void Core::position(uint32_t offset, Position position) {
 // LV2 has no word for a loop, and this host would tell of each wrap a whole latency too late. So after one
 // jump back, the next is expected at the same place.
 void Core::guess_loop(int64_t frame, Position& now) {
-    double expected = position_.quarters + (frame - position_frame_) / rate_ * position_.quarters_per_minute / 60;
-    if (now.quarters < expected - JUMP_QUARTERS) {
+    double seconds = (frame - position_frame_) / rate_;
+    double expected = position_.quarters + seconds * position_.quarters_per_minute / 60;
+    if (now.seconds < position_.seconds + seconds - JUMP_SECONDS) {
         now.loop_start_quarters = now.quarters;
         now.loop_end_quarters = expected;
         now.flags |= Position::LOOP_GUESSED;

@@ -6,6 +6,7 @@
 #include <lv2/time/time.h>
 #include <lv2/urid/urid.h>
 
+#include <algorithm>
 #include <cstring>
 #include <new>
 
@@ -70,30 +71,56 @@ struct Plugin final : Sink {
 
     Position read_position(const LV2_Atom_Object* told) {
         Position position;
+        position.flags = number(told, time_speed) > 0 ? Position::ROLLING : 0u;
         position.seconds = number(told, time_frame) / rate;
         position.numerator = number(told, time_beats);
         position.denominator = number(told, time_unit);
-        double beat_quarters = 4 / position.denominator, bpm = number(told, time_bpm);
+        position.quarters_per_minute = number(told, time_bpm);
+        double beat_quarters = 4 / position.denominator, beats = number(told, time_bar_beat);
         position.bar_start_quarters = number(told, time_bar) * position.numerator * beat_quarters;
-        position.quarters = position.bar_start_quarters + number(told, time_bar_beat) * beat_quarters;
-        bool rolling = number(told, time_speed) > 0;
-        if (std::isnan(position.quarters)) {  // hosts built on JUCE, which count in quarters in any meter
+        position.quarters = position.bar_start_quarters + beats * beat_quarters;
+        if (core.host_is_ardour)
+            mend_for_ardour(position, beats);
+        else if (std::isnan(position.quarters))  // hosts built on JUCE, which count quarters in any meter
             position.quarters = number(told, time_beat);
-            tempo_in_quarters = true;
-        } else if (core.host_is_ardour && position.seconds < 0) {
-            // Ardour says "stopped on the first beat" while it feeds us what comes before the latency is over.
-            rolling = position.seconds != last.seconds;
-            position.quarters = position.bar_start_quarters = NAN;
-        }
-        // The standard's tempo counts the meter's own beats, but not every host's does. Trust how it advances.
-        double beats_advanced = bpm * (position.seconds - last.seconds) / 60, advanced = position.quarters - last.quarters;
-        if (beats_advanced > 0.004 && beat_quarters != 1) {
-            if (std::abs(advanced / beats_advanced - 1) < 0.15) tempo_in_quarters = true;
-            if (std::abs(advanced / beats_advanced / beat_quarters - 1) < 0.15) tempo_in_quarters = false;
-        }
-        position.quarters_per_minute = tempo_in_quarters || std::isnan(beat_quarters) ? bpm : bpm * beat_quarters;
-        position.flags = rolling ? Position::ROLLING : 0u;
+        else if (!tempo_counts_quarters(position))
+            position.quarters_per_minute *= beat_quarters;
         return last = position;
+    }
+
+    // The standard's tempo counts the meter's own beats, but not every host's does. Trust how the song advances.
+    bool tempo_counts_quarters(const Position& position) {
+        double counted = position.quarters_per_minute * (position.seconds - last.seconds) / 60;
+        double ratio = (position.quarters - last.quarters) / counted;
+        if (counted > 0.004 && position.denominator != 4) {
+            if (std::abs(ratio - 1) < 0.15) tempo_in_quarters = true;
+            if (std::abs(ratio * position.denominator / 4 - 1) < 0.15) tempo_in_quarters = false;
+        }
+        return tempo_in_quarters;
+    }
+
+    void mend_for_ardour(Position& position, double beats) {
+        double passed_seconds = position.seconds - last.seconds;
+        if (position.seconds < 0) {
+            // It says "stopped on the first beat" while it feeds us what comes before the latency is over.
+            position.flags = passed_seconds ? Position::ROLLING : 0u;
+            position.quarters = position.bar_start_quarters = NAN;
+        } else if (position.denominator != 4) {
+            // Ardour 7 miscounts such beats: their fractions are in quarters, and a bar of 2/2 ends early. So take
+            // its word only at a jump or a change of meter, and from there count on by the tempo.
+            double per_second = position.quarters_per_minute / 60, bar = 4 * position.numerator / position.denominator;
+            double fraction = beats - std::floor(beats), steady = position.seconds * per_second;
+            bool jumped = !(passed_seconds >= 0 && passed_seconds < 0.2) || std::isnan(last.quarters);
+            if (jumped && std::abs(steady - position.quarters) < bar / 2) {
+                position.quarters = steady;
+            } else if (jumped || position.numerator != last.numerator || position.denominator != last.denominator) {
+                position.quarters += fraction - fraction * 4 / position.denominator;
+            } else {  // a new tempo began on the last 16th, if there was one in the block
+                double before = last.quarters_per_minute / 60, reached = last.quarters + passed_seconds * before;
+                double change = std::max(last.quarters, std::floor(reached * 4 + 0.004) / 4);
+                position.quarters = change + (reached - change) / before * per_second;
+            }
+        }
     }
 
     void run(uint32_t frames) {
@@ -133,7 +160,7 @@ LV2_Handle instantiate(const LV2_Descriptor*, double rate, const char*, const LV
     Plugin* plugin = map ? new (std::nothrow) Plugin(map) : nullptr;
     if (plugin) {
         plugin->core.set_rate(plugin->rate = rate);
-        plugin->core.host_is_ardour = plugin->tempo_in_quarters = ardour;
+        plugin->core.host_is_ardour = ardour;
     }
     return plugin;
 }

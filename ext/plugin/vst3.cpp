@@ -154,10 +154,10 @@ v3_result V3_API save_state(void* face, v3_bstream** stream) {
 // Processing.
 
 // In place of the bar's start, Ardour 7 gives four times its number. So a bar line is known only once
-// that has been seen to change, and is then the last 32nd note.
+// that has been seen to change, and is then the last 32nd note. In 2/2 even the number changes too early.
 void mend_bar_start(Plugin& plugin, Position& position) {
     double given = position.bar_start_quarters, advanced = position.quarters - plugin.last_given.quarters;
-    if (!(advanced >= 0 && advanced < 0.5))
+    if (!(advanced >= 0 && advanced < 0.5) || position.denominator < 4)
         plugin.bar_start_quarters = NAN;
     else if (given != plugin.last_given.bar_start_quarters)
         plugin.bar_start_quarters = advanced < 0.125 ? std::floor(position.quarters * 8 + 0.01) / 8 : NAN;

@@ -66,7 +66,7 @@ end
 function set(name, value) assert(ARDOUR.LuaAPI.set_processor_param(plugin, number_of(name), value)) end
 function automate(name, points)
   local _, control = ARDOUR.LuaAPI.plugin_automation(plugin, number_of(name))
-  for _, point in ipairs(points) do control:add(Temporal.timepos_t(point[1]), point[2], false, false) end
+  for _, point in ipairs(points) do control:editor_add(Temporal.timepos_t(point[1]), point[2], false) end
   local port = plugin:to_insert():plugin(0):nth_parameter(number_of(name), false)
   local parameter = Evoral.Parameter(ARDOUR.AutomationType.PluginAutomation, 0, port)
   plugin:to_automatable():automation_control(parameter, false):set_automation_state(ARDOUR.AutoState.Play)

@@ -72,7 +72,7 @@ class Clip(NamedTuple):
         with tempfile.TemporaryDirectory() as folder:
             source, target = Path(folder, "in.mid"), Path(folder, "out.mid")
             source.write_bytes(self.midi())
-            words = ["convert", source, "--to", style, "-o", target, *options]
+            words = ["convert", source, "--to", style, "--pickup", 0, "-o", target, *options]
             with redirect_stdout(None):
                 group.main([str(word) for word in words], standalone_mode=False)
             return self.timed(target.read_bytes())
