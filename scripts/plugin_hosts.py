@@ -53,7 +53,11 @@ def check(what, passed):
 def ardour(folder, bundles):
     clip = Clip.of(REEL, 8, bpm=97)
     jig = line([67, 69, 71, 72, 71, 69, 67, 64, 62, 64, 67, 69] * 2, 0.5, start=19)
-    changing = Clip(Clip.of(REEL).rows + jig + Clip.of(HYMN, start=38).rows, ((0, 97), (8, 131), (46, 110)), ((0, 4, 4), (16, 6, 8), (34, 2, 2)))
+    changing = Clip(
+        Clip.of(REEL).rows + jig + Clip.of(HYMN, start=38).rows,
+        ((0, 97), (8, 131), (46, 110)),
+        ((0, 4, 4), (16, 6, 8), (34, 2, 2)),
+    )
     bar = clip.seconds(4)
     for name, bundle in bundles.items():
         project = Ardour(folder / name, bundle, clip)
@@ -83,7 +87,12 @@ def ardour(folder, bundles):
 
         project = Ardour(folder / f"{name}-changing", bundle, changing)
         heard, wanted = project.bounce(0, changing.length + 1), changing.converted()
-        for what, quarters in [("a new tempo", (8, 12)), ("6/8", (16, 31)), ("2/2", (34, 42)), ("a new tempo in 2/2", (46, 99))]:
+        for what, quarters in [
+            ("a new tempo", (8, 12)),
+            ("6/8", (16, 31)),
+            ("2/2", (34, 42)),
+            ("a new tempo in 2/2", (46, 99)),
+        ]:
             start, end = map(changing.seconds, quarters)
             yield compare(f"{name}, after {what}", between(heard, start, end), between(wanted, start, end))
 

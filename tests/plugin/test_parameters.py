@@ -13,7 +13,7 @@ from livestyle.plugin.parameters import PARAMETERS
 from livestyle.plugin.values import Values
 
 CLIP = Clip.of(REEL)
-SONG = CLIP._replace(rows=CLIP.rows + [(pitch, bar * 4, 4) for bar in range(4) for pitch in (38, 45, 54)])
+SONG = CLIP._replace(rows=CLIP.rows + [(pitch, at + 0.5, 0.5) for at in range(16) for pitch in (38, 45, 54)])
 
 
 def with_styles(bundle, folder, styles):

@@ -100,7 +100,8 @@ def test_live_reports_no_latency_and_answers_after_the_delay(daw, number, unit, 
         daw.set(name, value)
     daw.settle(0)
     heard = between(daw.play(CLIP, 12), 0, shift=-seconds)
-    assert_same(heard, paired(CLIP.converted("--delay", f"{number}{unit}")))
+    # With no delay the engine waits a moment before each added note, to see that the key is still down.
+    assert_same(heard, paired(CLIP.converted("--delay", f"{number}{unit}")), slack=0 if number else 0.003)
 
 
 def test_live_with_the_loop_as_delay_answers_each_pass_during_the_next(daw):

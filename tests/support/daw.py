@@ -117,15 +117,16 @@ def between(messages, start, end=float("inf"), shift=0.0):
     ]
 
 
-def assert_same(heard, wanted, rate=48_000):
+def assert_same(heard, wanted, rate=48_000, slack=0.0):
     """The notes are equal, and each starts within one frame of its place.
 
     A file holds a note's end only to the nearest pulse, so ends may differ by a millisecond.
     """
     assert wanted
     assert [note[1:4] for note in heard] == [note[1:4] for note in wanted]
-    assert max(abs(one.start - other.start) for one, other in zip(heard, wanted, strict=True)) * rate <= 1.001
-    assert max(abs(one.end - other.end) for one, other in zip(heard, wanted, strict=True)) < 1e-3
+    for one, other in zip(heard, wanted, strict=True):
+        assert abs(one.start - other.start) <= 1.001 / rate + slack, (one, other)
+        assert abs(one.end - other.end) < 1e-3 + slack, (one, other)
 
 
 def helpers(host=None):
