@@ -276,8 +276,7 @@ class Engine:
         if cue := hear():
             pipeline.jump(time_ns, cue)
         if conductor.state == "stopped" != state:
-            pipeline.stop_clicks()
-            pipeline.lift_pedals(time_ns)  # not every sequencer does
+            pipeline.transport_stopped(time_ns)
             if self._controls.setup.on_stop == "cut":
                 self._panic(time_ns)
         if cue or (state, leader) != (conductor.state, conductor.leader) or pipeline.bar is None:

@@ -107,7 +107,7 @@ class Pipeline:
         if cycle.quiet:
             self._presets = self._controls.presets
             if cycle.bar:
-                self._pass_on_bar(cycle.bar)
+                self._pass_on_bar(cycle.bar, conductor.timeline.quarters(now_ns))
         if cycle.bar is None and not self.ending and (count_in_bars or conductor.keeps_time):
             quarters = conductor.timeline.quarters(now_ns + max(self.ahead_ns, 0))
             self._opened(cycle.begin(quarters, count_in_bars, self.ahead_ns), quarters)
@@ -127,15 +127,16 @@ class Pipeline:
             self._opened(self._cycle.begin(now, 0, self.ahead_ns), now)
         press = Press(channel, pitch, velocity, now)
         if ended := self._keyboard.strike(time_ns, press):
-            self._playlist.lift(ended, now)
-        self._cycle.file_press(press)
+            self._playlist.lift(ended)
+        self._cycle.file_press(press, self._playlist.is_answering)
         part = self._routes.part_of(channel, pitch)
         self._listener.add(press, part, drum=channel in self._routes.drums, bare=channel in self._routes.bare)
-        self._playlist.press(press, silent=channel in self._routes.chords_only)
+        silent = channel in self._routes.chords_only
+        self._playlist.press(press, silent=silent)
         at_once = self._playlist.at_once
-        if at_once:
+        if at_once and self._playlist.next_quarters <= now:
             self.step(time_ns)
-        if self._controls.setup.thru:
+        if self._controls.setup.thru and not silent:
             self._queue.send_prompt(time_ns, now)
             if not (at_once and self._queue.is_sounding(press)):
                 self._keyboard.send_thru(time_ns, press)
@@ -145,16 +146,19 @@ class Pipeline:
     def release(self, time_ns: int, channel: int, data: bytes) -> None:
         now = self._now_at(time_ns)
         if press := self._keyboard.release(time_ns, now, channel, data):
-            self._playlist.lift(press, now)
+            self._playlist.lift(press)
 
     def gesture(self, time_ns: int, data: bytes, track: int = 0) -> None:
         """Hear any message but a note."""
         now, setup, delay = self._now_at(time_ns), self._controls.setup, self._delay()
-        gesture = self._keyboard.gesture(time_ns, now, data, track, thru=setup.thru and delay > 0)
+        silent = data[0] < midi.SYSEX and data[0] & 0x0F in self._routes.chords_only
+        gesture = self._keyboard.gesture(
+            time_ns, now, data, track, thru=setup.thru and delay > 0 and not silent
+        )
         self._bends.hear(now, data, track)
         if data[0] & 0xF0 == midi.CONTROL and data[1] == midi.SUSTAIN:
             self._sustain.hear(data[0] & 0x0F, now, data[2] >= 64)
-        if data[0] < midi.SYSEX and data[0] & 0x0F in self._routes.chords_only:
+        if silent:
             return
         for copy in self._on_out_channels(gesture):
             if copy.data[0] & 0xF0 in midi.CONTROLLERS:
@@ -166,7 +170,7 @@ class Pipeline:
         """Lift the keys of one channel or one pitch, or all of them."""
         now = self._now_at(time_ns)
         for press in self._keyboard.lift(time_ns, now, channel, pitch):
-            self._playlist.lift(press, now)
+            self._playlist.lift(press)
 
     def lift_pedals(self, time_ns: int, address: int | None = None) -> None:
         """Lift the pedals and centre the bends, or just one of them."""
@@ -175,13 +179,13 @@ class Pipeline:
 
     def jump(self, time_ns: int, cue: Cue) -> None:
         """Move the bar lines to where an outside clock says they are."""
-        now, old, listener, delay = self._now_at(time_ns), self._cycle.bar, self._listener, self._delay()
+        now, old, listener = self._now_at(time_ns), self._cycle.bar, self._listener
         bar = self._cycle.jump(now, cue, self.ahead_ns, busy=self._busy())
         self._metronome.clear()
         self._opened(bar, now, cue.pass_quarters)
         if old and old is not bar and (old.presses or now > old.start + 2 * bar.margin):
             self._listen(now)
-            self._closed(old, listener, delay)
+            self._closed(old, listener)
 
     def downbeat(self, time_ns: int) -> None:
         """Put a bar line here, unless the bars are running. A song may begin with a rest or a pickup."""
@@ -192,8 +196,10 @@ class Pipeline:
             self.jump(time_ns, Cue(now, bar.number, self._conductor.meter))
         self.report()
 
-    def stop_clicks(self) -> None:
+    def transport_stopped(self, time_ns: int) -> None:
         self._metronome.clear()
+        self._playlist.input_stopped()
+        self.lift_pedals(time_ns)  # not every sequencer does
 
     def lose_clock(self) -> None:
         self._conductor.lose_clock()
@@ -206,19 +212,20 @@ class Pipeline:
     def end(self, now_ns: int) -> None:
         """Stop the bars as soon as all that was played has been answered."""
         self.ending = True
+        self._playlist.input_stopped()
         self._metronome.clear()
         self._metronome.stop_clock(now_ns)
 
     def step(self, time_ns: int) -> None:
         """Close the bar if it is over, and answer the spans that are due."""
-        now, bar, listener, delay = self.next_quarters, self._cycle.bar, self._listener, self._delay()
+        now, bar, listener = self.next_quarters, self._cycle.bar, self._listener
         closing = bar if bar and bar.close <= now + SAME_QUARTERS else None
         if closing:
             self._turn_bar(time_ns, closing)
         self._listen(now)
         self._playlist.step(now, self._orders())
         if closing:
-            self._closed(closing, listener, delay)
+            self._closed(closing, listener)
             self.report()
 
     def beat(self, stamp_ns: int) -> None:
@@ -305,38 +312,32 @@ class Pipeline:
         controls, playlist = self._controls, self._playlist
         self._journal.new_bar()
         for press in self._keyboard.lift_doubtful(time_ns, max(bar.close, self.now)):
-            playlist.lift(press, bar.close)
+            playlist.lift(press)
         self._presets = controls.presets
-        hold_bars = controls.setup.hold_bars if controls.hold and not self.ending else None
-        playlist.hold(hold_bars, self._keyboard.controllers)
-        if self.ending or self._conductor.state == "stopped":
-            playlist.hasten(bar.end)
+        if controls.hold and not self.ending:
+            playlist.hold(controls.setup.hold_bars, self._routes.chords_only)
+        else:
+            playlist.release_hold(self._keyboard.controllers)
         following = self._cycle.turn(self.ahead_ns, busy=self._busy(), ending=self.ending)
         if self._cycle.quiet and (self._listener.has_heard_notes or not following):
             self._renew_listener(bar.end)  # the next note starts afresh
         if following:
             self._opened(following, bar.end)
         else:
-            playlist.open(None, self._way())
+            playlist.close()
 
-    def _way(self) -> Way:
+    def _pass_on_bar(self, bar: InputBar, now: float, pass_quarters: float | None = None) -> None:
+        """Give the open bar to the listener and the playlist, with the settings as they are now."""
         controls = self._controls
-        return Way(
-            controls.delay,
-            controls.setup.mode == "trade",
-            self._listener,
-            self._source,
-            self._conductor.state == "running",
-        )
-
-    def _pass_on_bar(self, bar: InputBar, pass_quarters: float | None = None) -> None:
-        if self._listener.parts != len(self._controls.parts):
+        if self._listener.parts != len(controls.parts):
             self._renew_listener(bar.start)
         self._listener.open(bar)
-        self._playlist.open(bar, self._way(), pass_quarters)
+        way = Way(controls.delay, controls.setup.mode == "trade", self._listener, self._source)
+        running = self._conductor.state == "running"
+        self._playlist.open(bar, way, now, running=running, pass_quarters=pass_quarters)
 
     def _opened(self, bar: InputBar, since: float, pass_quarters: float | None = None) -> None:
-        self._pass_on_bar(bar, pass_quarters)
+        self._pass_on_bar(bar, since, pass_quarters)
         conductor = self._conductor
         audible = not self._in_place and (
             self._controls.setup.click or conductor.sends_clock or bar.number < 1
@@ -344,7 +345,7 @@ class Pipeline:
         if (audible or self._journal.report) and not self.ending and conductor.state != "stopped":
             self._metronome.add(bar, since, pulses=audible and conductor.sends_clock)
 
-    def _closed(self, bar: InputBar, listener: Listener, delay: float) -> None:
+    def _closed(self, bar: InputBar, listener: Listener) -> None:
         journal = self._journal
         if self._cycle.started and (bar.presses or not (self.ending or self._conductor.state == "stopped")):
             seconds = self._cycle.quarter_seconds(bar)
@@ -352,6 +353,6 @@ class Pipeline:
                 reading = None if self._cycle.quiet else listener.reading(bar)
                 self._reporter.bar(bar, reading, self._controls.targets(self._presets), self.key, seconds)
             if journal.take:
-                journal.take.add_bar(bar, seconds, 0.0 if math.isinf(delay) else delay)
+                journal.take.add_bar(bar, seconds)
         if journal.take and not self.ending:
-            journal.take.hand_over(bar.close, delay)
+            journal.take.hand_over(min(self._playlist.position, self._queue.answered_quarters))

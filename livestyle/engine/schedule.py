@@ -11,32 +11,40 @@ from collections.abc import Callable
 from livestyle.engine.output.queue import OutputQueue
 from livestyle.engine.pipeline import Pipeline
 from livestyle.engine.time.conductor import Conductor
+from livestyle.music.timeline import MS_NS
 
 _RUSHED_QUARTERS = 0.25  # the most by which a span's first note can sound before the span
+_LATE_NS = 10 * MS_NS  # a note that is sent later than this is lengthened
+
+_Job = tuple[int, Callable[[], None]]
 
 
 class Schedule:
+    """The schedule of a live engine, which hands output over shortly before it is to be heard."""
+
     def __init__(self, start_ns: int, conductor: Conductor, pipeline: Pipeline, queue: OutputQueue) -> None:
         self._conductor, self._pipeline, self._queue = conductor, pipeline, queue
-        self.now_ns = self.stamp_ns = start_ns  # the latest time seen, and the latest stamp given
+        self.now_ns = start_ns  # the latest time that has been seen
+        self.stamp_ns = start_ns  # the latest stamp that delayed output has been given
 
     @property
     def due_ns(self) -> int | None:
         """When `run` next has something to do."""
-        found = self._next()
-        return found[0] if found else None
+        job = self._next_job()
+        return job[0] if job else None
 
     def run(self, until_ns: int) -> None:
         """Do all that is due by `until_ns`."""
-        while (found := self._next()) and found[0] <= until_ns:
-            due_ns, job = found
+        while (job := self._next_job()) and job[0] <= until_ns:
+            due_ns, do = job
             if due_ns > self.now_ns:
                 self.now_ns = due_ns
-            job()
+            do()
         if until_ns > self.now_ns:
             self.now_ns = until_ns
 
     def run_out(self) -> None:
+        """Do all that is left, once the input has ended."""
         while (due_ns := self.due_ns) is not None:
             self.run(due_ns)
 
@@ -47,14 +55,11 @@ class Schedule:
         """Send what an input calls for at once. That keeps the input's time, even if it came late."""
         self._queue.send_prompt(time_ns, self._pipeline.now)
 
-    def _next(self) -> tuple[int, Callable[[], None]] | None:
-        """Return the next job with its time.
-
-        At equal times a decision goes first, then a beat, then a message.
-        """
+    def _next_job(self) -> _Job | None:
+        """Return the earliest job with its time. Of those at equal times, it is the first below."""
         pipeline, time_ns = self._pipeline, self._conductor.timeline.time_ns
         delayed, prompt = self._queue.next_quarters
-        jobs: list[tuple[int, Callable[[], None]]] = []
+        jobs: list[_Job] = []
         if (decision := pipeline.next_quarters) < math.inf:
             jobs.append((time_ns(decision), self._decide))
         if (beat := pipeline.next_beat_quarters) < math.inf:
@@ -66,7 +71,7 @@ class Schedule:
         if (timeout_ns := self._conductor.timeout_ns) is not None and not pipeline.ending:
             jobs.append((timeout_ns, pipeline.lose_clock))
         found = None
-        for job in jobs:
+        for job in jobs:  # quicker than `min` with a key
             if found is None or job[0] < found[0]:
                 found = job
         return found
@@ -74,31 +79,48 @@ class Schedule:
     def _decide(self) -> None:
         self._pipeline.step(self.now_ns)
 
-    def _stamp(self, quarters: float) -> int:
-        trim_ns = self._pipeline.ahead_ns - self._pipeline.lead_ns
-        return max(self._conductor.timeline.time_ns(quarters) - trim_ns, self.stamp_ns, self.now_ns)
+    def _wanted_ns(self, quarters: float) -> int:
+        """Return when delayed output should leave: before its place by the synthesiser's latency."""
+        return self._conductor.timeline.time_ns(quarters) - self._pipeline.ahead_ns + self._pipeline.lead_ns
 
     def _beat(self) -> None:
-        self._pipeline.beat(self._stamp(self._pipeline.next_beat_quarters))
+        wanted_ns = self._wanted_ns(self._pipeline.next_beat_quarters)
+        self._pipeline.beat(max(wanted_ns, self.stamp_ns, self.now_ns))
 
     def _send(self) -> None:
-        stamp_ns = self._stamp(self._queue.next_quarters[0])
-        if self._queue.send_next(stamp_ns, prompt=False):
+        wanted_ns = self._wanted_ns(self._queue.next_quarters[0])
+        stamp_ns = max(wanted_ns, self.stamp_ns, self.now_ns)
+        if self._queue.send_next(stamp_ns, prompt=False, late=self._late_quarters(wanted_ns, stamp_ns)):
             self.stamp_ns = stamp_ns
 
     def _send_prompt(self) -> None:
         stamp_ns = max(self._conductor.timeline.time_ns(self._queue.next_quarters[1]), self.now_ns)
         self._queue.send_next(stamp_ns, prompt=True)
 
+    def _late_quarters(self, wanted_ns: int, stamp_ns: int) -> float:
+        if stamp_ns - wanted_ns < _LATE_NS:
+            return 0.0
+        quarters = self._conductor.timeline.quarters
+        return quarters(stamp_ns) - quarters(wanted_ns)
+
 
 class InPlaceSchedule(Schedule):
-    """Stamps the output with the delay taken out, and hands it over as soon as it is final."""
+    """Stamps the output with the delay taken out, and hands it over as soon as it is final.
+
+    Everything is queued with no shift, so it all waits in the queue's prompt heap.
+    """
+
+    @property
+    def due_ns(self) -> int | None:
+        due = self._pipeline.next_quarters
+        if self._pipeline.position == math.inf:  # no span is open, so what is queued waits only for its time
+            due = min(due, self._queue.next_quarters[1])
+        # One more, because times are rounded to a nanosecond and the place must have been reached.
+        return None if due == math.inf else self._conductor.timeline.time_ns(due) + 1
 
     def run(self, until_ns: int) -> None:
-        pipeline, timeline = self._pipeline, self._conductor.timeline
-        while (decision := pipeline.next_quarters) < math.inf and (
-            due_ns := timeline.time_ns(decision)
-        ) <= until_ns:
+        pipeline, time_ns = self._pipeline, self._conductor.timeline.time_ns
+        while (decision := pipeline.next_quarters) < math.inf and (due_ns := time_ns(decision)) <= until_ns:
             self.now_ns = max(self.now_ns, due_ns)
             pipeline.step(self.now_ns)
         self.now_ns = max(self.now_ns, until_ns)
@@ -117,12 +139,6 @@ class InPlaceSchedule(Schedule):
         while (beat := self._pipeline.next_beat_quarters) <= now:  # for a display
             self._pipeline.beat(timeline.time_ns(beat))
         self._send_until(min(self._pipeline.position - _RUSHED_QUARTERS, now))
-
-    def _next(self) -> tuple[int, Callable[[], None]] | None:
-        due = self._pipeline.next_quarters
-        if self._pipeline.position == math.inf:
-            due = min(due, self._queue.next_quarters[1])
-        return None if due == math.inf else (self._conductor.timeline.time_ns(due) + 1, self._decide)
 
     def _send_until(self, limit: float) -> None:
         queue, time_ns = self._queue, self._conductor.timeline.time_ns

@@ -1,18 +1,28 @@
 """What must hold for any playing at all."""
 
 import gc
+import os
 import random
 
 import pytest
+from support.songs import general, style
 from support.stage import BANK, START_NS, Stage, heard_notes, note, ns, preset, pulses, tune
 
 from livestyle.engine.events import Message
-from livestyle.engine.setup import Command, Setup
+from livestyle.engine.setup import Command, PartSetup, Setup
 from livestyle.engine.time.clocks import Transport
-from livestyle.files.config.presets import load_general, load_preset
+from livestyle.engine.time.delay import Delay
 from livestyle.music.meter import Meter
 
+SEEDS = int(os.environ.get("LIVESTYLE_SEEDS", 32))
 METERS = ["4/4", "3/4", "6/8", "7/8", "2/2", "1/8"]
+DELAYS = ["0", "0", "1beat", "3beats", "1bar", "1bar", "2bars", "loop", "loop"]
+PARTS = [
+    (),
+    (),
+    (PartSetup("a", (1,)), PartSetup("b", (2,), out_channel=5)),
+    (PartSetup("b", (1,), split=61), PartSetup("a", (1,), amount=0), PartSetup("c")),
+]
 
 
 def random_setup(rng):
@@ -27,6 +37,10 @@ def random_setup(rng):
         "count_in_bars": rng.choice([0, 0, 1]),
         "trade_bars": rng.randint(1, 3),
         "hold_bars": rng.randint(1, 3),
+        "delay": Delay.parse(rng.choice(DELAYS)),
+        "parts": rng.choice(PARTS),
+        "accompaniment": rng.choice(["follow", "follow", "keep", "drop"]),
+        "chord_channel": rng.choice([None, 3]),
         **{name: rng.random() < 0.2 for name in ("click", "thru", "send_clock")},
     }
 
@@ -38,7 +52,11 @@ def random_script(rng, bank, steps=250):
         gap = rng.choice([0, 0.001, 0.03, 0.125, 0.25, rng.random(), 12 * (rng.random() < 0.05)])
         if pulse:
             script += [(now + i * pulse, (0xF8,)) for i in range(int(min(gap, 1) / pulse))]
-        now, channel, pitch = now + gap, rng.choice([0, 0, 0, 1, 9]), rng.choice([0, 48, 60, 61, 62, 67, 127])
+        now, channel, pitch = (
+            now + gap,
+            rng.choice([0, 0, 0, 1, 2, 9]),
+            rng.choice([0, 48, 60, 61, 62, 72, 127]),
+        )
         where = Transport(rng.random() < 0.7, now, rng.choice([None, 3]), rng.random(), Meter(3, 4), 4e8)
         setup = Setup(**random_setup(rng))
         kinds = {
@@ -50,6 +68,8 @@ def random_script(rng, bank, steps=250):
             ): 8,
             rng.choice([(0xFA,), (0xFB,), (0xFC,), (0xF2, rng.randrange(128), 0)]): 4,
             rng.choice([Command("mode"), Command("meter", rng.choice(METERS)), Command("learn", "hold")]): 2,
+            rng.choice([Command("delay", rng.choice(DELAYS)), Command("accompaniment"), Command("hold")]): 3,
+            (0xF2, 0, 0): 1,
             lambda engine, now_ns, where=where: engine.transport(now_ns, where): 1,
             lambda engine, now_ns, setup=setup: engine.reconfigure(now_ns, setup, bank[::-1]): 0.5,
             lambda engine, now_ns: engine.input_lost(now_ns): 0.5,
@@ -61,12 +81,20 @@ def random_script(rng, bank, steps=250):
     return [*script, *((now, item) for item in (lambda engine, now_ns: engine.input_lost(now_ns), *quiet))]
 
 
+def stop_transport(engine, now_ns):
+    engine.transport(now_ns, Transport(False, 0, None, 0, Meter(3, 4), 4e8))
+
+
 def check_random_playing(seed, bank, **models):
     rng = random.Random(seed)
     lead = rng.choice([0, 0.036])
     stage = Stage(bank, lead=lead, record=True, **models, **random_setup(rng))
     script = random_script(rng, bank)
-    stage.feed(script).until(script[-1][0] + 60)
+    stage.feed(script).until(script[-1][0] + 1)
+    stage.feed([(script[-1][0] + 1, (0xFC,)), (script[-1][0] + 1, stop_transport)])
+    stage.until(script[-1][0] + 90)
+    bends = {data[0]: data[2] for _, data in stage.out if data[0] >> 4 == 0xE}
+    assert set(bends.values()) <= {64}
     pedals = {data[0]: data[2] for _, data in stage.out if data[0] >> 4 == 0xB and data[1] == 64}
     assert not any(pedals.values())
     stage.run([], tail=0)
@@ -82,14 +110,42 @@ def check_random_playing(seed, bank, **models):
         assert sum(1 if d[0] >= 0x90 and d[2] else -1 for _, d in track if d[0] < 0xA0) == 0
 
 
-@pytest.mark.parametrize("seed", [*range(40), 295, 322])
+@pytest.mark.parametrize("seed", range(SEEDS))
 def test_random_playing_hangs_no_note_and_never_turns_time_back(seed):
     check_random_playing(seed, BANK)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(SEEDS // 8))
 def test_random_playing_with_real_styles(seed):
-    check_random_playing(seed, [load_preset("jig"), load_preset("jazz")], general=load_general())
+    bank = [style(name) for name in ("jig", "jazz", "classical-minor", "chorale")]
+    check_random_playing(1000 + seed, bank, general=general())
+
+
+@pytest.mark.parametrize("seed", range(SEEDS))
+def test_no_change_of_delay_meter_parts_or_place_loses_doubles_or_crushes_a_note(seed):
+    rng = random.Random(seed)
+    setup = {"lead": rng.choice([0, 0.036]), "record": True, "chord_channel": 3}
+    stage = Stage(delay=Delay.parse(rng.choice(DELAYS[:-2])), parts=rng.choice(PARTS), **setup)
+    script = [(0, (0xFA,)), *pulses(0, 40)] if rng.random() < 0.7 else []
+    for _ in range(10):
+        reloaded = Setup(parts=rng.choice(PARTS), chord_channel=3)
+        changes = [
+            *[Command("delay", rng.choice(DELAYS[:-2]))] * 3,
+            Command("meter", rng.choice(METERS)),
+            Command("bypass"),
+            rng.choice([(0xFA,), (0xFB,), (0xFC,)]),
+            (0xF2, rng.randrange(64), 0),
+            lambda engine, now_ns, setup=reloaded: engine.reconfigure(now_ns, setup, BANK),
+        ]
+        script.append((rng.choice([rng.randrange(40) / 2 - 0.01, rng.uniform(0, 20)]), rng.choice(changes)))
+    for pitch in range(0, 120, 2):
+        at = max(0, pitch / 8 + rng.gauss(0, 0.03))
+        script += note(at, rng.choice([0.1, 0.1, 2]), pitch, rng.choice([0, 0, 1, 9])) + note(at, 0.1, 125, 2)
+    stage.run(script, tail=30)
+    assert sorted(pitch // 2 for _, pitch in stage.onsets) == list(range(60))
+    assert min(heard.end - heard.start for heard in stage.notes) > 0.005
+    taken = [(at, data) for bar in stage.engine.take() for at, data in bar.restyled]
+    assert sorted(data[1] for _, data in taken if data[0] >> 4 == 9) == sorted(n.pitch for n in stage.notes)
 
 
 @pytest.mark.parametrize("seed", [*range(20), 415])
@@ -135,7 +191,7 @@ def test_advancing_only_at_the_end_changes_nothing():
 def test_transposed_input_gives_transposed_output():
     def played(shift):
         pitches = [pitch + shift for pitch in (60, 64, 67, 65, 64, 62, 60, 59) * 3]
-        stage = Stage([load_preset("reel")], load_general()).run(tune(pitches) + tune([41 + shift], 1))
+        stage = Stage([style("reel")], general()).run(tune(pitches) + tune([41 + shift], 1))
         return [heard._replace(pitch=heard.pitch - shift) for heard in stage.notes]
 
     assert played(0) == played(5)

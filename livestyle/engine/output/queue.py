@@ -19,6 +19,7 @@ from livestyle.music.presses import PLAIN_RELEASE, Press
 # Places that differ only by rounding must sort as equal, so that releases go before attacks.
 _SORT_STEPS = 2880 * 4096
 _TRACK_ADDRESSES = 1 << 16
+_LATE_NOTE_QUARTERS = 0.125  # how long a note still sounds if it is sent after it should have ended
 
 
 @dataclass(slots=True, eq=False)
@@ -36,6 +37,7 @@ class OutputNote:
     changed: bool = False  # the player did not play this pitch at this place
     release: tuple[int, int] = PLAIN_RELEASE
     state: Literal["waiting", "sounding", "done"] = "waiting"
+    late: float = 0.0  # how long after its start it was sent
 
 
 class Passing(NamedTuple):
@@ -77,6 +79,12 @@ class OutputQueue:
         return delayed[0][3] if delayed else math.inf, prompt[0][3] if prompt else math.inf
 
     @property
+    def answered_quarters(self) -> float:
+        """The earliest time of the input whose answer is still waiting here."""
+        entries = (*self._delayed, *self._prompt)
+        return min([at - item.delay for *_, at, item in entries if item.delay is not None], default=math.inf)
+
+    @property
     def has_sent(self) -> bool:
         """Whether `take_sent` has anything for the port."""
         return 0 in self._sent
@@ -91,6 +99,8 @@ class OutputQueue:
         """Set or move a note's end."""
         if quarters is not None and quarters < note.start:
             quarters = note.start
+        if quarters is not None and note.late:
+            quarters = max(quarters, min(quarters, note.start + _LATE_NOTE_QUARTERS) + note.late)
         note.release = release
         if quarters != note.end:
             note.end = quarters
@@ -118,14 +128,20 @@ class OutputQueue:
         entry = round(quarters * _SORT_STEPS), attack, next(self._order), quarters, item
         heappush(self._prompt if item.delay == 0 else self._delayed, entry)
 
-    def send_next(self, time_ns: int, *, prompt: bool) -> bool:
-        """Send the first entry of one heap. Returns False if that was out of date, and nothing was sent."""
+    def send_next(self, time_ns: int, *, prompt: bool, late: float = 0.0) -> bool:
+        """Send the first entry of one heap. Returns False if that was out of date, and nothing was sent.
+
+        `late` is by how many quarters it has missed its time. A late note ends late too, so that it is heard.
+        """
         heap = self._prompt if prompt else self._delayed
         _, attack, _, quarters, item = heappop(heap)
         sent = True
         if isinstance(item, Passing):
             self.pass_on(time_ns, quarters, item)
         elif attack and item.state == "waiting":
+            if late:
+                item.late = late
+                self.end(item, item.end, item.release)
             self.strike(time_ns, item)
         elif not attack and item.end == quarters and item.state == "sounding":
             self.release(time_ns, quarters, item, item.release)

@@ -12,7 +12,6 @@ from operator import itemgetter
 from livestyle.engine.events import TakeBar
 from livestyle.engine.input.bars import InputBar
 
-_SLACK_QUARTERS = 0.01  # bars close a little earlier or later as the tempo changes
 _RETRACTABLE = 256
 _TIME = itemgetter(0)
 _Timed = tuple[float, bytes]
@@ -49,28 +48,28 @@ class Take:
     def __init__(self) -> None:
         self.played, self.restyled = TakeTrack(), TakeTrack()
         self._ready: list[TakeBar] = []
-        self._bars: deque[tuple[InputBar, float, float]] = deque()
+        self._bars: deque[tuple[InputBar, float]] = deque()  # each with its seconds a quarter
         self._last: tuple[InputBar, float] | None = None
         self._length_quarters = 0.0
 
-    def add_bar(self, bar: InputBar, quarter_seconds: float, delay: float) -> None:
+    def add_bar(self, bar: InputBar, quarter_seconds: float) -> None:
         self._last = bar, quarter_seconds
-        self._bars.append((bar, quarter_seconds, bar.close + delay))
+        self._bars.append(self._last)
 
     def take_ready(self) -> list[TakeBar]:
         bars, self._ready = self._ready, []
         return bars
 
-    def hand_over(self, now: float, delay: float) -> None:
-        """Pass on the bars that have been heard to the end, at their own delay and at the present one."""
-        while self._bars and max(self._bars[0][2], self._bars[0][0].close + delay) <= now + _SLACK_QUARTERS:
-            self._add(*self._bars.popleft()[:2], everything=False)
+    def hand_over(self, answered_quarters: float) -> None:
+        """Pass on the whole bars before this time of the input, up to which all the answer has been sent."""
+        while self._bars and self._bars[0][0].close <= answered_quarters:
+            self._add(*self._bars.popleft(), everything=False)
 
     def finish(self) -> None:
         """Pass on all that is left. The last bar takes whatever lies past its end."""
         if self._bars:
             while self._bars:
-                self._add(*self._bars.popleft()[:2], everything=not self._bars)
+                self._add(*self._bars.popleft(), everything=not self._bars)
         elif self._last:
             bar, quarter_seconds = self._last
             start = self._length_quarters - bar.meter.bar_quarters

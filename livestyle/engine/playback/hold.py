@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 from weakref import WeakKeyDictionary
 
@@ -11,58 +11,68 @@ from livestyle.engine.input.bars import Gesture, InputBar, Line, Reading
 from livestyle.engine.input.listener import Listener
 from livestyle.engine.playback.playback import SAME_QUARTERS, Playback, Stage
 from livestyle.engine.playback.view import View
-from livestyle.engine.time.delay import ONE_BAR
 from livestyle.music.presses import Press
 from livestyle.restyle.restyler import Restyler
 
 
 class HeldLoop(Playback):
-    """Plays copies of the held bars, as if each had been played again in the bar before it is heard."""
+    """Plays copies of the held bars, as if the player went on playing them from `first_line`.
+
+    It has the delay that those bars had, so in a take the loop follows them with no gap or overlap.
+    """
 
     def __init__(
         self,
         stage: Stage,
+        delay: float,
         restylers: Sequence[Restyler],
-        bars: Sequence[InputBar],
         listener: Listener,
+        bars: Sequence[InputBar],
         first_line: float,
+        silent_channels: Container[int],
     ) -> None:
-        super().__init__(stage, ONE_BAR, restylers, listener)
-        self._loop, self._loop_end = deque(bars), bars[-1].end
+        super().__init__(stage, delay, restylers, listener)
+        self._meets_later_chords, self._silent_channels = True, silent_channels
+        self._loop, self._first_bar, self._loop_end = deque(bars), bars[0], bars[-1].end
         self._copies: WeakKeyDictionary[InputBar, tuple[InputBar, dict[Press, Press]]] = WeakKeyDictionary()
         last = {midi.address(gesture.data): gesture.data for bar in bars for gesture in bar.gestures}
-        self.addresses, self._first_bar = set(last), bars[0]
+        self._addresses = list(last)
         # Each pass begins with the pedals and the bend where the first began.
         self._resets = [
             start
             for address, data in last.items()
             if (rest := midi.at_rest(data)) and (start := bars[0].controllers.get(address, rest)) != data
         ]
-        self._add_copy(first_line - bars[0].meter.bar_quarters)
+        self._add_copy(first_line)
 
     def realign(self, quarters: float) -> None:
         """Move the bars that have not begun, because the bar lines have moved by this much."""
-        waiting = self._waiting()
-        if waiting:
-            self._drop(waiting)
-            self._add_copy(waiting[0].start + quarters, follows=False)
+        self._add_copy(self._drop_waiting().start + quarters, follows=False)
 
-    def release(self) -> float:
-        """End the loop after the bar that is being heard. Returns when that ends."""
-        waiting = self._waiting()
-        self._drop(waiting)
+    def release(self, controllers: Mapping[int, bytes]) -> None:
+        """End the loop after the bar that is being heard, and then set the controllers that it moved."""
+        next_bar = self._drop_waiting()
         self.close()
-        return waiting[0].start + waiting[0].meter.bar_quarters
+        for address in self._addresses:
+            gesture = Gesture(next_bar.start, controllers[address])
+            self._pass_on(gesture, gesture.quarters, self._shift(next_bar))
 
-    def _waiting(self) -> list[InputBar]:
-        return list(self._bars)[1 if self._tick else 0 :]
-
-    def _drop(self, bars: Sequence[InputBar]) -> None:
-        for _ in bars:
+    def _drop_waiting(self) -> InputBar:
+        """Take back the copies that have not begun to sound, and return the first of them."""
+        waiting = list(self._bars)[1 if self._tick else 0 :]
+        for bar in waiting:
             self._bars.pop()
-        self._loop.rotate(len(bars))
-        until = bars[0].start - bars[0].rush - SAME_QUARTERS if self._bars else -math.inf
+            self._answered.difference_update(bar.presses)
+        self._loop.rotate(len(waiting))
+        until = waiting[0].start - waiting[0].rush - SAME_QUARTERS if self._bars else -math.inf
         self._gestures = [each for each in self._gestures if each.quarters < until]
+        return waiting[0]
+
+    def _decision_quarters(self, bar: InputBar, tick: int) -> float:
+        return self._quarters(bar, tick) + self.delay(bar) - bar.margin
+
+    def _sight_ticks(self, bar: InputBar) -> int:
+        return bar.meter.bar_ticks  # whatever the delay, since all of the loop has been heard
 
     def _view(self, due_tick: int, sight_ticks: int) -> View:
         if len(self._bars) == 1 and not self._closed:
@@ -87,6 +97,7 @@ class HeldLoop(Playback):
         end = line + bar.meter.bar_quarters
         copy = replace(bar, start=line, end=end, follows=follows, presses=list(presses.values()), gestures=[])
         self._copies[copy] = bar, presses
+        self._answered.update([press for press in copy.presses if press.channel in self._silent_channels])
         if bar is self._first_bar:
             self._gestures += [Gesture(line - bar.rush, data) for data in self._resets]
         self._gestures += [gesture._replace(quarters=gesture.quarters + shift) for gesture in bar.gestures]

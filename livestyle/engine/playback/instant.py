@@ -32,17 +32,17 @@ class InstantPlayback(Playback):
         return math.inf
 
     def add(self, bar: InputBar) -> None:
+        """Leave the last bar at once, since all of it has been answered."""
         if self._bars and self._bars[-1] is not bar:
             self._bars.append(bar)
             self._tick = self._bars[0].meter.bar_ticks
             self._leave_bar()
         super().add(bar)
 
-    def press(self, press: Press, *, mute: bool) -> None:
-        super().press(press, mute=mute)
+    def press(self, press: Press) -> None:
         self.next_quarters = press.onset
 
-    def lift(self, press: Press, now: float) -> None:
+    def lift(self, press: Press) -> None:
         for part in self._parts:
             part.lift(press)
         self._accompanist.end_notes(math.inf, 0.0)

@@ -24,6 +24,7 @@ from livestyle.music.presses import Press
 from livestyle.restyle.restyler import Restyler
 
 SAME_QUARTERS = 1e-6
+_WRAP_QUARTERS = 0.25  # a note this long before the start of a loop is its rushed downbeat
 _MOST_BARS_AHEAD = 1.5  # hearing further than this takes longer, and changes next to nothing
 
 
@@ -52,9 +53,13 @@ class Playback:
         self._gestures: list[Gesture] = []
         self._answered: set[Press] = set()
         self._orders: Orders | None = None  # as they were when the first bar's answer began
-        self._bar_count = self._line_tick = self._tick = 0  # the last counts from that bar's line
+        self._bar_count = self._line_tick = 0  # how many bars and ticks came before that bar
+        self._tick = 0  # how much of it has been answered
         self._early = 0.0  # by how much the delay has been cut
         self._has_sounded = self._closed = False
+        # A transport's loop comes round to the chords that were played over. Other delays meet later ones.
+        self._meets_later_chords = isinstance(delay, Delay)
+        self.hastened = False  # its delay has been cut, so later bars need another playback
         self.next_quarters = math.inf  # when `step` is due
 
     def _make_parts(self, restylers: Sequence[Restyler]) -> Sequence[Part]:
@@ -63,6 +68,11 @@ class Playback:
     @property
     def finished(self) -> bool:
         return self._closed and not self._bars and not self._accompanist.busy
+
+    @property
+    def waits_for_wrap(self) -> bool:
+        """Whether its delay is a transport's loop, whose length is not known yet."""
+        return self._delay == math.inf
 
     @property
     def owes_notes(self) -> bool:
@@ -91,29 +101,48 @@ class Playback:
             self._bars.append(bar)
         self._plan()
 
-    def press(self, press: Press, *, mute: bool) -> None:
-        if mute:
-            self._answered.add(press)
+    def has_bar(self, bar: InputBar) -> bool:
+        return bar in self._bars
 
-    def lift(self, press: Press, now: float) -> None:
-        """Hear that a key has come up. While there are bars left, the spans see to that."""
+    def has_answered(self, press: Press) -> bool:
+        return press in self._answered
+
+    def press(self, press: Press) -> None:
+        """Hear that a key has gone down. With a delay, the span that it is in will find it."""
+
+    def mute(self, press: Press) -> None:
+        """Never answer this press."""
+        self._answered.add(press)
+
+    def lift(self, press: Press) -> None:
+        """Hear that a key has come up. While there are bars left, their spans end its note."""
         if not self._bars:
             self._accompanist.end_notes(math.inf, -math.inf)
 
     def gesture(self, gesture: Gesture) -> None:
         self._gestures.append(gesture)
 
-    def set_delay(self, quarters: float) -> None:
+    def set_delay(self, quarters: float, now: float) -> None:
+        """Take the length of a loop that has just wrapped for the first time.
+
+        What was played before the loop's start has no place in the next pass, and is not answered.
+        """
         self._delay = quarters
+        for bar in self._bars:
+            start = now - quarters - _WRAP_QUARTERS
+            self._answered.update([press for press in bar.presses if press.onset < start])
         self._plan()
 
     def hasten(self, line: float) -> None:
         """If none of the answer has sounded yet, begin it at `line` and do not wait for the whole delay."""
-        owed = [bar for bar in self._bars if not self._answered.issuperset(bar.presses)]
-        if math.isinf(self.delay(self._bars[0])) if self._bars else False:
-            self._delay = max(line - (owed or self._bars)[0].start, self._bars[0].meter.bar_quarters)
+        owed = next((bar for bar in self._bars if not self._answered.issuperset(bar.presses)), None)
+        if self._bars and self.waits_for_wrap:
+            first = owed or self._bars[0]
+            self._delay, self.hastened = max(line - first.start, first.meter.bar_quarters), True
         elif owed and not self._has_sounded:
-            self._early += max(0.0, owed[0].start + self.delay(owed[0]) - line)
+            early = owed.start + self.delay(owed) - line
+            if early > SAME_QUARTERS:
+                self._early, self.hastened = self._early + early, True
         self._plan()
 
     def close(self, unwanted: InputBar | None = None) -> None:
@@ -134,9 +163,7 @@ class Playback:
         bar = self._bars[0]
         self._orders = self._orders or orders
         view = self._view(self._tick + self._span_ticks(bar), self._sight_ticks(bar))
-        if self._orders.chords_only and isinstance(
-            self._delay, Delay
-        ):  # a loop comes round to its own chords
+        if self._orders.chords_only and self._meets_later_chords:
             view = view._replace(backing_ahead=self.delay(bar))
         self._answer(view, self._orders, now)
         self._accompanist.end_notes(view.due_quarters, view.shift)
@@ -223,7 +250,7 @@ class Playback:
             max(heard_tick, due_tick),
             due_quarters,
             self._shift(bar),
-            0.0,
+            None,
             self._stage.quarter_seconds(bar),
             self._answered,
             self._listener,
@@ -265,11 +292,17 @@ class Playback:
     def _quarters(bar: InputBar, tick: int) -> float:
         return bar.start + tick / bar.meter.quarter_ticks
 
+    def _decision_quarters(self, bar: InputBar, tick: int) -> float:
+        """Return when the span at this tick is decided. That is never before it has been played."""
+        delay = self.delay(bar)
+        return self._quarters(bar, tick) + delay - min(bar.margin, max(delay / 2, bar.rush))
+
     def _plan(self) -> None:
-        """A span is due just before it sounds, or sooner if the next bar is to be heard before it."""
+        """Work out when to step: just before the next span sounds.
+
+        After a change to a shorter meter a later bar may have to sound first, and then that sets the time.
+        """
         self.next_quarters, tick = math.inf, self._tick
         for bar in self._bars:
-            self.next_quarters = min(
-                self.next_quarters, self._quarters(bar, tick) + self.delay(bar) - bar.margin
-            )
+            self.next_quarters = min(self.next_quarters, self._decision_quarters(bar, tick))
             tick = 0

@@ -5,7 +5,7 @@ There is usually one. After a change of delay the old one plays out beside the n
 
 import math
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from typing import NamedTuple
 
 from livestyle.engine.events import Notice
@@ -19,23 +19,25 @@ from livestyle.engine.playback.trade import Turns
 from livestyle.engine.playback.view import Orders
 from livestyle.engine.setup import MAX_BARS
 from livestyle.engine.time.delay import LOOP, NONE, Delay
+from livestyle.engine.time.loop_length import LONGEST_LOOP_BARS, LoopLength
 from livestyle.models.preset import Preset
 from livestyle.music.meter import Meter
 from livestyle.music.presses import Press
 from livestyle.restyle.restyler import Restyler
 
 _UNCLOCKED_LOOP = Delay(4, "bar")
-_LONGEST_LOOP_BARS = 64
+_NO_TRANSPORT = Notice(
+    "with no transport running the loop is 4 bars; for another length give --delay 8bars", "info"
+)
 
 
 class Way(NamedTuple):
-    """How a bar is to be answered."""
+    """How a bar is to be answered. A change in any of these starts a new playback."""
 
     delay: Delay
     trading: bool
     listener: Listener
     source: Preset | None
-    clocked: bool = False  # a transport is running, which can tell the length of its loop
 
 
 class Playlist:
@@ -48,13 +50,15 @@ class Playlist:
         self._turns: Turns | None = None
         self._held: HeldLoop | None = None
         self._recent: deque[InputBar] = deque(maxlen=2 * MAX_BARS)
-        self._pass_quarters = math.inf  # the length of the transport's loop
-        self._first_line = 0.0  # of the current playback
+        self._loop = LoopLength()
+        self._loop_quarters: float | None = None  # the current delay, if it is the transport's loop
+        self._stopped = False  # the input has stopped since the open bar began
+        self._notice: Notice | None = None  # to be given when the current playback gets its first note
         self.next_quarters = math.inf  # when `step` is due
 
     @property
     def busy(self) -> bool:
-        """Whether a bar with no notes in it is still no silence."""
+        """Whether an answer or a loop is under way, so that an empty bar does not count as silence."""
         trading = self._turns and self._bar and self._turns.is_under_way(self._bar)
         return bool(self._held or trading or any(playback.owes_notes for playback in self._playbacks))
 
@@ -70,10 +74,16 @@ class Playlist:
 
     def differs_from(self, delay: Delay, trading: bool) -> bool:
         """Return whether the open bar is still being answered in another way."""
-        return bool(self._bar and self._way and self._way[:2] != (delay, trading))
+        way = self._way
+        return bool(self._bar and way and (way.delay, way.trading) != (delay, trading))
+
+    def is_answering(self, bar: InputBar) -> bool:
+        """Return whether a note that was added to this bar now would still be answered."""
+        return self._current is not None and self._current.has_bar(bar)
 
     @property
     def at_once(self) -> bool:
+        """Whether the open bar is answered with no delay."""
         return isinstance(self._current, InstantPlayback)
 
     @property
@@ -87,87 +97,97 @@ class Playlist:
             return self._current.delay(self._bar)
         return (_UNCLOCKED_LOOP if unopened == LOOP else unopened).quarters(meter)
 
-    def open(self, bar: InputBar | None, way: Way, pass_quarters: float | None = None) -> None:
-        """Take the bar that is now open, which may be the same as before. None says that the bars stop."""
-        old, current = self._bar, self._current
-        if way.delay != LOOP or (self._way and self._way[:4] == way[:4] and self._way.clocked):
-            way = way._replace(clocked=way.delay == LOOP)
-        renew = bar is None or way != self._way
-        if pass_quarters and abs(pass_quarters - self._pass_quarters) > SAME_QUARTERS:
-            if current and way.clocked and not renew and math.isinf(self._pass_quarters):
-                current.set_delay(pass_quarters)
-            else:
-                renew |= way.clocked
-            self._pass_quarters = pass_quarters
-        if current and old and bar and math.isinf(current.delay(bar)):
-            renew |= bar.start - self._first_line > _LONGEST_LOOP_BARS * bar.meter.bar_quarters
-        if current and old and renew:
-            current.hasten(bar.start if bar else old.end)
-            current.close(bar)
-            self._current = None
-        if self._held and old and bar and not bar.follows and bar is not old:
-            length = bar.meter.bar_quarters
-            self._held.realign((bar.start - old.start) % length - length * (bar.start - old.start < 0))
-        if self._way and way.listener is not self._way.listener:
-            self._recent.clear()
-        if bar and bar is not old:
-            self._recent.append(bar)
-        self._bar, self._way = bar, way
-        if bar:
-            self._current = self._current or self._start(bar, way)
-            self._current.add(bar)
+    def open(
+        self, bar: InputBar, way: Way, now: float, *, running: bool, pass_quarters: float | None = None
+    ) -> None:
+        """Take the bar that is now open. It may be the same one as before, moved or with other settings.
+
+        `running` says that a transport is, and `pass_quarters` that it has just jumped back by that much.
+        """
+        old, line = self._bar, bar.start if bar.start >= now - bar.rush else bar.end
+        if pass_quarters:  # some sequencers stop for a moment at each wrap
+            self._hear_jump_back(pass_quarters, bar, now)
+        elif self._stopped:
+            self._hear_stop(line)
+        self._stopped = False
+        if bar is not old:
+            self._remember(bar)
+        previous = self._current
+        if previous and self._goes_on(previous, bar, way, running):
+            previous.add(bar)
+            self._bar = bar
+        else:
+            if previous:
+                previous.hasten(line)
+                previous.close(bar)
+            self._start(bar, way, follows_loop=running and way.delay == LOOP)
+            for press in bar.presses:  # a rushed note moves into the bar that a locate opens
+                self.press(press, silent=previous is not None and previous.has_answered(press))
         self._plan()
 
-    def hasten(self, line: float) -> None:
-        """Do not wait for the end of a turn or a loop, since the input has ended."""
-        if self._current and self._way and (self._way.trading or self._way.clocked):
-            self._current.hasten(line)
-            self._plan()
+    def close(self) -> None:
+        """Play out what is left, because no bar follows the one that has just closed."""
+        if self._current and self._bar:
+            self._current.hasten(self._bar.end)
+            self._current.close()
+        self._current = self._bar = None
+        self._plan()
 
-    def hold(self, bars: int | None, controllers: Mapping[int, bytes]) -> None:
-        """Call as a bar closes: loop that many bars from now on, or none. `controllers` are the player's."""
+    def input_stopped(self) -> None:
+        """Hear a transport's Stop, or the end of the input. It takes effect when the next bar opens."""
+        self._stopped = True
+        self._loop.hear_stop()
+
+    def hold(self, bars: int, silent_channels: Container[int]) -> None:
+        """As a bar closes, begin to loop the last few that were played, unless a loop is running."""
         bar, current, way = self._bar, self._current, self._way
-        if self._held and bars is None:
-            line = self._held.release()
-            for address in self._held.addresses & controllers.keys():  # the loop may have left a pedal down
-                self._stage.queue.put_in_order(
-                    line, Passing(controllers[address], line - bar.start if bar else 0)
-                )
-            self._held = None
-        elif bars and not self._held and bar and current and way:
-            played = [each for each in self._recent if each.end > each.start]
-            while played and not played[-1].presses:
-                played.pop()
-            if played:
-                current.hasten(bar.end)
-                last_end = played[-1].end + current.delay(played[-1])
-                late = current.delay(bar) % bar.meter.bar_quarters
-                first_line = max(last_end, bar.end + late)
-                self._held = HeldLoop(
-                    self._stage, self._restylers(), played[-bars:], way.listener, first_line
-                )
-                self._playbacks.append(self._held)
+        if self._held or not (bar and current and way):
+            return
+        played = [each for each in self._recent if each.end > each.start]
+        while played and all(press.channel in silent_channels for press in played[-1].presses):
+            played.pop()
+        if not played:
+            return
+        current.hasten(bar.end)
+        # The loop follows the answer to its last bar. If that is over, it begins where the next bar's would.
+        delay = current.delay(played[-1])
+        first_line = max(played[-1].end, bar.end + current.delay(bar) % bar.meter.bar_quarters - delay)
+        self._held = HeldLoop(
+            self._stage, delay, self._restylers(), way.listener, played[-bars:], first_line, silent_channels
+        )
+        self._playbacks.append(self._held)
         self._plan()
+
+    def release_hold(self, controllers: Mapping[int, bytes]) -> None:
+        """End the loop, if there is one, and put its controllers back to where the player has them."""
+        if self._held:
+            self._held.release(controllers)
+            self._held = None
+            self._plan()
 
     def press(self, press: Press, *, silent: bool) -> None:
         """Hear a press of the open bar. A silent one is never answered."""
-        assert self._current and self._bar
+        current = self._current
+        assert current and self._bar
+        if self._notice:
+            self._stage.tell(self._notice)
+            self._notice = None
         over_loop = self._held is not None and not self.at_once
-        mute = (
-            silent or over_loop or (self._turns is not None and not self._turns.takes(press.onset, self._bar))
-        )
-        self._current.press(press, mute=mute)
-        if self._current.next_quarters < self.next_quarters:
-            self.next_quarters = self._current.next_quarters
+        if silent or over_loop or (self._turns and not self._turns.takes(press.onset, self._bar)):
+            current.mute(press)
+        else:
+            current.press(press)
+            self.next_quarters = min(self.next_quarters, current.next_quarters)
 
-    def lift(self, press: Press, now: float) -> None:
+    def lift(self, press: Press) -> None:
+        """Hear that a key has come up. A lone delayed playback will see that in its next span."""
         if self.at_once or self._playbacks != [self._current]:
             for playback in self._playbacks:
-                playback.lift(press, now)
+                playback.lift(press)
             self._plan()
 
     def gesture(self, gesture: Gesture, delay: float) -> None:
-        """`delay` is used if no bar is open."""
+        """Have a gesture played back. If no bar is open, it is queued `delay` quarters later."""
         if self._current:
             self._current.gesture(gesture)
         else:
@@ -195,35 +215,61 @@ class Playlist:
         self._plan()
 
     def panic(self, now: float) -> None:
-        """Answer nothing that has been played so far.
-
-        The gestures go to the queue, which keeps what matters.
-        """
+        """Answer nothing that has been played so far. The waiting gestures still go to the queue."""
         for playback in self._playbacks:
             playback.hasten(now)
             playback.close()
-        self._playbacks, self._current, self._held = [], None, None
+        self._playbacks, self._held = [], None
         self._recent.clear()
-        if self._bar and self._way:
-            bar, self._bar = self._bar, None
-            self.open(bar, self._way)
+        if (bar := self._bar) and self._way:
+            self._recent.append(bar)
+            self._start(bar, self._way, follows_loop=self._loop_quarters is not None)
             for press in bar.presses:
                 self.press(press, silent=True)
         self._plan()
 
-    def _start(self, bar: InputBar, way: Way) -> Playback:
-        delay: Delay | float = way.delay
-        if way.clocked:
-            delay = self._pass_quarters
-        elif way.delay == LOOP:
-            delay = _UNCLOCKED_LOOP
-            if not self._stage.in_place:
-                text = "with no transport running the loop is 4 bars; for another length give --delay 8bars"
-                self._stage.tell(Notice(text, "info"))
-        kind = InstantPlayback if way.delay == NONE else Playback
-        self._playbacks.append(kind(self._stage, delay, self._restylers(), way.listener))
-        self._turns, self._first_line = Turns(way.delay.number) if way.trading else None, bar.start
-        return self._playbacks[-1]
+    def _hear_jump_back(self, quarters: float, bar: InputBar, now: float) -> None:
+        self._loop.hear_jump(quarters, bar.meter.bar_quarters)
+        if self._current and self._current.waits_for_wrap and self._loop.quarters < math.inf:
+            self._loop_quarters = self._loop.quarters
+            self._current.set_delay(self._loop.quarters, now)
+
+    def _hear_stop(self, line: float) -> None:
+        """Do not wait for the end of a turn or a loop that the player has broken off."""
+        if self._current and (self._turns or self._loop_quarters):
+            self._current.hasten(line)
+
+    def _remember(self, bar: InputBar) -> None:
+        """Keep a new bar for hold, and keep a loop that is being held on the bar lines."""
+        if self._held and self._bar and not bar.follows:
+            self._held.realign(math.fmod(bar.start - self._bar.start, bar.meter.bar_quarters))
+        self._recent.append(bar)
+
+    def _goes_on(self, current: Playback, bar: InputBar, way: Way, running: bool) -> bool:
+        """Return whether the current playback is the right one for the next bar too."""
+        if way != self._way or current.hastened:
+            return False
+        if self._loop_quarters is None:
+            return not (running and way.delay == LOOP)
+        if current.waits_for_wrap:
+            return bar.start - current.position <= LONGEST_LOOP_BARS * bar.meter.bar_quarters
+        return self._loop_quarters == self._loop.quarters
+
+    def _start(self, bar: InputBar, way: Way, *, follows_loop: bool) -> None:
+        """Give the open bar to a new playback."""
+        if self._way and way.listener is not self._way.listener:  # which cannot read the older bars
+            self._recent.clear()
+            self._recent.append(bar)
+        self._bar, self._way = bar, way
+        self._loop_quarters = self._loop.quarters if follows_loop else None
+        self._turns = Turns(way.delay.number) if way.trading else None
+        is_unclocked = way.delay == LOOP and not follows_loop
+        self._notice = _NO_TRANSPORT if is_unclocked and not self._stage.in_place else None
+        delay = self._loop_quarters or (_UNCLOCKED_LOOP if is_unclocked else way.delay)
+        kind = InstantPlayback if delay == NONE else Playback
+        self._current = kind(self._stage, delay, self._restylers(), way.listener)
+        self._current.add(bar)
+        self._playbacks.append(self._current)
 
     def _plan(self) -> None:
         self._playbacks = [playback for playback in self._playbacks if not playback.finished]

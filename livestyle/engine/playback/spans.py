@@ -49,7 +49,7 @@ def _backing(view: View, tick: int) -> Backing:
 
     That is its own, unless the chords come from a backing track, which will have moved on by then.
     """
-    if view.backing_ahead:
+    if view.backing_ahead is not None:
         chord = view.listener.chord_at(view.quarters(tick) + view.backing_ahead)
         if chord:
             return Backing(chord, chord.pitch_class_bits)
@@ -66,5 +66,5 @@ def _pedal(view: View, channel: int) -> list[bool]:
     if not sustain.is_used(channel):
         return [False] * len(ticks)
     # A pianist changes the pedal just after a note, and it then holds that note.
-    times = [view.quarters(tick + 3) for tick in ticks]
+    times = [view.quarters(tick + 3) - view.replayed_quarters for tick in ticks]
     return [sustain.down_until(channel, time) > time for time in times]

@@ -68,7 +68,7 @@ class View(NamedTuple):
     heard_tick: int
     due_quarters: float  # what was played before this is to be answered now
     shift: float  # how much later the answer is put in the output queue
-    backing_ahead: float  # how much further a backing track will be when the answer is heard over it
+    backing_ahead: float | None  # how much further a backing track will be when the answer is heard over it
     quarter_seconds: float
     answered: set[Press]  # these have been dealt with, or are to stay silent
     listener: Listener

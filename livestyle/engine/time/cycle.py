@@ -4,7 +4,7 @@ A bar closes a little before its line, so that a rushed downbeat joins the next 
 can still start on the line.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from livestyle.engine.input.bars import Gesture, InputBar
 from livestyle.engine.time.conductor import Conductor, Cue
@@ -13,8 +13,10 @@ from livestyle.music.timeline import MS_NS, SECOND_NS
 
 SILENT_BARS = 4  # and the next note starts afresh
 _MAX_GESTURES = 512  # that a bar remembers for a loop
-_RUSH_TICKS = 1.4  # just under a 32nd, so that a written one stays in its bar
-_RUSH_SECONDS = 0.04  # at least, unless that would take in a 16th:
+# A note this long before a bar line is the next downbeat: just under a 32nd, so that a written one stays
+# in its bar. At a fast tempo it is 40 ms, but never so much that it would take in a 16th.
+_RUSH_TICKS = 1.4
+_RUSH_SECONDS = 0.04
 _MOST_RUSH_TICKS = 1.9
 _DECODE_NS = 4 * MS_NS
 _SAME_LINE_QUARTERS = 0.03
@@ -41,12 +43,16 @@ class BarCycle:
         time_ns, length = self._conductor.timeline.time_ns, bar.meter.bar_quarters
         return (time_ns(start + length) - time_ns(start)) / length / SECOND_NS
 
-    def file_press(self, press: Press) -> None:
-        """Put a press in the open bar, or in the last one if that had to close very early."""
-        bar = self.bar
+    def file_press(self, press: Press, is_answering: Callable[[InputBar], bool]) -> None:
+        """Put a press in the open bar.
+
+        For a slow synthesiser the last bar may have closed before the press's place in it. The press then
+        joins that bar, unless its answer is over.
+        """
+        bar, last = self.bar, self._last
         assert bar
-        late = self._last if press.onset < bar.start - bar.rush else None
-        (late or bar).presses.append(press)
+        is_late = last and press.onset < bar.start - bar.rush and is_answering(last)
+        (last if last and is_late else bar).presses.append(press)
         self.started = True
 
     def file_gesture(self, gesture: Gesture) -> None:
@@ -63,7 +69,7 @@ class BarCycle:
     def turn(self, ahead_ns: int, *, busy: bool, ending: bool) -> InputBar | None:
         """Close the open bar and return the next, or None if the bars stop.
 
-        `busy` says that the bar is no silence even if it has no notes.
+        `busy` says that something is sounding or waiting, so that an empty bar does not count as silence.
         """
         bar, conductor = self.bar, self._conductor
         assert bar

@@ -1,0 +1,29 @@
+"""Learns the length of a transport's loop from its jumps back. Lengths are in quarters."""
+
+import math
+
+LONGEST_LOOP_BARS = 64
+
+
+class LoopLength:
+    """A transport does not say whether a jump back is a wrap or the user clicking on the ruler.
+
+    So the first jump after a start is believed, and after that another length must come twice in a row.
+    """
+
+    def __init__(self) -> None:
+        self.quarters = math.inf  # until the first wrap
+        self._last_jump: float | None = None  # since the transport started
+
+    def hear_jump(self, quarters: float, bar_quarters: float) -> None:
+        """Hear that the transport is back where it was this long ago."""
+        if quarters > LONGEST_LOOP_BARS * bar_quarters:
+            return
+        believed = self._last_jump is None or math.isclose(quarters, self._last_jump, abs_tol=0.01)
+        if believed and not math.isclose(quarters, self.quarters, abs_tol=1e-6):
+            self.quarters = quarters
+        self._last_jump = quarters
+
+    def hear_stop(self) -> None:
+        """The loop may be changed while the transport stands. Its old length is the best guess until then."""
+        self._last_jump = None
