@@ -5,6 +5,7 @@ import platform
 import shutil
 import sys
 import tempfile
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -83,6 +84,8 @@ def write_bundle(
         new = Path(scratch, "new")
         (new / place).parent.mkdir(parents=True)
         shutil.copy(library, new / place)
+        # Ardour discards a scan that it made in the same second as the library was written.
+        os.utime(new / place, (time.time() - 2,) * 2)
         for path, text in texts.items():
             (new / path).write_text(text, encoding="utf-8", errors="surrogateescape", newline="\n")
         if os.path.lexists(bundle):

@@ -1,7 +1,6 @@
 """Headless Ardour 7 with one MIDI track: a clip, the plugin, and a tap that shows what came out."""
 
 import os
-import shutil
 import subprocess
 import xml.etree.ElementTree as ET
 from pathlib import Path
@@ -49,6 +48,7 @@ local one = ARDOUR.ChanCount(ARDOUR.DataType("midi"), 1)
 local track = Session:new_midi_track(one, one, false, ARDOUR.PluginInfo(), nil, nil, 1, "line", -1,
   ARDOUR.TrackMode.Normal, false, false):front()
 local plugin = ARDOUR.LuaAPI.new_plugin(Session, "livestyle", ARDOUR.PluginType[kind], "")
+assert(not plugin:isnil(), "Ardour does not list the plugin")
 track:add_processor_by_index(plugin, -1, nil, true)
 track:add_processor_by_index(ARDOUR.LuaAPI.new_luaproc(Session, "tap"), -1, nil, true)
 sleep(0.5)
@@ -114,9 +114,7 @@ class Ardour:
         script = self._home / "script.lua"
         script.write_text("\n".join([f'folder = "{self._folder}"', *parts, "close_session()"]))
         failures = 0
-        while True:  # on a busy machine Ardour sometimes hangs or crashes by itself
-            if _CREATE in parts:
-                shutil.rmtree(self._folder, ignore_errors=True)
+        while True:  # on a busy machine an export sometimes hangs
             try:
                 return self._run(["ardour7-lua", script])
             except subprocess.SubprocessError as error:
