@@ -18,13 +18,15 @@ from livestyle.models.preset import Preset
 class PresetStore:
     """Reads files only when it is made. The main process loads later presets, so that no note is late."""
 
-    def __init__(self, plan: Plan, tell: Callable[[Notice], None]) -> None:
+    def __init__(
+        self, plan: Plan, tell: Callable[[Notice], None], load: Callable[[Path], Preset] = ready_preset
+    ) -> None:
         self.plan = plan
         self._general = load_general().prepare()
         self._presets: dict[Path, Preset] = {}
         for path in plan.paths:
             try:
-                self._presets[path] = ready_preset(path)
+                self._presets[path] = load(path)
             except LivestyleError as error:
                 if path in plan.named:
                     raise

@@ -53,6 +53,8 @@ def serve(host: Host) -> NoReturn:
                 front.send_orders_to(None)
                 InPlace(host, styles, front).run()
             else:
+                if not host.offline:
+                    styles.prepare_all()
                 ports = HostPorts(host, styles, front)
                 loop = TimingLoop(ports, Wiring(ports, []), styles.store, front, record=False)
                 front.send_orders_to(loop.order)

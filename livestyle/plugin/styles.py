@@ -3,17 +3,24 @@
 import threading
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 from livestyle.engine.engine import Engine
 from livestyle.engine.setup import Command
-from livestyle.files.config.library import name_key
+from livestyle.files.config.library import bundled_folder, name_key
+from livestyle.files.config.presets import load_preset
 from livestyle.live.ipc import Replan, Stock
 from livestyle.live.preset_store import PresetStore
-from livestyle.live.reload import Planner, Tell
+from livestyle.live.reload import Planner, Tell, ready_preset
 from livestyle.models.preset import Preset
 from livestyle.plugin.values import Values
 
 _WATCH_SECONDS = 0.5
+
+
+def _load(path: Path) -> Preset:
+    """A bundled model is built when it is first played. The user's are built now, so that damage shows."""
+    return load_preset(path) if path.parent == bundled_folder() else ready_preset(path)
 
 
 class Styles:
@@ -21,7 +28,12 @@ class Styles:
         # A DAW binds controllers to parameters itself, so here every message is music.
         self._planner = Planner(None, {"bindings": ()})
         self._tell = tell
-        self.store = PresetStore(self._planner.plan, tell)
+        self.store = PresetStore(self._planner.plan, tell, _load)
+
+    def prepare_all(self) -> None:
+        """Build every model now, for live playing, where there is no time to do it at a change of style."""
+        for preset in filter(None, self.store.bank()):
+            preset.model.prepare()
 
     def watch(self, order: Callable[[Stock | Replan], None]) -> None:
         """From now on call `order`, on another thread, with whatever changes."""
