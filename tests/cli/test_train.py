@@ -1,12 +1,12 @@
 import errno
 import os
-import pty
 import subprocess
 import sys
 
 import pytest
 from click.testing import CliRunner
 from support import folk
+from support.systems import posix_only
 
 from livestyle.cli.train import command
 from livestyle.errors import LivestyleError
@@ -98,8 +98,9 @@ def test_an_empty_folder_and_a_bad_tune_are_skipped(tunes):
     assert load_preset("mine")
 
 
+@posix_only("pseudo-terminals")
 def test_a_terminal_gets_a_progress_bar(tunes):
-    ours, theirs = pty.openpty()
+    ours, theirs = os.openpty()
     arguments = [sys.executable, "-m", "livestyle", "train", tunes / "0.mid", "--name", "mine"]
     environment = os.environ | {"TERM": "xterm"}
     with subprocess.Popen(arguments, stdout=subprocess.DEVNULL, stderr=theirs, env=environment) as process:

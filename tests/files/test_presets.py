@@ -5,6 +5,7 @@ import unicodedata
 
 import numpy as np
 import pytest
+from support.systems import posix_only
 
 from livestyle.errors import LivestyleError
 from livestyle.files.config import presets
@@ -270,6 +271,7 @@ def test_names_that_could_not_be_used_are_refused(name, user_presets):
     assert not files_in(user_presets)
 
 
+@posix_only("symbolic links")
 def test_a_linked_preset_finds_its_model_and_a_loop_of_links_breaks_no_other(write, tmp_path, user_presets):
     (user_presets / "mine.yaml").symlink_to(save(1, folder=tmp_path))
     (user_presets / "loop.yaml").symlink_to("loop.yaml")

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.midi_files import SCALE, line, meta, midi_file, notes, saved, signature
+from support.systems import posix_only
 
 from livestyle.errors import LivestyleError
 from livestyle.files.formats import limits, midi
@@ -31,6 +32,7 @@ def test_folders_are_searched_at_any_depth_in_order(tmp_path):
     assert find_scores([tmp_path, wanted[0]]) == wanted
 
 
+@posix_only("symbolic links and named pipes")
 def test_linked_folders_are_searched_once_and_pipes_never(tmp_path):
     saved(tmp_path / "elsewhere" / "a.mid", GOOD)
     (top := tmp_path / "top").mkdir()

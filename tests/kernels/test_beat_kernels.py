@@ -58,9 +58,9 @@ def test_the_search_learns_the_tempo_of_onsets_that_are_told_to_be_beats():
 
 def test_the_kernels_refuse_what_they_could_not_index():
     with pytest.raises(ValueError, match="firsts"):
-        describe(NOTES, np.array([0, len(NOTES)]), PEDALS)
+        describe(NOTES, np.array([0, len(NOTES)], np.int64), PEDALS)
     with pytest.raises(ValueError, match="pitch"):
-        describe(NOTES * (1, 1, 9, 1), np.array([0]), PEDALS)
+        describe(NOTES * (1, 1, 9, 1), np.array([0], np.int64), PEDALS)
     with pytest.raises(ValueError, match="columns"):
         run_lstm(*(np.zeros(shape, np.float32) for shape in ((1, 8), (4, 16), (2, 4))))
     with pytest.raises(ValueError, match="each place"):

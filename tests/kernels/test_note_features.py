@@ -9,7 +9,8 @@ from livestyle.models.note_features import FEATURE_NUMBERS
 
 def rows(pitches, gaps=12, lengths=12):
     onsets = np.cumsum(np.broadcast_to(gaps, len(pitches))) - np.ravel(gaps)[0]
-    return np.column_stack([pitches, onsets, np.broadcast_to(lengths, len(pitches)), onsets % 48])
+    columns = [pitches, onsets, np.broadcast_to(lengths, len(pitches)), onsets % 48]
+    return np.column_stack(columns).astype(np.int64)
 
 
 def feature(name, notes):

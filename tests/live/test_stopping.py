@@ -6,9 +6,8 @@ import subprocess
 from contextlib import ExitStack, contextmanager
 
 import mido
-import psutil
 import pytest
-from support.jack import Livestyle, Player, attacks, hanging, note, wait_until
+from support.jack import Livestyle, Player, attacks, hanging, is_gone, note, wait_until
 
 HELD = [(0, b"\xb0\x40\x7f"), (0, b"\x90\x3c\x50"), (0.3, b"\x91\x43\x50")]
 HELD_AGAIN = [(at + seconds, data) for seconds in range(60) for at, data in HELD]
@@ -22,13 +21,6 @@ def sounding(jack, ports=("livestyle:in", "livestyle:out")):
         player.until(lambda: len(hanging(player.heard())) == 3)
         yield player
         player.until(lambda: not hanging(player.heard()))
-
-
-def is_gone(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def pitches(path):

@@ -30,6 +30,13 @@ def wait_until(condition, what="it", seconds=PATIENCE_SECONDS):
     return result
 
 
+def is_gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
 @contextmanager
 def jack_server(name):
     """Yields the process, whose `env` reaches it. With -S it waits for slow clients, so frames stay exact."""
