@@ -10,6 +10,12 @@ from setuptools.command.build_ext import build_ext
 # The stubs name the kernels, so that a missing source fails the build instead of leaving one out.
 KERNELS = sorted(stub.stem for stub in Path("livestyle/kernels").glob("*.pyi"))
 CHECKED = os.environ.get("LIVESTYLE_BOUNDS_CHECKS") == "1"
+# Cython's code for memoryviews is most of a kernel. Building it only once shortens the install.
+SHARED = Extension("livestyle.kernels._shared", [])
+
+
+def kernel(name: str) -> Extension:
+    return Extension(f"livestyle.kernels.{name}", [f"ext/{name}.pyx"], include_dirs=["ext"])
 
 
 class OptimisedBuild(build_ext):
@@ -27,10 +33,8 @@ setup(
     cmdclass={"build_ext": OptimisedBuild},
     options={"build_ext": {"parallel": os.cpu_count()}},
     ext_modules=cythonize(
-        [
-            Extension(f"livestyle.kernels.{name}", [f"ext/{name}.pyx"], include_dirs=["ext"])
-            for name in KERNELS
-        ],
+        [SHARED, *map(kernel, KERNELS)],
+        shared_utility_qualified_name=SHARED.name,
         build_dir="build/checked" if CHECKED else "build/cython",
         include_path=["ext"],
         compiler_directives={
