@@ -17,7 +17,6 @@ from pathlib import Path
 
 import click
 
-from benchmarks.songs import read_songs
 from livestyle.files.config.archive import load_arrays, save_arrays
 from livestyle.files.config.library import bundled_folder
 from livestyle.files.config.recipe import read_recipe
@@ -67,6 +66,8 @@ def read_style(corpus: Path, style: str) -> list[Melody]:
 
 
 def song_counts(corpus: Path, style: str) -> Floats:
+    from benchmarks.songs import read_songs  # it needs symusic, which nothing else here does
+
     return count_relations(
         (song.sounds, song.meter) for song in read_songs(corpus.parent / "songs", "train", style)
     )
