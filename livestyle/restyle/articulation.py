@@ -119,10 +119,8 @@ class Articulator:
     def _end_ticks(self, index: int, onset: float, next_onset: float | None) -> float | None:
         note = self._played[index].note
         gap = math.inf if next_onset is None else max(next_onset - onset, _SHORTEST_TICKS)
-        if note.end_ticks is None:
-            if next_onset is None:
-                return None
-            return onset + gap - min(gap, BEAT_TICKS) * (1 - self._articulation(index - 1))
+        if note.end_ticks is None:  # its key is still down, so it is no staccato
+            return None if next_onset is None else onset + gap
         if next_onset is None or self._rests_after(index):
             least = min(note.end_ticks - note.onset_ticks, _LATE_NOTE_TICKS)
             return onset + min(max(note.end_ticks - onset, least, _SHORTEST_TICKS), gap)
@@ -138,7 +136,7 @@ class Articulator:
     def _articulation(self, index: int) -> float:
         """The share of the time to the next note for which a played note sounded."""
         note = self._played[index].note
-        if index < 0 or note.end_ticks is None or self._rests_after(index):
+        if note.end_ticks is None or self._rests_after(index):
             return 1.0
         gap = max(self._played[index + 1].note.onset_ticks - note.onset_ticks, 1)
         return min(max((note.end_ticks - note.onset_ticks) / gap, _CRISPEST), 1.0)

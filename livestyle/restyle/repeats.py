@@ -73,7 +73,7 @@ def content_of(span: Span, line: Sequence[Step]) -> Hashable:
         _notes(span.played[first:last], line_tick, end_tick),
         spent - line_tick if spent >= max(span.start_tick, line_tick) else None,
         tuple([backing.pitch_class_bits for backing in span.backing[: ticks : BEAT_TICKS // 2]]),
-        tuple(span.rubs[:ticks]),
+        tuple(span.rubs[: min(ticks, end_tick - span.start_tick - _CLOSE_TICKS + 1)]),  # not the next bar's
         tuple(span.pedal[: ticks : BEAT_TICKS // 2]),
     )
 

@@ -6,6 +6,7 @@ bar line, and a pause be left alone.
 """
 
 import math
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
@@ -83,7 +84,8 @@ class Restyler:
         """
         key, now = span.played[-1], span.start_tick
         articulator = Articulator(span, target)
-        steps = self._decode(self._unused(_with_expected_key(span)), target)
+        search = partial(self._decode, self._unused(_with_expected_key(span)), target)
+        steps = self._recalled(span, target, search) if target.chosen_method == "elastic" else search()
         own = next((step for step in steps if step.match == key.tick), None) if struck else None
         if struck and not key.place % BEAT_TICKS and not (own and own.tick == now):
             own = Step(own.pitch if own else self.in_scale(key.pitch, span, target), key.place, now, key.tick)
@@ -120,11 +122,13 @@ class Restyler:
             return []
         if target.chosen_method != "elastic":  # the paper's methods know of no repeats
             return self._decode(self._unused(span), target)
+        return self._recalled(span, target, partial(self._new_steps, span, target, articulator))
+
+    def _recalled(self, span: Span, target: Target, search: Callable[[], list[Step]]) -> list[Step]:
+        """Return the steps that the same span had before, or else those that `search` finds."""
         # A change of mode gives other notes if the key is heard differently.
         key = (target, self.scale(span.hearing, target)[0] and span.hearing.key, content_of(span, self._line))
-        return self._repeats.answer(
-            key, span, self._line, partial(self._new_steps, span, target, articulator)
-        )
+        return self._repeats.answer(key, span, self._line, search)
 
     def _new_steps(self, span: Span, target: Target, articulator: Articulator) -> list[Step]:
         sounding, span = self._is_sounding(span), self._unused(span)

@@ -20,23 +20,27 @@ _REACH_TICKS = BEAT_TICKS // 2  # how far from a played note the one that stands
 def with_long_notes(
     span: Span, steps: list[Step], sounding: bool, pitch_of: Callable[[GridNote], int]
 ) -> list[Step]:
-    """Add a step for each long note that would otherwise be silent.
+    """Return the steps, with one added for each long note that would otherwise be silent.
 
-    `sounding` says that the last step still is.
+    `sounding` says that the last committed step still sounds when the span begins.
     """
     for note in span.played:
         tick = max(note.tick, span.start_tick)
-        if tick >= span.due_tick or note.sounds_until - tick < (
-            _LONG_TICKS if tick == note.tick else BEAT_TICKS
-        ):
+        if tick >= span.due_tick or not _is_long(note, tick):
             continue
-        if sounding and note.tick < span.start_tick:
-            continue
-        near = [step for step in steps if tick - _REACH_TICKS <= step.tick <= tick + _REACH_TICKS]
-        if not (sounding and tick < span.start_tick + _REACH_TICKS) and not near:
+        is_covered = sounding and tick < span.start_tick + _REACH_TICKS
+        if not (is_covered or any(abs(step.tick - tick) <= _REACH_TICKS for step in steps)):
             step = Step(pitch_of(note), span.places[tick - span.start_tick], tick, note.tick)
             steps = sorted([*steps, step], key=lambda each: each.tick)
     return steps
+
+
+def _is_long(note: GridNote, tick: int) -> bool:
+    """Return whether a note would be missed if nothing sounded for it from `tick` on."""
+    if tick == note.tick:
+        return note.sounds_until - tick >= _LONG_TICKS
+    # With a short delay, a note shows itself to be long only once it is under way.
+    return note.sounds_until - note.tick > 1.25 * BEAT_TICKS and note.sounds_until - tick >= _REACH_TICKS
 
 
 def spaced(

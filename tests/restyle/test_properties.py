@@ -5,7 +5,8 @@ import random
 from itertools import pairwise
 
 import pytest
-from support.songs import Row, converted, notes_of, rows, song, style, track, tune_rows
+from support.songs import Row, converted, general, notes_of, rows, song, style, track, tune_rows
+from support.stage import Stage, note, pulses
 
 from livestyle.engine.time.delay import Delay
 from livestyle.files.config.presets import list_presets
@@ -97,27 +98,63 @@ def test_a_scale_holds_through_changes_of_meter(seed):
     assert {note.pitch % 12 for note in notes_of(result)} <= set(style("enka-scale").choices.scale)
 
 
-@pytest.mark.parametrize("seed", SEEDS[::3])
-def test_the_passes_of_a_loop_are_equal(seed):
-    rng = random.Random(seed)
+def random_loop(rng):
+    """A pass of a loop in one meter, with its meter and its length, and a style that keeps the mode."""
     played, [(_, meter), (length, _)], _ = random_tune(rng)
     played = [
-        note._replace(length=min(note.length - 0.01, length - note.onset))
+        note._replace(length=min(note.length - 0.01, length - note.onset - 0.01))
         for note in played
         if note.onset < length
     ]
-    looped = [note._replace(onset=note.onset + lap * length) for lap in range(4) for note in played]
-    name = rng.choice(
-        [name for name in STYLES if not (style(name).choices.scale or style(name).choices.mode)]
-    )
-    result = notes_of(converted(song(track(looped), meters=[(0, meter)]), name, seed=seed))
-    passes = [
-        [
-            (round(note.onset % length, 2), round(note.length, 2), note.pitch)
-            for note in result
-            if note.onset // length == lap
-        ]
-        for lap in range(4)
+    names = [name for name in STYLES if not (style(name).choices.scale or style(name).choices.mode)]
+    return played, meter, length, rng.choice(names)
+
+
+def four_times(notes, length):
+    return [note._replace(onset=note.onset + lap * length) for lap in range(4) for note in notes]
+
+
+def passes_of(notes, length):
+    laps = [[note for note in notes if (note.onset + 0.1) // length == lap] for lap in range(4)]
+    return [
+        [(round((note.onset - lap * length) * 48), round(note.length * 48 + 0.1), note.pitch) for note in notes]
+        for lap, notes in enumerate(laps)
     ]
+
+
+def chords_under(meter, length):
+    bar = Meter.parse(meter).bar_quarters
+    triads = [(36, 40, 43), (41, 45, 48), (43, 47, 50), (45, 48, 52), (38, 41, 45)]
+    return [note._replace(length=0.9 * bar) for note in rows(triads[: round(length / bar)], bar)]
+
+
+@pytest.mark.parametrize("seed", SEEDS[::3])
+def test_the_passes_of_a_loop_are_equal(seed):
+    rng = random.Random(seed)
+    played, meter, length, name = random_loop(rng)
+    tracks = [track(four_times(played, length))]
+    if seed % 2:
+        tracks.append(track(four_times(chords_under(meter, length), length), channel=1))
+    passes = passes_of(notes_of(converted(song(*tracks, meters=[(0, meter)]), name, seed=seed)), length)
+    assert passes[0]
+    assert passes == passes[:1] * 4
+
+
+@pytest.mark.parametrize("seed", SEEDS[::3])
+def test_the_passes_of_a_transports_loop_are_equal_at_each_delay(seed):
+    rng = random.Random(seed)
+    played, meter, length, name = random_loop(rng)
+    delay = Delay.parse(["1beat", "1bar", "2bars", "loop", "0"][seed // 3 % 5])
+    script = [(0, (0xFA,)), *pulses(0, 4 * length), (2 * length, (0xFC,))]
+    script += [(lap * length / 2 - 0.01, (0xF2, 0, 0)) for lap in (1, 2, 3)]
+    for channel, notes in enumerate([played, chords_under(meter, length) if seed % 2 else []]):
+        for row in four_times(notes, length):
+            script += note(row.onset / 2, row.length / 2, row.pitch, channel)
+    meter = Meter.parse(meter)
+    setup = {"meter": meter, "bpm": 120 / meter.beat_quarters, "delay": delay, "in_channels": (1,)}
+    stage = Stage([style(name)], general(), seed=seed, **setup).run(script, tail=40)
+    late = length if delay.unit == "loop" else delay.quarters(meter)
+    heard = [Row(2 * n.start - late, 2 * (n.end - n.start), n.pitch) for n in stage.notes if not n.channel]
+    passes = passes_of(heard, length)
     assert passes[0]
     assert passes == passes[:1] * 4

@@ -40,6 +40,9 @@ class InstantPlayback(Playback):
         super().add(bar)
 
     def press(self, press: Press) -> None:
+        bar = self._bars[0]
+        if not bar.follows and self._bar_count:  # a wrap on a bar line is only known once that bar is open
+            self._start_afresh()
         self.next_quarters = press.onset
 
     def lift(self, press: Press) -> None:

@@ -155,7 +155,7 @@ class Playback:
         if self._bars and self._bars[-1] is unwanted:
             self._bars.pop()
         if not self._bars:
-            self._interrupt()
+            self._start_afresh()
         self._plan()
 
     def step(self, now: float, orders: Orders) -> None:
@@ -266,10 +266,11 @@ class Playback:
             self._bar_count, self._line_tick = self._bar_count + 1, self._line_tick + self._tick
         self._tick, self._orders = 0, None
         if not self._bars or not self._bars[0].follows:
-            self._bar_count = self._line_tick = 0
-            self._interrupt()
+            self._start_afresh()
 
-    def _interrupt(self) -> None:
+    def _start_afresh(self) -> None:
+        """Have the parts forget their lines, since the next bar does not follow from the last."""
+        self._bar_count = self._line_tick = 0
         for part in self._parts:
             self._accompanist.let_ring(part.interrupt())
         if not self._bars:

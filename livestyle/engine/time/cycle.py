@@ -95,6 +95,7 @@ class BarCycle:
         if old and abs(old.start - cue.line) < _SAME_LINE_QUARTERS:
             old.number, old.meter, old.start, old.end = cue.number, cue.meter, cue.line, cue.end
             old.rush, old.margin = rush, margin
+            old.follows &= not cue.pass_quarters  # so that each pass of a loop begins as the first did
             return old
         bar = self._open(cue, ahead_ns, None)
         if old:
