@@ -11,12 +11,13 @@ from functools import partial
 from livestyle.engine import midi
 from livestyle.engine.controls.controls import Controls
 from livestyle.engine.events import Beat, Notice
-from livestyle.engine.input.bars import Gesture, InputBar
+from livestyle.engine.input.bars import InputBar
 from livestyle.engine.input.bends import Bends
 from livestyle.engine.input.keyboard import Keyboard
 from livestyle.engine.input.listener import Listener
 from livestyle.engine.input.pedals import Sustain
 from livestyle.engine.input.routes import Routes
+from livestyle.engine.output.channels import GestureChannels
 from livestyle.engine.output.journal import Journal
 from livestyle.engine.output.queue import OutputQueue
 from livestyle.engine.output.reporter import Reporter
@@ -56,14 +57,16 @@ class Pipeline:
         self._source: Preset | None = None
         self._restyler = partial(Restyler, general)
         self._sustain, self._locked_key = Sustain(), controls.setup.key
-        self._bends = Bends()
+        self._bends, self._channels = Bends(), GestureChannels()
         self._last_key: Key | None = None  # it stays on show through a silence
-        self._listener = self._new_listener()
-        self._presets = controls.presets  # since the last bar line
+        self._listener, self._repeats = self._fresh_memory()
+        self._presets = controls.presets  # those that are being heard
         self._routes = Routes(())
-        self.lead_ns = self.ahead_ns = 0  # the second includes the trim for a slow synthesiser
+        self._orders = _orders_of(controls, self._presets, self._routes)
+        self.lead_ns = 0  # how long before its time output is handed over
+        self.ahead_ns = 0  # the same for delayed output, which also makes up for a slow synthesiser
         self.now = -math.inf  # the time of the latest input
-        self.ending = False
+        self.ending = False  # the input is over, and what is left is playing out
 
     @property
     def bar(self) -> InputBar | None:
@@ -102,10 +105,11 @@ class Pipeline:
             for repeats in self._repeats:
                 repeats.clear()
         self._routes, self._source, self._locked_key = routes, source, setup.key
+        self._orders = _orders_of(self._controls, self._presets, routes)
         if not conductor.sends_clock:
             self._metronome.stop_clock(now_ns)
         if cycle.quiet:
-            self._presets = self._controls.presets
+            self._take_up_styles()
             if cycle.bar:
                 self._pass_on_bar(cycle.bar, conductor.timeline.quarters(now_ns))
         if cycle.bar is None and not self.ending and (count_in_bars or conductor.keeps_time):
@@ -122,6 +126,7 @@ class Pipeline:
             self._journal.tell(Notice.of_fault("restyling", error, "notes pass unchanged"))
 
     def strike(self, time_ns: int, channel: int, pitch: int, velocity: int) -> None:
+        """Hear a key go down. If no bars are running, it is a downbeat."""
         now, waiting = self._now_at(time_ns), self._cycle.bar is None
         if waiting:
             self._opened(self._cycle.begin(now, 0, self.ahead_ns), now)
@@ -137,7 +142,7 @@ class Pipeline:
         if at_once and self._playlist.next_quarters <= now:
             self.step(time_ns)
         if self._controls.setup.thru and not silent:
-            self._queue.send_prompt(time_ns, now)
+            self._queue.send_prompt(time_ns, now)  # first, to see whether the answer is this very note
             if not (at_once and self._queue.is_sounding(press)):
                 self._keyboard.send_thru(time_ns, press)
         if waiting:
@@ -150,17 +155,15 @@ class Pipeline:
 
     def gesture(self, time_ns: int, data: bytes, track: int = 0) -> None:
         """Hear any message but a note."""
-        now, setup, delay = self._now_at(time_ns), self._controls.setup, self._delay()
+        now, setup = self._now_at(time_ns), self._controls.setup
+        delay = self._playlist.delay(self._controls.delay, self._conductor.meter)
         silent = data[0] < midi.SYSEX and data[0] & 0x0F in self._routes.chords_only
-        gesture = self._keyboard.gesture(
-            time_ns, now, data, track, thru=setup.thru and delay > 0 and not silent
-        )
+        thru = setup.thru and delay > 0 and not silent  # with no delay it is played back at once anyway
+        gesture = self._keyboard.gesture(time_ns, now, data, track, thru=thru)
         self._bends.hear(now, data, track)
         if data[0] & 0xF0 == midi.CONTROL and data[1] == midi.SUSTAIN:
             self._sustain.hear(data[0] & 0x0F, now, data[2] >= 64)
-        if silent:
-            return
-        for copy in self._on_out_channels(gesture):
+        for copy in self._channels.copies(gesture, self._orders, self._routes, thru=thru):
             if copy.data[0] & 0xF0 in midi.CONTROLLERS:
                 self._keyboard.remember(copy.data)
                 self._cycle.file_gesture(copy)
@@ -183,6 +186,7 @@ class Pipeline:
         bar = self._cycle.jump(now, cue, self.ahead_ns, busy=self._busy())
         self._metronome.clear()
         self._opened(bar, now, cue.pass_quarters)
+        # A bar that was left as soon as it had opened was never played, so it is not reported.
         if old and old is not bar and (old.presses or now > old.start + 2 * bar.margin):
             self._listen(now)
             self._closed(old, listener)
@@ -223,7 +227,7 @@ class Pipeline:
         if closing:
             self._turn_bar(time_ns, closing)
         self._listen(now)
-        self._playlist.step(now, self._orders())
+        self._playlist.step(now, self._orders)
         if closing:
             self._closed(closing, listener)
             self.report()
@@ -244,58 +248,35 @@ class Pipeline:
             self._reporter.status(self._cycle.bar, self._presets, self._playlist, self.key)
 
     def _now_at(self, time_ns: int) -> float:
-        """Input keeps its order even when the timeline is corrected backwards."""
+        """Return an input's time in quarters. It never goes back, even if the timeline is corrected."""
         if (quarters := self._conductor.timeline.quarters(time_ns)) > self.now:
             self.now = quarters
         return self.now
 
-    def _delay(self) -> float:
-        return self._playlist.delay(self._controls.delay, self._conductor.meter)
-
     def _busy(self) -> bool:
         return bool(self._keyboard.keys_down) or self._playlist.busy
 
-    def _new_listener(self) -> Listener:
-        self._repeats = [Repeats() for _ in self._controls.parts]
-        return Listener(
-            self._general.rhythm_prior,
-            len(self._controls.parts),
-            self._sustain,
-            self._bends,
-            self._cycle.quarter_seconds,
-        )
+    def _fresh_memory(self) -> tuple[Listener, list[Repeats]]:
+        """Return a listener that has heard nothing, and for each part an empty memory of its answers."""
+        prior, parts = self._general.rhythm_prior, len(self._controls.parts)
+        listener = Listener(prior, parts, self._sustain, self._bends, self._cycle.quarter_seconds)
+        return listener, [Repeats() for _ in range(parts)]
 
-    def _renew_listener(self, now: float) -> None:
+    def _start_afresh(self, now: float) -> None:
+        """Forget the music so far. The old listener settles its bars for the playback that still has them."""
         self._listener.listen(now, math.inf, self._controls.setup.key)
-        self._listener = self._new_listener()
+        self._listener, self._repeats = self._fresh_memory()
 
     def _restylers(self) -> Sequence[Restyler]:
         return [self._restyler(self._source, repeats) for repeats in self._repeats]
 
-    def _orders(self) -> Orders:
-        controls = self._controls
-        doubles = controls.setup.accompaniment != "drop"
-        parts = [
-            Assignment(target, None if part.out_channel is None else part.out_channel - 1, doubles)
-            for target, part in zip(controls.targets(self._presets), controls.parts, strict=True)
-        ]
-        return Orders(tuple(parts), controls.setup.accompaniment, self._routes.chords_only)
-
-    def _on_out_channels(self, gesture: Gesture) -> list[Gesture]:
-        """Return a gesture as it is sent. A part that moves to another channel takes its controllers."""
-        data, channel = gesture.data, gesture.data[0] & 0x0F
-        if data[0] >= midi.SYSEX or gesture.press:
-            return [gesture]
-        moved = {
-            part.out_channel - 1: None
-            for part, route in zip(self._controls.parts, self._routes.parts, strict=True)
-            if part.out_channel and channel in route.channels
-        }
-        if not moved or self._controls.setup.accompaniment != "drop":
-            moved[channel] = None
-        return [gesture._replace(data=bytes((data[0] & 0xF0 | each,)) + data[1:]) for each in moved]
+    def _take_up_styles(self) -> None:
+        """Let the styles that have been chosen be heard. A choice otherwise waits for a bar line."""
+        if (presets := self._controls.presets) != self._presets:
+            self._presets, self._orders = presets, _orders_of(self._controls, presets, self._routes)
 
     def _listen(self, now: float) -> None:
+        """Bring the readings up to date. Settle what is about to be answered, or is half a bar old."""
         bar = self._cycle.bar
         settle_until = self._playlist.due_quarters(now)
         if bar:
@@ -304,23 +285,23 @@ class Pipeline:
             self._journal.tell(
                 Notice(f"bar {flooded.number} has too many notes to restyle, so it passes unchanged")
             )
-
         if self._listener.latest and self._listener.latest.tonality:
             self._last_key = self._listener.latest.tonality.key
 
     def _turn_bar(self, time_ns: int, bar: InputBar) -> None:
+        """Close a bar and open the next, with the changes that were waiting for the bar line."""
         controls, playlist = self._controls, self._playlist
         self._journal.new_bar()
         for press in self._keyboard.lift_doubtful(time_ns, max(bar.close, self.now)):
             playlist.lift(press)
-        self._presets = controls.presets
+        self._take_up_styles()
         if controls.hold and not self.ending:
             playlist.hold(controls.setup.hold_bars, self._routes.chords_only)
         else:
             playlist.release_hold(self._keyboard.controllers)
         following = self._cycle.turn(self.ahead_ns, busy=self._busy(), ending=self.ending)
         if self._cycle.quiet and (self._listener.has_heard_notes or not following):
-            self._renew_listener(bar.end)  # the next note starts afresh
+            self._start_afresh(bar.end)
         if following:
             self._opened(following, bar.end)
         else:
@@ -330,13 +311,14 @@ class Pipeline:
         """Give the open bar to the listener and the playlist, with the settings as they are now."""
         controls = self._controls
         if self._listener.parts != len(controls.parts):
-            self._renew_listener(bar.start)
+            self._start_afresh(bar.start)
         self._listener.open(bar)
         way = Way(controls.delay, controls.setup.mode == "trade", self._listener, self._source)
         running = self._conductor.state == "running"
         self._playlist.open(bar, way, now, running=running, pass_quarters=pass_quarters)
 
     def _opened(self, bar: InputBar, since: float, pass_quarters: float | None = None) -> None:
+        """Pass on a bar that has just opened, and plan its clicks from the time `since`."""
         self._pass_on_bar(bar, since, pass_quarters)
         conductor = self._conductor
         audible = not self._in_place and (
@@ -346,13 +328,25 @@ class Pipeline:
             self._metronome.add(bar, since, pulses=audible and conductor.sends_clock)
 
     def _closed(self, bar: InputBar, listener: Listener) -> None:
+        """Report and record a bar, unless it is silence before the first note or after the last."""
         journal = self._journal
         if self._cycle.started and (bar.presses or not (self.ending or self._conductor.state == "stopped")):
             seconds = self._cycle.quarter_seconds(bar)
             if journal.report:
                 reading = None if self._cycle.quiet else listener.reading(bar)
-                self._reporter.bar(bar, reading, self._controls.targets(self._presets), self.key, seconds)
+                targets = [part.target for part in self._orders.parts]
+                self._reporter.bar(bar, reading, targets, self.key, seconds)
             if journal.take:
                 journal.take.add_bar(bar, seconds)
         if journal.take and not self.ending:
             journal.take.hand_over(min(self._playlist.position, self._queue.answered_quarters))
+
+
+def _orders_of(controls: Controls, presets: Sequence[Preset], routes: Routes) -> Orders:
+    """Return what the controls ask for. `presets` are the styles that were chosen at the last bar line."""
+    doubles = controls.setup.accompaniment != "drop"
+    parts = [
+        Assignment(target, None if part.out_channel is None else part.out_channel - 1, doubles)
+        for target, part in zip(controls.targets(presets), controls.parts, strict=True)
+    ]
+    return Orders(tuple(parts), controls.setup.accompaniment, routes.chords_only)

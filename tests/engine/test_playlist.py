@@ -4,9 +4,9 @@ At 120 bpm in 4/4, a bar is two seconds. The stand-in style raises each note by 
 """
 
 import pytest
-from support.stage import Stage, cc, note, pulses, tune
+from support.stage import BANK, Stage, cc, note, pulses, tune
 
-from livestyle.engine.setup import Command
+from livestyle.engine.setup import Command, Setup
 from livestyle.engine.time.delay import LOOP, Delay
 from livestyle.music.meter import Meter
 
@@ -131,3 +131,22 @@ def test_after_a_change_to_a_longer_meter_a_delay_in_bars_is_longer():
     script = [*tune(range(60, 66)), (0.2, Command("meter", "4/4"))]
     stage = Stage(delay=Delay(2, "bar"), meter=Meter(2, 4)).run(script)
     assert [start for start, _ in stage.onsets] == [2, 2.5, 5, 5.5, 6, 6.5]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ({"out_channel": 2}, {"out_channel": 3}),
+        ({"out_channel": 2}, {"out_channel": 2, "accompaniment": "drop"}),
+        (
+            {"out_channel": 2, "accompaniment": "drop", "thru": True},
+            {"out_channel": 2, "accompaniment": "drop"},
+        ),
+        ({}, {"chord_channel": 1}),
+    ],
+)
+def test_a_pedal_and_a_bend_come_to_rest_on_every_channel_although_the_routing_has_changed(before, after):
+    script = [*note(0, 1, 60), *cc(0.1, 64, 127), (0.1, (0xE0, 0, 99)), *cc(3, 64, 0), (3, (0xE0, 0, 64))]
+    script.append((1, lambda engine, now_ns: engine.reconfigure(now_ns, Setup(**after), BANK)))
+    last = {data[0]: data[2] for _, data in Stage(**before).feed(script).until(10).others}
+    assert {(status >> 4, value) for status, value in last.items()} == {(0xB, 0), (0xE, 64)}

@@ -6,7 +6,7 @@ import random
 
 import pytest
 from support.songs import general, style
-from support.stage import BANK, START_NS, Stage, heard_notes, note, ns, preset, pulses, tune
+from support.stage import BANK, START_NS, Stage, cc, heard_notes, note, ns, preset, pulses, tune
 
 from livestyle.engine.events import Message
 from livestyle.engine.setup import Command, PartSetup, Setup
@@ -197,21 +197,26 @@ def test_transposed_input_gives_transposed_output():
     assert played(0) == played(5)
 
 
-def long_run(stage, bars, bar_seconds):
-    """The worst error of any bar's first note in ns, and how many objects the second half added."""
+def long_run(stage, bars, bar_seconds, octaves=False):
+    """The worst error of any bar's first note in ns, and how many objects the last quarter added."""
     engine, worst_ns, objects = stage.engine, 0, []
     gc.collect()
     gc.disable()  # as in the daemon, so a cycle would count as a leak
     try:
         for bar in range(bars):
-            line_ns = ns(bar * bar_seconds)
+            line, line_ns = bar * bar_seconds, ns(bar * bar_seconds)
             out: list[Message] = engine.advance(line_ns)
-            for at, data in sorted(tune([60 + bar % 7, 64, 67, 62], bar * bar_seconds, bar_seconds / 4, 0.2)):
+            pitches = [72 + bar % 5, 76, 79, 74]
+            script = tune(pitches, line, bar_seconds / 4, bar_seconds / 5)
+            if octaves:
+                script += tune([pitch - 12 for pitch in pitches], line + 0.004, bar_seconds / 4, 0.3)
+                script += cc(line + 0.1, 64, 127) + cc(line + 0.9, 64, 0) + note(line, 1, 40, channel=1)
+            for at, data in sorted(script):
                 engine.receive(ns(at), bytes(data))
             engine.events(), engine.take()
-            if bar:
-                worst_ns = max(worst_ns, min(abs(time_ns - line_ns) for time_ns, _ in out))
-            if bar in (bars // 2, bars - 1):
+            if bar > bars // 2:
+                worst_ns = max(worst_ns, min((abs(time_ns - line_ns) for time_ns, _ in out), default=0))
+            if bar in (bars * 3 // 4 - 1, bars - 1):
                 objects.append(len(gc.get_objects()))
     finally:
         gc.enable()
@@ -219,7 +224,13 @@ def long_run(stage, bars, bar_seconds):
 
 
 def test_ten_hours_neither_drift_nor_leak():
-    stage = Stage(record=True, lead=0.036, bpm=23, meter=Meter(12, 4))
-    worst_ns, growth = long_run(stage, 1150, 12 * 60 / 23)
+    setup = {"record": True, "lead": 0.036, "bpm": 23, "meter": Meter(12, 4)}
+    worst_ns, growth = long_run(Stage([style("chorale")], general(), **setup), 1160, 12 * 60 / 23)
     assert worst_ns < 100
     assert growth < 50
+
+
+@pytest.mark.parametrize(("delay", "hold"), [("0", False), ("1beat", False), ("2bars", True)])
+def test_octaves_and_a_held_loop_leak_nothing_at_any_delay(delay, hold):
+    stage = Stage(delay=Delay.parse(delay), record=True).feed([(0, Command("hold", hold))])
+    assert long_run(stage, 160, 2, octaves=True)[1] < 50

@@ -6,7 +6,8 @@ from itertools import pairwise
 
 import pytest
 from support.songs import Row, converted, general, notes_of, rows, song, style, track, tune_rows
-from support.stage import Stage, note, pulses
+from support.stage import Stage, pulses
+from support.stage import note as played_note
 
 from livestyle.engine.time.delay import Delay
 from livestyle.files.config.presets import list_presets
@@ -117,7 +118,10 @@ def four_times(notes, length):
 def passes_of(notes, length):
     laps = [[note for note in notes if (note.onset + 0.1) // length == lap] for lap in range(4)]
     return [
-        [(round((note.onset - lap * length) * 48), round(note.length * 48 + 0.1), note.pitch) for note in notes]
+        [
+            (round((note.onset - lap * length) * 48), round(note.length * 48 + 0.1), note.pitch)
+            for note in notes
+        ]
         for lap, notes in enumerate(laps)
     ]
 
@@ -149,7 +153,7 @@ def test_the_passes_of_a_transports_loop_are_equal_at_each_delay(seed):
     script += [(lap * length / 2 - 0.01, (0xF2, 0, 0)) for lap in (1, 2, 3)]
     for channel, notes in enumerate([played, chords_under(meter, length) if seed % 2 else []]):
         for row in four_times(notes, length):
-            script += note(row.onset / 2, row.length / 2, row.pitch, channel)
+            script += played_note(row.onset / 2, row.length / 2, row.pitch, channel)
     meter = Meter.parse(meter)
     setup = {"meter": meter, "bpm": 120 / meter.beat_quarters, "delay": delay, "in_channels": (1,)}
     stage = Stage([style(name)], general(), seed=seed, **setup).run(script, tail=40)

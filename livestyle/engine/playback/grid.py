@@ -38,10 +38,7 @@ class Grid:
         return self._bends[id(press)]
 
     def hear(self, view: View) -> Heard | None:
-        """Return what has been played up to the end of a span.
-
-        None if nothing has been, in a bar that is due.
-        """
+        """Return what has been played as far as a span sees, or None before the bar of the first note."""
         if self._first_bar is None:
             if view.answered.issuperset(view.bars[0].reading.lines[self._part].presses):
                 return None

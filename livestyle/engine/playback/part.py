@@ -39,7 +39,7 @@ class Part:
             return []
         span = self._span(view, heard, around)
         answer = self._restyler.restyle(span, assignment.target)
-        _check(answer)
+        check_playable(answer)
         copies = self._find_copies(view)
         if answer.held:
             self._end_last(view, answer.held)
@@ -61,10 +61,7 @@ class Part:
         )
 
     def interrupt(self) -> list[Ringing]:
-        """Forget the line, since the next span does not follow from it.
-
-        Returns the notes that have no end.
-        """
+        """Forget the line, since the next span does not follow from it. Returns its open notes."""
         ringing = [each for each in self._last if each.note.end is None]
         self._restyler.restart()
         self._grid, self._last, self._copies = Grid(self.number), [], {}
@@ -86,7 +83,10 @@ class Part:
     def _clear_of_chords(
         self, view: View, span: Span, note: Note, bend: int, assignment: Assignment, around: Surroundings
     ) -> Note:
-        """A channel sounds each pitch once, so a note must not land on one that the left hand is holding."""
+        """Return the note, or the played pitch if the left hand is holding the note's own.
+
+        A channel sounds each pitch only once, so the note would cut the chord.
+        """
         press = self._grid.press(note)
         if note.pitch - bend == press.pitch or assignment.out_channel not in (None, press.channel):
             return note
@@ -103,6 +103,7 @@ class Part:
         return note._replace(pitch=self._restyler.in_scale(press.pitch + bend, span, assignment.target))
 
     def _find_copies(self, view: View) -> list[tuple[Press, Press]]:
+        """Return each doubling in sight that has not been answered, with its note, and remember the pair."""
         copies = [
             (copy, original)
             for placed in view.bars
@@ -114,14 +115,18 @@ class Part:
                 known.append(copy)
         return copies
 
+    def _forget_old_copies(self) -> None:
+        self._copies = {press: found for press, found in self._copies.items() if press in self._grid}
+
     def _settle(
         self, view: View, heard: Heard, answer: Answer, copies: Sequence[tuple[Press, Press]]
     ) -> list[Press]:
+        """Fix the played notes that the answer has used, and return them with their doublings."""
         taken = self._grid.settle(
             heard.played, max(view.due_tick, answer.settled_tick), view.bars[0].line_tick
         )
         if self._copies:
-            self._copies = {press: found for press, found in self._copies.items() if press in self._grid}
+            self._forget_old_copies()
             taken += [
                 copy for copy, original in copies if original in taken or copy.onset < view.due_quarters
             ]
@@ -150,6 +155,7 @@ class Part:
                 self._channels.add(channel)
 
     def _end_last(self, view: View, note: Note) -> None:
+        """Give the latest note and its doublings the end of `note`, which may still be open."""
         end = None if note.end_ticks is None else view.quarters(note.end_ticks)
         self._alignment.end_last(end)
         for index, (played, _, shift) in enumerate(self._last):
@@ -160,7 +166,7 @@ class Part:
                 self._queue.end(played, max(end + max(shift, view.shift), played.start + _SHORTEST_QUARTERS))
 
 
-def _check(answer: Answer) -> None:
+def check_playable(answer: Answer) -> None:
     """Raise before anything is played, if a note of the answer makes no sense."""
     for note in answer.notes:
         if not (0 <= note.pitch < 128 and math.isfinite(note.onset_ticks + (note.end_ticks or 0))):
