@@ -5,7 +5,7 @@ from importlib import import_module
 
 import click
 
-TOPICS = ("restyle", "automata", "training", "convert", "commands", "live", "plugin")
+TOPICS = ("restyle", "automata", "training", "convert", "beats", "commands", "live", "plugin")
 
 
 @click.command(help=__doc__)

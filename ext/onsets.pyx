@@ -229,7 +229,9 @@ def group(const double[:] times, double together):
     return firsts[:count]
 
 
-def describe(const double[:, ::1] notes, const long long[::1] firsts, const double[:, ::1] pedals, bint last_only=False):
+def describe(
+    const double[:, ::1] notes, const long long[::1] firsts, const double[:, ::1] pedals, bint last_only=False
+):
     """A row of signs for each onset, or for the last one only.
 
     `notes` has rows of onset, end, pitch and velocity in order of onset, and a drum's pitch is -1 less
@@ -239,7 +241,7 @@ def describe(const double[:, ::1] notes, const long long[::1] firsts, const doub
     table, starts = np.asarray(notes), np.asarray(firsts)
     if notes.shape[1] != 4 or pedals.shape[1] != 2 or not (abs(table[:, 2]) <= 128).all():
         raise ValueError("notes need four columns, the third a pitch, and pedals need two")
-    if not count or starts[0] < 0 or starts[count - 1] >= notes.shape[0] or (starts[1:] <= starts[:count - 1]).any():
+    if not count or starts[0] < 0 or starts[count - 1] >= notes.shape[0] or (np.diff(starts) <= 0).any():
         raise ValueError("firsts must be rising indices of notes")
     times = table[starts, 0]
     if not (np.isfinite(times).all() and (times[1:] > times[:count - 1]).all()):

@@ -1,9 +1,9 @@
 """How near `--clock follow` puts its bar lines to the player's.
 
-    python -m benchmarks.quality.follow [PERFORMANCES]
+    python -m benchmarks.quality.follow [PERFORMANCES...]
 
 PERFORMANCES is a folder of NAME.mid in real time, NAME.beats.csv, and an index.csv with each one's
-name, meter and feel. The engine runs whole, as in the daemon, and is judged by its beat events.
+name, meter, and feel or kind. The engine runs whole, as in the daemon, and is judged by its beat events.
 """
 
 import csv
@@ -20,41 +20,59 @@ from benchmarks.corpus import corpus_folder
 from livestyle.engine.engine import Engine
 from livestyle.engine.events import Beat, Message
 from livestyle.engine.offline import play
-from livestyle.engine.setup import MAX_BPM, MIN_BPM, ClockSource, Setup
+from livestyle.engine.setup import DEFAULT_BPM, MAX_BPM, MIN_BPM, Setup
 from livestyle.files.config.presets import load_general, load_preset
 from livestyle.files.song.reading import read_melodies
+from livestyle.files.song.song import Reading
 from livestyle.music.meter import Meter
 from livestyle.music.timeline import MS_NS, SECOND_NS, bpm_at
 
 BARS, DRIFT, ERROR_SECONDS, NEAR_SECONDS, TUNES_A_STYLE = 16, 0.08, 0.02, 0.07, 20
+START_SECONDS, MOST_SECONDS = 5, 120
 
 
 class Playing(NamedTuple):
     group: str
     meter: Meter
-    onsets: np.ndarray  # seconds; the first is a downbeat
-    lines: np.ndarray  # seconds, from that downbeat on
+    messages: list[tuple[float, bytes]]  # timed in seconds
+    lines: np.ndarray  # seconds of the bar lines that are judged
     bar_seconds: float  # what the player counts in
 
 
-def drifting_tunes() -> Iterator[Playing]:
-    """Sixteen bars of dev tunes from a downbeat, speeding up or slowing down steadily from 80 to 140 bpm."""
+def tunes(variant: str) -> Iterator[Playing]:
+    """Sixteen bars of dev tunes at 80 to 140 bpm, speeding up or slowing down steadily.
+
+    They start from a downbeat, or from their `pickup`. With `slip` the last beat of bar 6 is left out, and
+    only the bar lines from four bars later are judged.
+    """
     random = np.random.default_rng(0)
     for folder in sorted(path for path in corpus_folder("dev", "").iterdir() if path.is_dir()):
         for path in sorted(folder.glob("*.mid"))[:TUNES_A_STYLE]:
-            melody = read_melodies(path)[0]
-            bars = melody.onset_ticks / melody.meter.bar_ticks
-            downbeats = bars[bars % 1 == 0]
-            if not melody.metrical or not len(downbeats) or bars[-1] < downbeats[0] + BARS - 1:
+            melody = read_melodies(path, Reading(pickup=0))[0]
+            ticks, bar_ticks = melody.onset_ticks, melody.meter.bar_ticks
+            downbeats = ticks[ticks % bar_ticks == 0]
+            if not len(downbeats) or ticks[-1] < downbeats[0] + (BARS - 1) * bar_ticks:
                 continue
-            bars = bars[(bars >= downbeats[0]) & (bars < downbeats[0] + BARS)] - downbeats[0]
-            bar_seconds = (
-                60 / random.uniform(80, 140) * melody.meter.bar_quarters / melody.meter.beat_quarters
+            bars, lengths = (ticks - downbeats[0]) / bar_ticks, melody.length_ticks / bar_ticks
+            lines, beat = np.arange(1.0, BARS), melody.meter.beat_quarters / melody.meter.bar_quarters
+            kept = (bars >= (-0.5 if variant == "pickup" else 0)) & (bars < BARS)
+            if (variant and folder.name == "gregorian") or (variant == "pickup" and not -0.5 <= bars[0] < 0):
+                continue
+            if variant == "slip":
+                kept &= (bars < 6 - beat - 1e-9) | (bars >= 6)
+                bars, lines = bars - beat * (bars >= 6), lines[9:] - beat
+            bar_seconds, rate = 60 / random.uniform(80, 140) / beat, random.choice((-DRIFT, DRIFT)) / BARS
+            onsets, ends, lines = (
+                bar_seconds * np.log1p(rate * at) / rate
+                for at in (bars[kept], (bars + 0.9 * lengths)[kept], lines)
             )
-            rate = random.choice((-DRIFT, DRIFT)) / BARS
-            onsets, lines = (bar_seconds * np.log1p(rate * at) / rate for at in (bars, np.arange(BARS)))
-            onsets = np.sort(onsets + random.normal(0, ERROR_SECONDS, len(onsets)))
-            yield Playing(folder.name, melody.meter, onsets, lines, bar_seconds)
+            errors = random.normal(0, ERROR_SECONDS, len(onsets))
+            messages = [
+                (seconds, bytes((status, pitch, 80)))
+                for status, times in ((0x90, onsets + errors), (0x80, ends + errors))
+                for seconds, pitch in zip(times.tolist(), melody.pitches[kept].tolist(), strict=True)
+            ]
+            yield Playing("tunes", melody.meter, sorted(messages), lines, bar_seconds)
 
 
 def performances(folder: Path) -> Iterator[Playing]:
@@ -67,38 +85,47 @@ def performances(folder: Path) -> Iterator[Playing]:
             onsets = times[[message.type == "note_on" and message.velocity > 0 for message in messages]]
             lines = beats[(beats[:, 1] == 1) & (beats[:, 0] <= onsets[-1]), 0]
             lines = lines[np.argmax(abs(lines[:, None] - onsets).min(axis=1) < 0.04) :]
-            onsets = onsets[onsets > lines[0] - 0.04]
-            group = row["feel"] if row["feel"] in ("straight", "rubato") else "jazz"
-            yield Playing(group, Meter.parse(row["meter"]), onsets, lines, float(np.diff(lines[:5]).mean()))
+            played = [
+                (seconds, bytes(message.bytes()))
+                for seconds, message in zip(times.tolist(), messages, strict=True)
+                if -0.04 < seconds - lines[0] < MOST_SECONDS
+                and (message.type[:4] == "note" or message.is_cc(64))
+            ]
+            group = row.get("kind") or (row["feel"] if row["feel"] in ("straight", "rubato") else "jazz")
+            judged = lines[1:][lines[1:] < lines[0] + MOST_SECONDS]
+            yield Playing(group, Meter.parse(row["meter"]), played, judged, float(np.diff(lines[:5]).mean()))
 
 
-def near_lines(playing: Playing, clock: ClockSource, bank: list, general: object) -> np.ndarray:
-    """For each bar line after the first, whether the engine had one near it."""
+def near_lines(playing: Playing, is_told: bool, bank: list, general: object) -> np.ndarray:
+    """For each bar line, whether the engine had one near it. It is told the meter, and perhaps the tempo."""
     bpm = bpm_at(playing.bar_seconds / playing.meter.bar_quarters * SECOND_NS, playing.meter)
-    setup = Setup(clock=clock, amount=0, meter=playing.meter, bpm=min(max(bpm, MIN_BPM), MAX_BPM))
-    times_ns = [round((seconds + 1) * SECOND_NS) for seconds in playing.onsets.tolist()]
-    messages = [Message(at, bytes((status, 60, 64))) for at in times_ns for status in (0x90, 0x80)]
-    messages.append(Message(times_ns[-1] + 5 * SECOND_NS, b"\xfe"))
-    output = play(Engine(setup, bank, general, lead_ns=36 * MS_NS), messages)
-    ours = (
-        np.array([out.time_ns for out in output if isinstance(out, Beat) and out.beat == 1]) / SECOND_NS - 1
+    bpm = min(max(bpm, MIN_BPM), MAX_BPM) if is_told else DEFAULT_BPM
+    engine = Engine(
+        Setup(clock="follow", amount=0, meter=playing.meter, bpm=bpm), bank, general, lead_ns=36 * MS_NS
     )
-    return abs(playing.lines[1:, None] - ours).min(axis=1) <= NEAR_SECONDS
+    messages = [
+        Message(round((seconds + START_SECONDS) * SECOND_NS), data) for seconds, data in playing.messages
+    ]
+    messages.append(Message(messages[-1].time_ns + 5 * SECOND_NS, b"\xfe"))
+    ours = [
+        out.time_ns / SECOND_NS for out in play(engine, messages) if isinstance(out, Beat) and out.beat == 1
+    ]
+    return abs(playing.lines[:, None] + START_SECONDS - ours).min(axis=1) <= NEAR_SECONDS
 
 
 def report(title: str, playings: Iterator[Playing]) -> None:
     bank, general = [load_preset("jig")], load_general()
     groups = defaultdict(list)
     for playing in playings:
-        groups[playing.group].append([near_lines(playing, c, bank, general) for c in ("follow", "internal")])
-    print(f"\n{title}: bar lines within {NEAR_SECONDS * 1000:.0f} ms")
-    print(f"{'':12}{'pieces':>8}{'follow':>8}{'fixed':>8}")
-    for name, pieces in [*groups.items(), ("all", [piece for group in groups.values() for piece in group])]:
-        follow, fixed = (np.concatenate(column).mean() for column in zip(*pieces, strict=True))
-        print(f"{name:12}{len(pieces):8}{follow:8.1%}{fixed:8.1%}")
+        groups[playing.group].append([near_lines(playing, told, bank, general) for told in (True, False)])
+    for name, pieces in groups.items():
+        told, untold = (np.concatenate(column).mean() for column in zip(*pieces, strict=True))
+        print(f"{title:16}{name:12}{len(pieces):8}{told:10.1%}{untold:10.1%}", flush=True)
 
 
 if __name__ == "__main__":
-    report("Dev tunes with timing error and drift", drifting_tunes())
+    print(f"{f'Bar lines within {NEAR_SECONDS * 1000:.0f} ms':28}{'pieces':>8}{'--bpm':>10}{'no --bpm':>10}")
     for name in sys.argv[1:]:
-        report("Performances", performances(Path(name)))
+        report(Path(name).name, performances(Path(name)))
+    for variant in ("", "pickup", "slip"):
+        report(variant or "drifting", tunes(variant))

@@ -1,5 +1,6 @@
-"""The settings of the search for the beat, which files and live playing share."""
+"""The kinds of setting of the search for the beat, which files and live playing share."""
 
+from collections.abc import Sequence
 from math import log
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ import numpy as np
 from livestyle.beats.network import BEAT_SECONDS, Judgement
 from livestyle.beats.signs import Signs
 from livestyle.kernels.beat_search import READING, Search
-from livestyle.music import touch
+from livestyle.music.touch import Touch
 
 EASY_BEAT_SECONDS = 0.6  # where the notes leave it open, listeners tap near this
 NO_READINGS = np.empty(0, dtype=READING)
@@ -17,19 +18,11 @@ NO_READINGS = np.empty(0, dtype=READING)
 class Manner(NamedTuple):
     """A way of keeping time."""
 
-    touch: touch.Touch
+    touch: Touch
     tempo_wander: float  # the share by which the tempo changes in a second
     pulse_wander_seconds: float  # how far the beat itself moves in a second
     share: float  # of all playing
-
-
-MANNERS = (
-    Manner(touch.TIGHT, 0.002, 0.003, 0.1),
-    Manner(touch.USUAL, 0.006, 0.004, 0.6),
-    Manner(touch.LOOSE, 0.008, 0.012, 0.1),
-    Manner(touch.TIGHT, 0.025, 0.025, 0.1),
-    Manner(touch.SWAYING, 0.07, 0.07, 0.1),
-)
+    strays: float = 0.03  # the share of onsets that are meant for no tick
 
 
 class Weights(NamedTuple):
@@ -43,10 +36,13 @@ class Weights(NamedTuple):
     tempo: float
     change_cost: float  # of another manner
     restart_cost: float  # of a new place and tempo
+    stray_cost: float  # of an onset that is meant for no tick, beyond how rare that is
 
-    def search(self, width: int, margin: float) -> Search:
+    def search(self, manners: Sequence[Manner], width: int, margin: float) -> Search:
+        """A search that keeps at most `width` readings, none further than `margin` from the best."""
         rows = [
-            (m.touch.error_seconds, m.tempo_wander, m.pulse_wander_seconds, log(m.share)) for m in MANNERS
+            (touch.error_seconds, *wander, log(share), log(strays) - self.stray_cost)
+            for touch, *wander, share, strays in manners
         ]
         return Search(rows, BEAT_SECONDS, width, margin, self.change_cost, self.restart_cost)
 

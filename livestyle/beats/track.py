@@ -1,5 +1,6 @@
 """The beats of a whole performance that kept to no click."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -7,16 +8,24 @@ from numpy.typing import NDArray
 
 from livestyle.beats.bars import evidence_by_beat, on_ticks
 from livestyle.beats.network import BEAT_SECONDS, judgement, load_network, within_beat
-from livestyle.beats.search import EASY_BEAT_SECONDS, NO_READINGS, Weights
+from livestyle.beats.search import EASY_BEAT_SECONDS, NO_READINGS, Manner, Weights
 from livestyle.beats.signs import Count, Floats, Playing, mapped, played_signs
+from livestyle.music import touch
 from livestyle.music.meter import BEAT_TICKS
 
-WEIGHTS = Weights(place=1.1, gap=0.3, tempo=0.2, change_cost=6, restart_cost=18)
+WEIGHTS = Weights(place=1.3, gap=0.4, tempo=0.2, change_cost=6, restart_cost=28, stray_cost=math.inf)
+MANNERS = (
+    Manner(touch.TIGHT, 0.002, 0.003, 0.1),
+    Manner(touch.USUAL, 0.006, 0.004, 0.6),
+    Manner(touch.LOOSE, 0.008, 0.012, 0.1),
+    Manner(touch.TIGHT, 0.025, 0.025, 0.1),
+    Manner(touch.SWAYING, 0.07, 0.07, 0.1),
+)
 _WIDTH, _MARGIN = 96, 20.0
 # Nobody counts so slowly unless the beats are finely divided, so plainer music is heard at twice the tempo.
 _SLOW_SECONDS, _PLAIN_SHARE = 1.0, 0.85
 _HINT_PULL = 10.0  # what an onset costs at twice or half the tempo that the file suggests
-_SLOW_PULL = 0.4  # and at half the tempo that is easy to tap
+_SLOW_PULL = 0.1  # and at half the tempo that is easy to tap
 
 
 class Tracked(NamedTuple):
@@ -28,7 +37,7 @@ class Tracked(NamedTuple):
 
 def track_beats(playing: Playing, count: Count | None = None, beat_seconds: float | None = None) -> Tracked:
     """The likeliest beats of playing that is timed in seconds. The meter and the rough tempo may be known."""
-    search, readings = WEIGHTS.search(_WIDTH, _MARGIN), NO_READINGS
+    search, readings = WEIGHTS.search(MANNERS, _WIDTH, _MARGIN), NO_READINGS
     octaves = np.log2(BEAT_SECONDS / (beat_seconds or EASY_BEAT_SECONDS))
     hint = -_HINT_PULL * octaves**2 if beat_seconds else -_SLOW_PULL * octaves.clip(0) ** 2
     paths: list[NDArray[np.void]] = []

@@ -21,6 +21,7 @@ from livestyle.engine.schedule import InPlaceSchedule, Schedule
 from livestyle.engine.setup import Command, Setup
 from livestyle.engine.time.clocks import Transport
 from livestyle.engine.time.conductor import Conductor, Cue, FileConductor
+from livestyle.engine.time.follow import StruckKey
 from livestyle.errors import LivestyleError
 from livestyle.models.preset import Preset
 from livestyle.models.style import General
@@ -120,6 +121,8 @@ class Engine:
         elif controls.presets != presets:
             self._pipeline.prepare()
         self._settle(before)
+        if command.action == "tap" and (bar := self._followed_bar()) and controls.last_tap_ns == time_ns:
+            self._follow(time_ns, lambda: self._conductor.tap(time_ns, controls.tapped_beats, bar))
 
     def lend(self, time_ns: int, cast: Cast | None) -> None:
         """Give channels the roles that they have in a song. None ends the song, and all that it sounded."""
@@ -257,18 +260,38 @@ class Engine:
             self._mpe.hear(channel)
             if channel == midi.DRUM_CHANNEL and self._is_mpe() != self._was_mpe:
                 self._settle(self._controls.setup)
-            if pipeline.bar and self._controls.setup.clock == "follow":
-                self._conductor.onset(time_ns, pipeline.bar.start, pipeline.bar.meter)
-                self._schedule.run(time_ns)  # the note may show that the bar is over
+            is_first = pipeline.bar is None
+            if not is_first:
+                self._follow_press(time_ns, data, is_first=False)
             pipeline.strike(time_ns, channel, data[1], data[2])
+            if is_first:
+                self._follow_press(time_ns, data, is_first=True)
         elif kind <= midi.NOTE_ON:
+            if follower := self._conductor.follower:
+                follower.release(time_ns, StruckKey(channel, data[1]))
             pipeline.release(time_ns, channel, data)
         else:
+            if kind == midi.CONTROL and data[1] == midi.SUSTAIN and (follower := self._conductor.follower):
+                follower.pedal(time_ns, data[2] >= 64)
             if kind == midi.CONTROL and data[1] in midi.ENDS_NOTES:
                 pipeline.lift(time_ns, channel)
             # A sequencer silences every channel when it stops, which a bar later would cut the answer.
             if self._is_file or not (kind == midi.CONTROL and data[1] in midi.SILENCES):
                 pipeline.gesture(time_ns, data, track)
+
+    def _follow_press(self, time_ns: int, data: bytes, *, is_first: bool) -> None:
+        if bar := self._followed_bar():
+            key = StruckKey(data[0] & 0x0F, data[1])
+            if cue := self._conductor.press(time_ns, key, data[2], bar, is_first=is_first):
+                self._pipeline.jump(time_ns, cue)
+            self._schedule.run(time_ns)  # the note may show that the bar is over
+
+    def _followed_bar(self) -> Cue | None:
+        """Return the open bar, if the clock follows the player."""
+        bar = self._pipeline.bar
+        return (
+            Cue(bar.start, bar.number, bar.meter) if bar and self._controls.setup.clock == "follow" else None
+        )
 
     def _follow(self, time_ns: int, hear: Callable[[], Cue | None]) -> None:
         conductor, pipeline = self._conductor, self._pipeline

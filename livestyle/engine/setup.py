@@ -11,6 +11,7 @@ from livestyle.music.key import Key
 from livestyle.music.meter import Meter
 
 DEFAULT_NAME = "livestyle"
+DEFAULT_BPM = 120.0
 MIN_BPM, MAX_BPM = 20.0, 400.0
 MAX_LATENCY_MS = 250.0  # either way
 MAX_PARTS = 16
@@ -118,7 +119,7 @@ class Setup:
     key: Key | None = None  # None estimates it
 
     clock: ClockSource = "auto"
-    bpm: float = 120.0
+    bpm: float = DEFAULT_BPM
     meter: Meter = field(default_factory=Meter)
     click: bool = False
     click_channel: int = 10

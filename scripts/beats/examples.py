@@ -89,7 +89,7 @@ def excerpt(piece: Piece, start: float, end: float) -> Piece:
     )
 
 
-def rescored(piece: Piece, random: Generator) -> Piece:
+def rescored(piece: Piece, random: Generator, *, left_hand: bool = True) -> Piece:
     """Perhaps without its melody, or with drums, a left hand or a canon: textures that the scores lack."""
     notes, chance = piece.notes, random.random()
     if notes[:, 4].any():
@@ -97,7 +97,7 @@ def rescored(piece: Piece, random: Generator) -> Piece:
             notes = notes[notes[:, 4] > 0]
         elif piece.style in ("pop", "jazz", "blues") and chance > 0.75:
             notes = np.concatenate([notes, _drums(piece, random)])
-    elif piece.style not in ("jazz", "blues", "gregorian") and chance > 0.68:
+    elif left_hand and piece.style not in ("jazz", "blues") and chance > 0.68:
         notes = np.concatenate([notes, _left_hand(piece, random)])
     elif piece.style in ("classical", "reel", "jig") and chance < 0.25:
         voices = [notes]

@@ -136,7 +136,7 @@ def grid_example(piece: Piece, random: Generator, onsets: int) -> Example:
         start = piece.notes[0, 0] // piece.bar_beats * piece.bar_beats
         piece = excerpt(piece, start, start + piece.bar_beats * random.choice([4, 8, 8, 16]))
     if piece.notes[:, 4].any() or random.random() < 0.3:
-        piece = rescored(piece, random)
+        piece = rescored(piece, random, left_hand=False)
     if random.random() < 0.35 or (piece.style == "pop" and piece.notes[:, 4].any()):
         piece = with_touch(piece, random)
     notes = piece.notes[:, :4].copy()

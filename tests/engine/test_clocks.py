@@ -211,7 +211,12 @@ def test_pulses_with_no_start_give_the_tempo():
 @pytest.mark.parametrize("clock", ["internal", "follow"])
 def test_an_inside_clock_ignores_transports(clock):
     stray = [(0.7, START), *pulses(0.7, 2, 200), (1.4, STOP), *rolling(0.2, 1, bpm=77)]
-    assert Stage(clock=clock, on_stop="cut").run(tune([60, 62]) + stray).onsets == [(2, 61), (2.5, 63)]
+    alone, beside = (Stage(clock=clock, on_stop="cut").run(tune([60, 62]) + more) for more in ([], stray))
+    assert (
+        beside.onsets
+        == alone.onsets
+        == [(pytest.approx(2, abs=0.05), 61), (pytest.approx(2.5, abs=0.05), 63)]
+    )
 
 
 def test_jack_transport_gives_bar_tempo_and_meter():

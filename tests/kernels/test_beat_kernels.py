@@ -49,7 +49,7 @@ def test_a_chord_does_not_grow_by_a_chain_of_close_notes():
 
 
 def test_the_search_learns_the_tempo_of_onsets_that_are_told_to_be_beats():
-    search, readings = Search([(0.01, 0.01, 0.01, 0)], BEAT_SECONDS, 32, 20, 5, 20), NO_READINGS
+    search, readings = Search([(0.01, 0.01, 0.01, 0, -20)], BEAT_SECONDS, 32, 20, 5, 20), NO_READINGS
     places, gaps = (np.where(np.arange(n) == at, 0, -9).astype(np.float32) for n, at in ((12, 0), (25, 12)))
     for beat in range(12):
         readings = search.advance(readings, 0.613 * beat, places, gaps, np.zeros(25, np.float32))
@@ -64,6 +64,6 @@ def test_the_kernels_refuse_what_they_could_not_index():
     with pytest.raises(ValueError, match="columns"):
         run_lstm(*(np.zeros(shape, np.float32) for shape in ((1, 8), (4, 16), (2, 4))))
     with pytest.raises(ValueError, match="each place"):
-        Search([(1, 1, 1, 0)], BEAT_SECONDS, 8, 1, 1, 1).advance(
+        Search([(1, 1, 1, 0, 0)], BEAT_SECONDS, 8, 1, 1, 1).advance(
             NO_READINGS, 0, *np.zeros((3, 2), np.float32)
         )

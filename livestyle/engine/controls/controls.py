@@ -57,6 +57,11 @@ class Controls:
             for part in setup.all_parts
         )
         self._taps_ns: list[int] = []
+        self.tapped_beats = 0  # from the first tap of the latest count to its last
+
+    @property
+    def last_tap_ns(self) -> int | None:
+        return self._taps_ns[-1] if self._taps_ns else None
 
     @property
     def presets(self) -> tuple[Preset, ...]:
@@ -196,6 +201,7 @@ class Controls:
         if gap_ns < 60 * SECOND_NS / MAX_BPM:  # the switch bounced
             return
         taps[:] = [*taps[1 - _TAPS :], time_ns] if gap_ns < _TAP_GAP_NS else [time_ns]
+        self.tapped_beats = self.tapped_beats + 1 if len(taps) > 1 else 0
         if len(taps) > 2 and not 0.7 < gap_ns / (taps[-2] - taps[-3]) < 1.4:  # a new tempo, not a slip
             del taps[:-2]
         if len(taps) > 1:

@@ -12,7 +12,7 @@ from typing import Any, Literal, NamedTuple
 
 from livestyle.engine import midi
 from livestyle.engine.events import Notice
-from livestyle.engine.setup import Setup
+from livestyle.engine.setup import DEFAULT_BPM, Setup
 from livestyle.engine.time.clocks import (
     LISTENS_TO,
     ClockName,
@@ -25,7 +25,7 @@ from livestyle.engine.time.clocks import (
     TransportClock,
     outranks,
 )
-from livestyle.engine.time.follow import Follower
+from livestyle.engine.time.follow import Correction, Follower, StruckKey
 from livestyle.engine.time.history import TempoHistory
 from livestyle.engine.time.midi_clock import MidiClock
 from livestyle.music.meter import Meter
@@ -33,6 +33,7 @@ from livestyle.music.quantise import RhythmPrior
 from livestyle.music.timeline import BarLines, TempoMap, Timeline, bpm_at, quarter_ns_at
 
 _JUMP_QUARTERS = 0.2  # a clock further than this from where it should be has jumped
+_RESTED_BARS = 2  # after which a player who hears a click comes in with it
 _WAVER_BPM = 0.8
 _EXACT_QUARTERS = 0.001  # a transport's ticks are rounded to about half of this
 _METER_CHANGES = 256  # the most that are remembered within one pass of a loop
@@ -73,6 +74,9 @@ class Conductor:
             "host": TransportClock(error_quarters=_EXACT_QUARTERS),
         }
         self._follower: Follower | None = None
+        self._tempo_is_told = setup.bpm != DEFAULT_BPM  # the default says nothing of how someone will play
+        if setup.clock == "follow":
+            Follower.prepare()
         self._shown_bpm = setup.bpm
         # The outside clock's first bar in each meter, since it last started or jumped.
         self._passed: deque[Cue] = deque(maxlen=_METER_CHANGES)
@@ -125,7 +129,7 @@ class Conductor:
         """Take the tempo from the setup, unless an outside clock gives it."""
         if self.state != "running" or self._count == "seconds":
             self._change_tempo(time_ns, quarter_ns_at(self.setup.bpm, meter))
-            self._follower = None
+            self._follower, self._tempo_is_told = None, self.setup.bpm != DEFAULT_BPM
 
     def first_bar(self, quarters: float, number: int) -> Cue:
         """The bar that begins when a note, or a click, comes while no bars are running."""
@@ -146,10 +150,46 @@ class Conductor:
                 self._history.change(line_ns, Timeline(line_ns, line, quarter_ns_at(bpm, meter)))
         return Cue(line, number, meter)
 
-    def onset(self, time_ns: int, line: float, meter: Meter) -> None:
-        """Follow the player: a key has gone down in or near the bar that starts at `line`."""
-        self._follower = self._follower or Follower(self._prior, self._history.present, line, meter)
-        self._history.change(time_ns, self._follower.onset(time_ns))
+    @property
+    def follower(self) -> Follower | None:
+        """What hears the releases and the pedal, while the clock follows the player."""
+        return self._follower
+
+    def press(self, time_ns: int, key: StruckKey, velocity: int, bar: Cue, *, is_first: bool) -> Cue | None:
+        """Follow the player. Returns the bar that they are in, if the bar lines have to move.
+
+        `bar` is the open one, and `is_first` says that this very note has started the bars.
+        """
+        present, follower = self._history.present, self._follower
+        rest_ns = _RESTED_BARS * bar.meter.bar_quarters * present.quarter_ns
+        if follower is None or (self.keeps_time and time_ns > follower.last_press_ns + rest_ns):
+            # With a click or a count-in, the player has heard the tempo and the bar lines.
+            follower = self._follower = self._new_follower(
+                time_ns, bar.meter, self._tempo_is_told or not is_first
+            )
+            if not is_first:
+                follower.trust(time_ns, present, bar.line)
+        correction = follower.press(time_ns, key, velocity, present, bar.line)
+        return self._correct(time_ns, correction, bar) if correction and not is_first else None
+
+    def tap(self, time_ns: int, beats: int, bar: Cue) -> Cue | None:
+        """Follow a tap that is so many beats after a bar line. Returns a bar as `press` does."""
+        self._follower = self._follower or self._new_follower(time_ns, bar.meter, self._tempo_is_told)
+        return self._correct(
+            time_ns, self._follower.tap(time_ns, beats, self._history.present, bar.line), bar
+        )
+
+    def _new_follower(self, time_ns: int, meter: Meter, tempo_is_told: bool) -> Follower:
+        return Follower(
+            self._prior, meter, time_ns, self._history.present.quarter_ns, tempo_is_told=tempo_is_told
+        )
+
+    def _correct(self, time_ns: int, correction: Correction, bar: Cue) -> Cue | None:
+        self._history.change(time_ns, correction.timeline)
+        if correction.line is None:
+            return None
+        number = bar.number + round((correction.line - bar.line) / bar.meter.bar_quarters)
+        return Cue(correction.line, max(number, 1), bar.meter)
 
     def midi_clock(self, time_ns: int, data: bytes) -> Cue | None:
         """Hear a MIDI clock message. Returns the bar that the song is in, if the bar lines have moved."""

@@ -1,0 +1,63 @@
+"""--clock follow on whole tunes, played with a swaying tempo."""
+
+import numpy as np
+import pytest
+from support.playing import performed, share_near, song_rows, swaying
+from support.stage import Stage, heard_notes, note, seconds_of
+
+from livestyle.engine.events import Beat
+from livestyle.engine.setup import Command
+from livestyle.files.config.presets import load_general
+from livestyle.music.tunes import HYMN, JIG, MINUET
+
+
+@pytest.fixture(autouse=True)
+def real_prior(monkeypatch):
+    monkeypatch.setattr("support.stage.GENERAL.rhythm_prior", load_general().rhythm_prior)
+
+
+def follow(tune, rows, seconds, more=(), **setup):
+    """The times of the engine's bar lines, having checked that every note came back once and ended."""
+    rows = performed(rows, seconds)
+    script = [m for on, off, p, v, track in rows for m in note(on, off - on, int(p), int(track), int(v))]
+    stage = Stage(clock="follow", meter=tune.melody.meter, amount=0, lead=0.036, **setup).run(
+        [*script, *more], 15
+    )
+    assert sorted(heard.pitch for heard in heard_notes(stage.out)) == sorted(rows[:, 2])
+    return np.array([seconds_of(beat.time_ns) for beat in stage.of(Beat) if beat.beat == 1])
+
+
+@pytest.mark.parametrize(("tune", "bpm"), [(HYMN, 88), (MINUET, 140), (JIG, 96)], ids=["4/4", "3/4", "6/8"])
+def test_it_needs_no_tempo(tune, bpm):
+    rows, seconds = song_rows(tune), swaying(60 / bpm, 0.04)
+    lines = np.arange(0, rows[-1, 0], tune.melody.meter.bar_ticks // 12)
+    assert share_near(seconds(lines[2:]), follow(tune, rows, seconds)) > 0.9
+
+
+def test_it_starts_from_a_pickup():
+    rows, seconds = song_rows(MINUET), swaying(0.5, 0.04)
+    rows = np.concatenate([[(2, 3, 62, 75, 0)], rows + np.array([3, 3, 0, 0, 0])])
+    assert share_near(seconds(np.arange(12, rows[-1, 0], 3)), follow(MINUET, rows, seconds)) > 0.9
+
+
+@pytest.mark.parametrize("beats", [-1, 1], ids=["dropped", "added"])
+def test_it_recovers_from_a_slipped_beat_within_four_bars(beats):
+    rows, seconds = song_rows(MINUET, 2), swaying(0.55, 0.04)
+    rows = rows[(rows[:, 0] < 17) | (rows[:, 0] >= 18) | (beats > 0)]
+    rows[rows[:, 0] < 18, 1] = rows[rows[:, 0] < 18, 1].clip(max=18 + beats)
+    rows[rows[:, 0] >= 18, :2] += beats
+    lines = follow(MINUET, rows, seconds, bpm=109)
+    assert share_near(seconds(np.arange(30, rows[-1, 0], 3) + beats), lines) > 0.9
+
+
+def test_a_tap_is_a_downbeat_at_once_and_is_not_overruled():
+    rows, seconds = song_rows(HYMN), swaying(0.6, 0.02)
+    lines = follow(HYMN, rows, seconds, [(seconds(13) - 0.03, Command("tap"))], bpm=100)
+    assert share_near(seconds(np.arange(0, 13, 4)), lines) == 1
+    assert share_near(seconds(np.arange(13, 60, 4)), lines) == 1
+
+
+def test_more_taps_count_on_from_the_first():
+    rows, seconds = song_rows(HYMN), swaying(0.6, 0)
+    taps = [(seconds(beat), Command("tap")) for beat in (14, 15, 16)]
+    assert share_near(seconds(np.arange(18, 50, 4)), follow(HYMN, rows, seconds, taps, bpm=100)) == 1
