@@ -86,9 +86,21 @@ cdef inline float onset_score(const Search* s, const Path* path, int tick) noexc
     if not context.begun:
         return score
     return (
-        score + s.prices.note - s.prices.crowding * quick_log(context.pace / s.setting.pace) + context.log_gaps[gap_number(tick - context.tick)]
+        score + context.log_gaps[gap_number(tick - context.tick)] + pace_score(s.prices, context, tick)
         - BREACH * cuts_breath(s, context.tick, tick)
     )
+
+
+cdef inline float pace_score(const Prices* prices, const Context* context, int tick) noexcept nogil:
+    """For one more note, given how busy the line has been and for how long its notes have been equal."""
+    cdef float within_range = min(max(context.pace, prices.paces[0]), prices.paces[2])
+    cdef float score = (
+        prices.note - prices.crowding * quick_log(context.pace / prices.paces[1])
+        - prices.excess * quick_log(context.pace / within_range)
+    )
+    if tick - context.tick == context.gap_ticks:
+        score -= prices.fatigue * max(0, min(context.run_ticks, 4 * CYCLE) - PATIENCE_TICKS) / CYCLE
+    return score
 
 
 cdef inline float waiting_score(const Search* s, const Path* path, int tick) noexcept nogil:
@@ -116,7 +128,7 @@ cdef void take_tick(Search* s, int tick) noexcept nogil:
         path.rank = path.score + waiting_score(s, path, tick + 1) + edit_hope(s, path, tick + 1)
         top = max(top, path.rank)
     floor = top - s.beam
-    if s.first < s.stop or may_add(s, tick):
+    if tick < s.setting.closed_tick and (s.first < s.stop or may_add(s, tick)):
         for i in range(s.alive):
             if s.eager[i].rank >= floor:
                 s.spare = s.eager[i]
@@ -175,7 +187,7 @@ def search(
     cdef float beam
     memset(&s, 0, sizeof(Search))
     (s.setting.start_tick, s.setting.seed, s.setting.tonic, s.setting.home, s.setting.allowed,
-     s.setting.shortest_ticks, s.setting.pace, s.setting.losing, s.setting.stray) = setting
+     s.setting.shortest_ticks, s.setting.closed_tick, s.setting.losing, s.setting.stray) = setting
     s.language, s.history, s.prices, s.choices = &memory.language.tables, &memory.history, &tariff.prices, choices
     width, survivors, beam = limits
     s.source_count, s.tick_count, s.width, s.beam, s.survivors = len(sources), len(places), width, beam, survivors
@@ -216,7 +228,7 @@ cdef read_sources(Search* s, list sources):
     for j in range(s.source_count):
         source = s.sources + j
         (source.tick, source.pitch, source.place, source.gap_ticks, source.fill_until, source.ends_phrase,
-         source.essential, source.covered) = sources[j]
+         source.essential, source.covered, source.after_rest) = sources[j]
         if not (
             0 <= source.pitch < PITCHES and 0 <= source.place < CYCLE and source.gap_ticks > 0
             and (s.sources[j - 1].tick if j else -(1 << 30)) < source.tick < s.tick_count
@@ -227,7 +239,7 @@ cdef read_sources(Search* s, list sources):
 
 cdef read_ticks(Search* s, places, harmonies, rubs, pedal):
     cdef Tick* now
-    cdef int tick, under = -1
+    cdef int tick, under = -1, entry_tick = -2 * LONG_AGO_TICKS
     cdef int bits
     for tick in range(s.tick_count):
         now = s.ticks + tick
@@ -237,7 +249,8 @@ cdef read_ticks(Search* s, places, harmonies, rubs, pedal):
             raise ValueError("each tick needs a place on the circle, and two sets of twelve pitch classes")
         while under + 1 < s.source_count and s.sources[under + 1].tick <= tick:
             under += 1
-        now.under = under
+            entry_tick = s.sources[under].tick if s.sources[under].after_rest else entry_tick
+        now.under, now.entry_tick = under, entry_tick
         now.onset_score = s.prices.rhythm_noise * noise(s, tick, PITCHES) - s.prices.rub * <bint>rubs[tick]
 
 
@@ -255,8 +268,6 @@ cdef read_start(Search* s, Memory memory, tuple last):
         raise ValueError("more played notes are used than there are")
     context.tick = max(memory.last_tick - s.setting.start_tick, -LONG_AGO_TICKS)
     start.pitch = context.pitch
-    if not context.begun:
-        context.pace = s.setting.pace
     if context.begun:
         predict_gap(s.language, s.history, context)
     while s.first < s.source_count and s.sources[s.first].tick < -REACH_TICKS:

@@ -124,8 +124,10 @@ cdef inline float straying_score(const Search* s, int pitch, int tick) noexcept 
 cdef inline float holding_score(const Search* s, const Path* path, int tick) noexcept nogil:
     """For holding the path's last note through `tick`. Against a new beat's harmony it is heard afresh."""
     cdef const Tick* now = s.ticks + tick
-    if not s.nodes[path.node].context.begun or now.under < 0:
+    if now.under < 0:
         return 0
+    if not s.nodes[path.node].context.begun or s.nodes[path.node].context.tick < now.entry_tick - REACH_TICKS:
+        return -s.prices.silence  # the player has come in, and the line has not
     cdef float score = straying_score(s, path.pitch, tick)
     cdef int held_ticks = tick - s.nodes[path.node].context.tick
     if now.place % BEAT == BEAT // 2 and BEAT // 2 <= held_ticks < BEAT + BEAT // 2:

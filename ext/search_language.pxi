@@ -65,6 +65,7 @@ cdef struct Context:
     bint begun
     int tick, pitch, place, tonic
     float pace  # notes a beat, of late
+    int gap_ticks, run_ticks  # the last gap, and for how long every gap has been the same
     int semitones  # of the step into the last note
     int figure[FIGURE_NOTES]  # the latest first
     float state[UNITS]
@@ -163,6 +164,7 @@ cdef void advance(const Tables* t, Context* before, Context* after, int tick, in
         after.figure[i] = before.figure[i - 1]
     after.figure[0] = 1 + gap + GAPS * interval_size(interval)
     after.pace = paced(before.pace, gap + 1) if before.begun else before.pace
+    after.gap_ticks, after.run_ticks = gap + 1, before.run_ticks + gap + 1 if before.gap_ticks == gap + 1 else 0
     after.semitones = interval - WIDEST
     after.begun, after.has_fed = True, False
     after.tick, after.pitch, after.place, after.tonic = tick, pitch, place, before.tonic
@@ -360,8 +362,8 @@ cdef class Memory:
     cdef long long last_tick
     cdef int rivals
 
-    def __cinit__(self, Language language not None):
-        self.language, self.context.pace = language, 2
+    def __cinit__(self, Language language not None, float notes_per_beat=2):
+        self.language, self.context.pace = language, notes_per_beat
         self.lay(0, (1 << language.tables.components) - 1)
 
     def lay(self, int tonic, int rivals):

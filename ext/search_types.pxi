@@ -13,6 +13,7 @@ cdef enum:
     LENGTHS = 25
     STRENGTHS = 3  # off the beat, on a weak beat, on a strong one
     RELATIONS = 5  # to the harmony: see models/consonance.py
+    PATIENCE_TICKS = 72  # for which equal notes may run before they tire
     NOISES = 256
     ADDED = -1
 
@@ -21,7 +22,9 @@ cdef float BREACH = 60  # the price of breaking a rule: no rule is absolute, so 
 
 # Log probabilities and prices, in nats. restyle/tariff.py says what each is for.
 cdef struct Prices:
-    float note, pitch_noise, rhythm_noise, rub, smear, cadence, alter, lose, function, implied, restrike, crowding, see_saw, move
+    float note, crowding, excess, fatigue, restrike, see_saw, pitch_noise, rhythm_noise
+    float lose, alter, move, function, silence, cadence, implied, rub, smear
+    float paces[3]  # notes a beat in a sparse, a usual and a dense passage of the style
     float keep[CYCLE][FUNCTIONS]
     float add[CYCLE][FUNCTIONS]
     float shift[BEAT][SHIFTS]
@@ -40,7 +43,7 @@ cdef struct Setting:
     int tonic  # the player's
     int home, allowed  # a bit for each pitch class that is in the key, and for each that may be used at all
     int shortest_ticks
-    float pace  # notes a beat wanted
+    int closed_tick  # no note may start from here on
     float losing  # a factor on the prices of losing and of altering a played note
     float stray  # the price of a tick spent a semitone from the played pitch
 
@@ -48,7 +51,7 @@ cdef struct Setting:
 cdef struct Source:
     int tick, pitch, place, gap_ticks
     int fill_until  # the last tick at which a note may be added over it
-    bint ends_phrase, essential, covered
+    bint ends_phrase, essential, covered, after_rest
     float salience, merged_score, lost_score
     float hopes[SHIFTS + 1]  # the best match from each tick within its reach on
 
@@ -57,6 +60,7 @@ cdef struct Tick:
     int place, chord, sounding
     bint pedal
     int under  # the played note that has most recently begun, or -1
+    int entry_tick  # of the latest played note that followed a rest
     float onset_score
 
 
@@ -111,11 +115,13 @@ cdef class Tariff:
 
     def __cinit__(self, dict prices not None):
         cdef Prices* p = &self.prices
-        p.note, p.pitch_noise, p.rhythm_noise = prices["note"], prices["pitch_noise"], prices["rhythm_noise"]
-        p.rub, p.smear, p.cadence, p.implied = prices["rub"], prices["smear"], prices["cadence"], prices["implied"]
-        p.alter, p.lose, p.function, p.restrike = prices["alter"], prices["lose"], prices["function"], prices["restrike"]
-        p.crowding, p.see_saw = prices["crowding"], prices["see_saw"]
-        p.move = prices["move"]
+        p.note, p.crowding, p.excess, p.fatigue = prices["note"], prices["crowding"], prices["excess"], prices["fatigue"]
+        p.restrike, p.see_saw = prices["restrike"], prices["see_saw"]
+        p.pitch_noise, p.rhythm_noise = prices["pitch_noise"], prices["rhythm_noise"]
+        p.lose, p.alter, p.move, p.function = prices["lose"], prices["alter"], prices["move"], prices["function"]
+        p.silence, p.cadence = prices["silence"], prices["cadence"]
+        p.implied, p.rub, p.smear = prices["implied"], prices["rub"], prices["smear"]
+        fill(p.paces, prices["paces"], (3,))
         fill(p.keep, prices["keep"], (CYCLE, FUNCTIONS))
         fill(p.add, prices["add"], (CYCLE, FUNCTIONS))
         fill(p.shift, prices["shift"], (BEAT, SHIFTS))

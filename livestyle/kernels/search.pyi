@@ -14,7 +14,8 @@ class Memory:
 
     belief: list[float]  # about the sub-style
 
-    def __init__(self, language: Language) -> None: ...
+    def __init__(self, language: Language, notes_per_beat: float = 2) -> None:
+        """The line starts as if it had been moving at this pace."""
     def lay(self, tonic: int, rivals: int) -> None:
         """Put the TSTMMixM on this tonic. `rivals` has a bit for each sub-style that competes."""
     def copy(self) -> Memory: ...
@@ -37,8 +38,8 @@ class Tariff:
 def search(
     memory: Memory,
     tariff: Tariff,
-    setting: tuple[int, int, int, int, int, int, float, float, float],
-    sources: list[tuple[int, int, int, int, int, bool, bool, bool]],
+    setting: tuple[int, int, int, int, int, int, int, float, float],
+    sources: list[tuple[int, int, int, int, int, bool, bool, bool, bool]],
     functions: NDArray[np.float32],
     places: Sequence[int],
     harmonies: Sequence[int],
@@ -51,10 +52,10 @@ def search(
 
     Ticks count from the window's start. ext/search_types.pxi explains the fields.
 
-    setting    start tick in the stream, seed, tonic, home bits, allowed bits, shortest ticks, notes a
-               beat, the factor on losing a note, and the price of straying
+    setting    start tick in the stream, seed, tonic, home bits, allowed bits, shortest ticks, closed
+               tick, the factor on losing a note, and the price of straying
     sources    each played note's tick, pitch, place, gap and last tick to fill, and whether it ends a
-               phrase, must be matched, and has already been merged into a committed note
+               phrase, must be matched, is already merged into a committed note, and follows a rest
     functions  [played note, degree]: the function model's scores
     harmonies  for each tick, the chord's twelve bits above the twelve of the sounding pitch classes
     last       how many played notes are used, and whether the last committed note is foreign, and as played

@@ -18,8 +18,8 @@ from livestyle.music.meter import BEAT_TICKS, CYCLE_TICKS
 
 RECALLS = 8  # kinds of match that the short-term model tells apart
 MAX_WEIGHT = 20.0
-_PAUSE_SHARE = 0.03
-_PAUSE_CHANCE = 1e-4
+_PAUSE_SHARE = 0.01  # of the TSTMMixM's own chance of a long gap, which the other experts cannot take away
+_PAUSE_CHANCE = 1e-5  # likewise, shared among the places where the style has notes
 _RARE = 0.02  # added to the source's chances, so that a step is not favoured for being rare everywhere
 _WHOLE_STEPS = 8191  # the largest weight, once the network's matrices are rounded to whole numbers
 
@@ -32,7 +32,6 @@ class Experts:
     # The phrase model, the TSTMMixM, and the TSTMMixM with its key forgotten, which takes back what both
     # know about intervals. Then bonuses for each kind of recalled interval: of its size, and exactly.
     interval: Table
-    note_nats: Table  # () the mean surprise of a held-out note
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         return dict(vars(self))
@@ -42,7 +41,6 @@ class Experts:
         return cls(
             checked(arrays, "gap", np.float32, (2 + RECALLS,), -MAX_WEIGHT, MAX_WEIGHT),
             checked(arrays, "interval", np.float32, (3 + 2 * RECALLS,), -MAX_WEIGHT, MAX_WEIGHT),
-            checked(arrays, "note_nats", np.float32, (), 0, MAX_WEIGHT),
         )
 
 

@@ -12,7 +12,6 @@ from livestyle.music.meter import BEAT_TICKS, CYCLE_TICKS
 
 EVEN_TICK = BEAT_TICKS // 2
 TRIPLET_TICK = 2 * BEAT_TICKS // 3
-FOLLOW = 0.1  # twice as many played notes ask for 2 ** this as many restyled ones
 
 Kind = Literal["straight", "swung", "triplets"]
 KINDS: tuple[Kind, ...] = ("straight", "swung", "triplets")
@@ -35,11 +34,6 @@ class Manner:
     @property
     def feel(self) -> Feel:
         return Feel(self.kind, EVEN_TICK if self.kind == "straight" else TRIPLET_TICK)
-
-    def pace(self, played_notes_per_beat: float) -> float:
-        """Notes a beat to aim for. Within the style's range, a busy tune stays busier than a plain one."""
-        sparse, usual, dense = self.notes_per_beat.tolist()
-        return min(max(usual * (played_notes_per_beat / usual) ** FOLLOW, sparse), dense)
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         return {

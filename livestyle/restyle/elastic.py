@@ -14,6 +14,7 @@ from livestyle.music.chords import Backing, Chord
 from livestyle.music.key import SCALES
 from livestyle.music.meter import BEAT_TICKS
 from livestyle.restyle import tariff
+from livestyle.restyle.endings import has_ended
 from livestyle.restyle.evenness import Recent
 from livestyle.restyle.line import LONG_AGO_TICKS, PAUSE_TICKS, REST_TICKS, GridNote, Step, count_before
 from livestyle.restyle.span import Span
@@ -27,7 +28,7 @@ SURVIVORS = 2  # of them with one pitch
 BEAM_NATS = 10.0
 LONGEST_FILL_TICKS = 3 * BEAT_TICKS  # of a long note; the rest of it is held
 
-_PlayedRow = tuple[int, int, int, int, int, bool, bool, bool]
+_PlayedRow = tuple[int, int, int, int, int, bool, bool, bool, bool]
 
 
 class ElasticSearch:
@@ -39,7 +40,7 @@ class ElasticSearch:
             tariff.tariff(model, self._licence),
         )
         self._squeeze = Touch.of(target).squeeze
-        self._memory = Memory(self._language)
+        self._memory = self._blank = Memory(self._language, float(model.manner.notes_per_beat[1]))
         self._last: Step | None = None  # the last step that the memory has heard
         self._origin_tick: int | None = (
             None  # noise counts from here, so silence before a tune changes nothing
@@ -113,8 +114,8 @@ class ElasticSearch:
 
     def _setting(
         self, span: Span, found: Transfer, pitches: Sequence[int]
-    ) -> tuple[int, int, int, int, int, int, float, float, float]:
-        key, amount = span.hearing.key, self._licence.amount
+    ) -> tuple[int, int, int, int, int, int, int, float, float]:
+        key, amount, bar_end = span.hearing.key, self._licence.amount, span.bar_lines[1]
         if found.scale:
             home = allowed = as_bits([(key.tonic + degree) % 12 for degree in found.scale])
         else:
@@ -130,7 +131,9 @@ class ElasticSearch:
             home,
             allowed,
             min(int(SHORTEST_GAP_SECONDS / (span.tick_seconds * self._squeeze)) + 1, BEAT_TICKS),
-            self._target.preset.model.manner.pace(self._recent.notes_per_beat),
+            bar_end - span.start_tick
+            if span.due_tick == bar_end and has_ended(span, bar_end)
+            else len(span.places),
             losing,
             straying * tariff.BALANCE.stray * min(reluctance(amount), tariff.FIRMEST) / (variance + 2),
         )
@@ -138,7 +141,7 @@ class ElasticSearch:
     def _memory_after(self, line: Sequence[Step], span: Span, found: Transfer) -> Memory:
         """A copy of the memory, laid on the present key. It is rebuilt if the line is another."""
         follows = self._last == (line[-1] if line else None)
-        memory = self._memory.copy() if follows else Memory(self._language)
+        memory = self._memory.copy() if follows else self._blank.copy()
         memory.lay((span.hearing.key.tonic + found.rise) % 12, found.rivals)
         if not follows:
             for tick, step in {step.tick: step for step in sorted(line, key=lambda step: step.tick)}.items():
@@ -166,7 +169,7 @@ def _played_rows(
 ) -> list[_PlayedRow]:
     """For each played note: how much of its time may be ornamented, and whether it may be merged away."""
     start = span.start_tick
-    rows, after_rest = [], False
+    rows, after_rest = [], not line
     next_ticks = [*[later.tick for later in played[1:]], start + len(span.places)]
     for note, pitch, next_tick in zip(played, pitches, next_ticks, strict=True):
         gap_ticks, rests = next_tick - note.tick, next_tick - note.sounds_until >= REST_TICKS
@@ -180,7 +183,8 @@ def _played_rows(
         )
         if rests:
             fill_ticks = min(fill_ticks, max(3, int((note.sounds_until - note.tick) / 2 + 0.75)))
-        essential = ends_phrase or (after_rest and (rests or gap_ticks >= BEAT_TICKS))
+        is_long = note.sounds_until - note.tick > REACH_TICKS + 1
+        essential = (ends_phrase and is_long) or (after_rest and (rests or gap_ticks >= BEAT_TICKS))
         covered = note.tick < start + REACH_TICKS and any(
             step.pitch == pitch and abs(step.tick - note.tick) <= REACH_TICKS for step in line[-3:]
         )
@@ -188,7 +192,17 @@ def _played_rows(
         end = note.tick - start + gap_ticks
         fill_until = max(note.tick - start + fill_ticks, tick)
         rows.append(
-            (tick, pitch, note.place, max(end - tick, 1), fill_until, ends_phrase, essential, covered)
+            (
+                tick,
+                pitch,
+                note.place,
+                max(end - tick, 1),
+                fill_until,
+                ends_phrase,
+                essential,
+                covered,
+                after_rest,
+            )
         )
         after_rest = rests
     return rows

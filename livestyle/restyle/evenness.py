@@ -13,10 +13,10 @@ from livestyle.music.meter import BEAT_TICKS
 from livestyle.restyle.line import PAUSE_TICKS, GridNote, Step, count_before
 
 MEMORY_BEATS = 32
-USUAL_LOSS = 0.18  # at these two shares, prices are the tariff's own
-USUAL_STRAY = 0.22
-STEEPNESS = 1.5
-CHEAPEST = 0.2
+USUAL_LOSS = 0.21  # at these two shares, prices are the tariff's own
+USUAL_STRAY = 0.18
+STEEPNESS = 2.5
+CHEAPEST = 0.1
 _DEAREST = 4.0
 _PRIOR_BEATS = 4.0  # a tune starts as if it had this many usual beats behind it
 _USUAL_VARIANCE = 8.0  # of a tune's pitches, in semitones squared
@@ -26,7 +26,6 @@ class Recent(NamedTuple):
     """Sums over the last stretch of a tune, each fading with time. Every one is weighted in beats."""
 
     beats: float = 0.0
-    notes: float = 0.0
     pitches: float = 0.0
     squares: float = 0.0
     lost: float = 0.0  # played notes that nothing stands for
@@ -38,10 +37,6 @@ class Recent(NamedTuple):
         total = self.pitches + sum(coming) / 2
         squares = self.squares + sum([pitch * pitch for pitch in coming]) / 2
         return (squares - total * total / beats + 2 * _USUAL_VARIANCE) / (beats + 2)
-
-    @property
-    def notes_per_beat(self) -> float:
-        return (self.notes + 3) / (self.beats + 2)
 
     def factors(self, variance: float, amount: float) -> tuple[float, float]:
         """On the price of losing or altering a played note, and on the price of straying from it."""
@@ -58,7 +53,7 @@ class Recent(NamedTuple):
         self, played: Sequence[GridNote], pitches: Sequence[int], next_tick: int, line: Sequence[Step]
     ) -> "Recent":
         """With these played notes, whose fate is settled. `next_tick` is the onset that follows them."""
-        beats, notes, total, squares, lost, strayed = self
+        beats, total, squares, lost, strayed = self
         for note, pitch, end in zip(
             played, pitches, [*[later.tick for later in played[1:]], next_tick], strict=True
         ):
@@ -74,9 +69,8 @@ class Recent(NamedTuple):
                 index, tick = index + 1, until
             fade = 1 - length / MEMORY_BEATS
             beats = fade * beats + length
-            notes = fade * notes + 1
             total = fade * total + length * pitch
             squares = fade * squares + length * pitch * pitch
             lost = fade * lost + length * (not any(abs(step.pitch - pitch) <= 1 for step in near))
             strayed = fade * strayed + away / BEAT_TICKS
-        return Recent(beats, notes, total, squares, lost, strayed)
+        return Recent(beats, total, squares, lost, strayed)

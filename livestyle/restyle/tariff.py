@@ -14,33 +14,39 @@ from livestyle.restyle.target import Licence, reluctance
 
 
 class Balance(NamedTuple):
-    """The few numbers that are set by hand. They are the same for every style, and prices are in nats."""
+    """The numbers that are set by hand. They are the same for every style, and prices are in nats."""
 
-    # How much each learned model counts. 1 is as it was fitted.
+    # How much each learned model counts, where 1 is as it was fitted.
     emphasis: Emphasis = Emphasis(
-        recalled_gap=0.0, recalled_interval=0.5, gap_contrast=0.8, pitch_contrast=1.3
+        phrase=1.5, recalled_gap=0.0, recalled_interval=0.7, gap_contrast=1.3, pitch_contrast=2.5
     )
-    edits: float = 0.5
-    functions: float = 0.4  # the paper's α1
-    harmony: float = 2.0
-    implied_harmony: float = 0.1  # as a share of `harmony`, where no accompaniment sounds the chord
-    # Staying with the player. The first three are for a note one beat long, and grow with its length.
+    edits: float = 0.3
+    functions: float = 0.2  # the paper's α1
+    harmony: float = 0.7
+    implied_harmony: float = 0.05  # a factor on the harmony's prices where no accompaniment sounds the chord
+
+    # Staying with the player. The first three grow with the played note's length.
     lose: float = 4.0  # a played note that nothing stands for
-    alter: float = 0.8  # a semitone squared
-    move: float = 0.03  # a tick squared
+    alter: float = 0.3  # a semitone squared
+    move: float = 0.02  # a tick squared
     stray: float = 0.25  # a tick spent one standard deviation of the tune away from it
+    silence: float = 0.4  # a tick for which the player has come in after a rest, and the line has not
     cadence: float = 0.5  # a tick for which a phrase rests on another note than its own
-    # The likeliest line is duller than a real one. These draw a typical line instead.
-    pitch_noise: float = 0.45
-    rhythm_noise: float = 0.5
-    note: float = 1.0  # the share of the style's mean surprise that each note is given back
-    crowding: float = 5.0  # a note, where the line is e times as busy as the style
-    restrike: float = 0.5  # an added note that only repeats the last
-    see_saw: float = 0.7  # going straight back to the note before
+
+    # The likeliest line is barer and duller than a real one. These find a typical line instead.
+    note: float = 1.6  # given back for each note
+    crowding: float = 1.5  # a note, where the line is e times as busy as the style's usual passage,
+    excess: float = 12.0  # and as its dense ones
+    fatigue: float = 2.0  # one more equal note, for each bar by which the run has grown long
+    restrike: float = 1.5  # an added note that only repeats the last
+    see_saw: float = 1.2  # going straight back to the note before
+    pitch_noise: float = 0.3
+    rhythm_noise: float = 0.7
+
     # The accompaniment.
-    rub: float = 4.0  # a note just beside one of the accompaniment's
-    smear: float = 4.0  # an added note outside the chord, under the sustain pedal
-    x: dict[str, float] = {}  # noqa: RUF012
+    clash: float = 4.0  # a new note on the beat, or held into one, a semitone from what sounds
+    rub: float = 7.0  # a note just beside one of the accompaniment's
+    smear: float = 6.0  # an added note outside the chord, under the sustain pedal
 
 
 BALANCE = Balance()
@@ -48,6 +54,8 @@ FIRMEST = 20.0  # past this, holding to the played curve would forbid the edits 
 
 _SALIENCE = 0.3 + np.arange(2 * BEAT_TICKS + 1) / BEAT_TICKS  # by the ticks to the next note
 _GUMBEL = -np.log(-np.log((np.arange(256) + 0.5) / 256)) - np.euler_gamma
+_CLASHES = np.array([0, 0, 0, 1, 1])  # which of the relations to the harmony are a semitone
+_CLASH_BY_STRENGTH = 0.2, 1, 1  # off the beat it is mostly a passing note
 _RELUCTANCE_NATS = 4.0  # for any edit, with each step of reluctance past 1
 
 
@@ -64,37 +72,37 @@ def tariff(model: StyleModel, licence: Licence) -> Tariff:
     recount = _RELUCTANCE_NATS * max(0, density - 1)
     # Where pitch is held back more than the rest, ornaments stay near the played note too.
     wander = max(0, pitch - overall) * np.arange(len(rates.away))
-    X = b.x.get
+    # A style whose passages differ much in pace gets more noise than one that runs evenly.
     sparse, _, dense = model.manner.notes_per_beat.tolist()
-    spread = abs(np.log(dense / sparse)) + 0.1
-    freedom = (spread / 0.7) ** X("fp", 0)
+    freedom = (0.25 + 2.5 * abs(np.log(dense / sparse))) ** 0.5
     return Tariff(
         {
-            "keep": X("keep", 1) * b.edits * np.log(rates.keep),
-            "add": X("add", 1) * b.edits * min(density, 1) * np.log1p(-rates.keep) - recount,
-            "merge": X("merge", 1) * b.edits * min(density, 1) * np.log(rates.merge) - recount,
-            "shift": X("shift", 1)
-            * b.edits
-            * min(rhythm, 1)
-            * np.log(rates.shift / rates.shift.max(axis=1, keepdims=True)),
-            "away": X("away", 0.4) * b.edits * min(pitch, 1) * np.log(rates.away / rates.away.max()) - wander,
+            "keep": b.edits * np.log(rates.keep),
+            "add": b.edits * min(density, 1) * np.log1p(-rates.keep) - recount,
+            "merge": b.edits * min(density, 1) * np.log(rates.merge) - recount,
+            "shift": b.edits * min(rhythm, 1) * np.log(rates.shift / rates.shift.max(axis=1, keepdims=True)),
+            "away": b.edits * min(pitch, 1) * np.log(rates.away / rates.away.max()) / 2 - wander,
             "function": b.functions,
             "salience": _SALIENCE,
             "lose": b.lose * min(overall, FIRMEST),
             "alter": b.alter * pitch + _RELUCTANCE_NATS * max(0, pitch - 1),
             "move": b.move * rhythm**2,
             "cadence": b.cadence,
-            "strike": b.harmony * consonance.strike,
-            "hold": b.harmony * consonance.hold,
+            "strike": b.harmony * consonance.strike - b.clash * np.outer(_CLASH_BY_STRENGTH, _CLASHES),
+            "hold": b.harmony * consonance.hold - b.clash * _CLASHES,
             "leap": b.harmony * consonance.leap,
             "implied": b.implied_harmony,
-            "note": b.note * float(model.experts.note_nats) + X("note0", 0),
-            "crowding": b.crowding / spread ** X("sp", 0.5) * min(licence.density, 1),
+            "note": b.note,
+            "paces": model.manner.notes_per_beat,
+            "crowding": b.crowding * min(licence.density, 1),
+            "excess": b.excess * min(licence.density, 1),
             "noises": _GUMBEL,
             "pitch_noise": b.pitch_noise * freedom,
-            "rhythm_noise": b.rhythm_noise,
+            "rhythm_noise": b.rhythm_noise * freedom,
             "restrike": b.restrike,
             "see_saw": b.see_saw,
+            "fatigue": b.fatigue,
+            "silence": b.silence,
             "rub": b.rub,
             "smear": b.smear,
         }

@@ -24,7 +24,6 @@ _PASSAGE_NOTES = 40  # share one key; with many more, modulations pass for chrom
 USUAL = Experts(
     np.array([0.7, 0.3, *np.linspace(0, 1.5, RECALLS)], np.float32),
     np.array([0.7, 0.7, -0.4, *np.linspace(0, 1, RECALLS), *np.linspace(0.3, 1.5, RECALLS)], np.float32),
-    np.array(2.2, np.float32),
 )
 
 
@@ -72,10 +71,7 @@ def learn_experts(held_out: Sequence[Melody], network: Network, mixture: Mixture
     if not held_out:
         return USUAL
     gaps, intervals = opinions(held_out, network, mixture)
-    gap, interval = gaps.fitted(USUAL.gap), intervals.fitted(USUAL.interval)
-    return Experts(
-        gap, interval, np.array(min(gaps.nats(gap) + intervals.nats(interval), MAX_WEIGHT), np.float32)
-    )
+    return Experts(gaps.fitted(USUAL.gap), intervals.fitted(USUAL.interval))
 
 
 def opinions(melodies: Sequence[Melody], network: Network, mixture: Mixture) -> tuple[Opinions, Opinions]:

@@ -77,7 +77,7 @@ def alone(gap, interval, mixture=MODEL.mixture):
         np.pad(np.float32(own), (0, len(like) - len(own)))
         for own, like in ((gap, MODEL.experts.gap), (interval, MODEL.experts.interval))
     )
-    return compiled(MODEL.phrase, mixture, Experts(*weights, np.float32(2)), SOURCE, Emphasis())
+    return compiled(MODEL.phrase, mixture, Experts(*weights), SOURCE, Emphasis())
 
 
 def test_the_compiled_network_agrees_with_the_one_that_is_trained():
@@ -135,8 +135,8 @@ def test_a_figure_that_has_been_heard_is_expected_again():
         {"last": (99, False, False)},
         {"start_tick": 0},
         {"functions": np.zeros((1, 12), np.float32)},
-        {"sources": [(40, 60, 0, 1, 0, False, False, False)] * 3},
-        {"sources": [(tick, 128, 0, 1, 0, False, False, False) for tick in range(3)]},
+        {"sources": [(40, 60, 0, 1, 0, False, False, False, False)] * 3},
+        {"sources": [(tick, 128, 0, 1, 0, False, False, False, False) for tick in range(3)]},
     ],
 )
 def test_bad_arguments_are_refused(damage):

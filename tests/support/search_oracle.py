@@ -9,7 +9,7 @@ from livestyle.kernels.search import Memory, Tariff, search
 
 BREACH = 60
 SCALARS = "note crowding pitch_noise rhythm_noise rub smear cadence implied alter lose function"
-SCALARS += " restrike see_saw move"
+SCALARS += " restrike see_saw move excess fatigue silence"
 TABLES = {
     "keep": (48, 3),
     "add": (48, 3),
@@ -34,7 +34,7 @@ class Problem:
     home: set
     allowed: set
     shortest: int
-    pace: float
+    closed_tick: int
     losing: float
     sources: list  # as the kernel takes them
     functions: np.ndarray
@@ -53,7 +53,7 @@ class Problem:
         return search(
             self.memory,
             Tariff(self.prices),
-            (*setting, self.pace, self.losing, self.prices["stray"]),
+            (*setting, self.closed_tick, self.losing, self.prices["stray"]),
             self.sources,
             self.functions,
             self.places,
@@ -78,13 +78,16 @@ def problem(language, seed, ticks, notes, allowed):
     start_tick, tonic = int(random.integers(100, 200)), int(random.integers(12))
     memory, history = Memory(language), []
     memory.lay(tonic, 1)
-    for tick in np.sort(random.choice(np.arange(-30, 0), 4, replace=False)).tolist() if seed % 7 else ():
+    past = (
+        np.sort(random.choice(np.arange(-30, 0), 4, replace=False)).tolist() if seed % 4 else range(-99, 0, 3)
+    )
+    for tick in past if seed % 7 else ():
         history.append((tick, int(random.integers(62, 68))))
         memory.hear(start_tick + tick, history[-1][1], (start_tick + tick) % 48)
     prices = {name: random.uniform(0.2, 1.5) for name in SCALARS.split()}
     prices |= {name: -random.uniform(0, 2, shape) for name, shape in TABLES.items()}
     prices |= {"salience": random.uniform(0.3, 2, 25), "noises": random.gumbel(size=256), "stray": 0.02}
-    prices |= {"note": 6.0, "move": 0.03}
+    prices |= {"paces": np.sort(random.uniform(1, 3, 3)), "note": 6.0, "move": 0.03}
     onsets = np.sort(random.choice(np.arange(-14, ticks), notes, replace=False)).tolist()
     sources = []
     for tick, gap in zip(onsets, np.diff(onsets, append=ticks + 8).tolist(), strict=True):
@@ -93,6 +96,7 @@ def problem(language, seed, ticks, notes, allowed):
             bool(random.random() < 0.2),
             bool(random.random() < 0.2),
         ]
+        flags.append(bool(random.random() < 0.4))
         pitch, fill = int(random.integers(62, 68)), int(random.integers(gap + 1))
         sources.append((tick, pitch, (start_tick + tick) % 48, gap, tick + fill, *flags))
 
@@ -111,7 +115,7 @@ def problem(language, seed, ticks, notes, allowed):
         {pitch_class for pitch_class in may_use if random.random() < 0.7},
         may_use,
         int(random.integers(1, 4)),
-        random.uniform(1, 3),
+        ticks - int(seed % 5 == 0) * (ticks // 3),
         random.uniform(0.5, 2),
         sources,
         random.normal(size=(notes, 12)).astype(np.float32),
@@ -147,7 +151,9 @@ class Oracle:
     def options(self, tick):
         """Each pitch and match that a note at this tick may have."""
         under, found = self.under(tick), []
-        for pitch in range(40, 90) if under or self.within_reach(tick) else ():
+        for pitch in (
+            range(40, 90) if (under or self.within_reach(tick)) and tick < self.p.closed_tick else ()
+        ):
             if self.is_played(tick, pitch) or pitch % 12 in self.p.allowed:
                 if under and tick <= under[4] and abs(pitch - under[1]) <= 12:
                     found.append((tick, pitch, -1))
@@ -214,13 +220,17 @@ class Oracle:
             score += self.log_places[p.places[tick]]
         if not notes:
             return score
-        pace = 2 if p.history else p.pace
+        pace, run, last_gap = 2, 0, 49
         for gap in np.diff([note[0] for note in notes]).tolist():
             pace += min(gap, 12) * (12 / min(gap, 24) - pace) / 48
+            run, last_gap = run + gap if gap == last_gap else 0, gap
+        score -= prices["fatigue"] * (tick - notes[-1][0] == last_gap) * max(0, min(run, 192) - 72) / 48
+        sparse, usual, dense = prices["paces"]
+        score -= prices["excess"] * np.log(pace / np.clip(pace, sparse, dense))
         before = next((source for source in reversed(p.sources) if source[0] < tick), None)
         if before and before[5] and max(before[4], before[0] + 6) < tick <= before[0] + before[3]:
             score -= BREACH * (tick - max(notes[-1][0], before[0]) < 12)
-        return score + prices["note"] - prices["crowding"] * np.log(pace / p.pace)
+        return score + prices["note"] - prices["crowding"] * np.log(pace / usual)
 
     def leaving(self, notes, tick, pitch):
         if not notes:
@@ -257,8 +267,11 @@ class Oracle:
 
     def sounding(self, notes, tick):
         source, note = self.under(tick), next((note for note in reversed(notes) if note[0] <= tick), None)
-        if not (source and note):
+        if not source:
             return 0
+        entry = max([each[0] for each in self.p.sources if each[8] and each[0] <= tick], default=-999)
+        if not note or note[0] < entry - 6:
+            return -self.prices["silence"]
         distance = abs(note[1] - source[1])
         score = -self.prices["stray"] * (distance**2 if distance <= 6 else 12 * distance - 36)
         if distance and source[5] and source[4] < tick < source[0] + source[3] - 6:
