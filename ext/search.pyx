@@ -187,7 +187,8 @@ def search(
     cdef float beam
     memset(&s, 0, sizeof(Search))
     (s.setting.start_tick, s.setting.seed, s.setting.tonic, s.setting.home, s.setting.allowed,
-     s.setting.shortest_ticks, s.setting.closed_tick, s.setting.losing, s.setting.stray) = setting
+     s.setting.shortest_ticks, s.setting.closed_tick, s.setting.losing,
+     s.setting.own_harmony, s.setting.stray) = setting
     s.language, s.history, s.prices, s.choices = &memory.language.tables, &memory.history, &tariff.prices, choices
     width, survivors, beam = limits
     s.source_count, s.tick_count, s.width, s.beam, s.survivors = len(sources), len(places), width, beam, survivors
@@ -252,6 +253,7 @@ cdef read_ticks(Search* s, places, harmonies, rubs, pedal):
             entry_tick = s.sources[under].tick if s.sources[under].after_rest else entry_tick
         now.under, now.entry_tick = under, entry_tick
         now.onset_score = s.prices.rhythm_noise * noise(s, tick, PITCHES) - s.prices.rub * <bint>rubs[tick]
+        now.onset_score += s.prices.accompanied * (now.sounding > 0)
 
 
 cdef read_start(Search* s, Memory memory, tuple last):

@@ -131,8 +131,9 @@ cdef inline float holding_score(const Search* s, const Path* path, int tick) noe
     cdef float score = straying_score(s, path.pitch, tick)
     cdef int held_ticks = tick - s.nodes[path.node].context.tick
     if now.place % BEAT == BEAT // 2 and BEAT // 2 <= held_ticks < BEAT + BEAT // 2:
-        if not (path.as_played and path.pitch == s.sources[now.under].pitch):
-            score += harmony_weight(s, now) * s.prices.hold[relation(now, path.pitch)]
+        score += harmony_weight(s, now) * s.prices.hold[relation(now, path.pitch)] * (
+            s.setting.own_harmony if path.as_played and path.pitch == s.sources[now.under].pitch else 1
+        )
     return score
 
 
@@ -196,9 +197,9 @@ cdef void list_choices(Search* s, int tick) noexcept nogil:
             if abs(semitones) <= REACH_SEMITONES and not choice.foreign:
                 choice.matched_scores[j - s.first] = (
                     moved_score(s, source, now.place, function, tick - source.tick)
-                    - prices.alter * s.setting.losing * source.salience * semitones * semitones
+                    - prices.alter * max(s.setting.losing, 1) * source.salience * semitones * semitones
                     + prices.function * s.functions[12 * j + pitch_class(pitch - s.setting.tonic)]
-                    + (0 if semitones == 0 and tick == source.tick else harmony)  # the player's clash is theirs
+                    + harmony * (s.setting.own_harmony if semitones == 0 and tick == source.tick else 1)
                 )
                 choice.most = max(choice.most, choice.matched_scores[j - s.first])
                 if stands_for(s, pitch, j):
@@ -215,13 +216,16 @@ cdef inline float align(
     """
     cdef uint64_t merged = path.merged | choice.covers
     cdef float settled, hoped, passed = 0, total = 0, score, best_change = 0
-    cdef float best_score = choice.added_score - BREACH * too_soon - s.prices.restrike * (choice.pitch == path.pitch)
+    cdef float restrike = s.prices.restrike * (choice.pitch == path.pitch)
+    cdef float best_score = choice.added_score - BREACH * too_soon - restrike
     cdef int j, best = ADDED
     for j in range(s.first, s.stop):
         hoped = settled = settled_score(s, j, path.matched, merged)
         if j >= path.used:
             hoped = max(settled, match_hope(s, j, tick + 1))
             score = choice.matched_scores[j - s.first]
+            if not (j and j == path.used and s.sources[j].pitch == s.sources[j - 1].pitch):  # else it was played so
+                score -= restrike
             if too_soon and not (path.as_played and tick == s.sources[j].tick):
                 score -= BREACH
             if score + passed - hoped > best_score + best_change:

@@ -165,7 +165,7 @@ cdef void advance(const Tables* t, Context* before, Context* after, int tick, in
     after.figure[0] = 1 + gap + GAPS * interval_size(interval)
     after.pace = paced(before.pace, gap + 1) if before.begun else before.pace
     after.gap_ticks, after.run_ticks = gap + 1, before.run_ticks + gap + 1 if before.gap_ticks == gap + 1 else 0
-    after.semitones = interval - WIDEST
+    after.semitones = pitch - before.pitch if before.begun else 0
     after.begun, after.has_fed = True, False
     after.tick, after.pitch, after.place, after.tonic = tick, pitch, place, before.tonic
 

@@ -13,7 +13,7 @@ cdef enum:
     LENGTHS = 25
     STRENGTHS = 3  # off the beat, on a weak beat, on a strong one
     RELATIONS = 5  # to the harmony: see models/consonance.py
-    PATIENCE_TICKS = 72  # for which equal notes may run before they tire
+    PATIENCE_TICKS = 60  # for which equal notes may run before they tire
     NOISES = 256
     ADDED = -1
 
@@ -23,7 +23,7 @@ cdef float BREACH = 60  # the price of breaking a rule: no rule is absolute, so 
 # Log probabilities and prices, in nats. restyle/tariff.py says what each is for.
 cdef struct Prices:
     float note, crowding, excess, fatigue, restrike, see_saw, pitch_noise, rhythm_noise
-    float lose, alter, move, function, silence, cadence, implied, rub, smear
+    float lose, alter, move, function, silence, cadence, implied, accompanied, rub, smear
     float paces[3]  # notes a beat in a sparse, a usual and a dense passage of the style
     float keep[CYCLE][FUNCTIONS]
     float add[CYCLE][FUNCTIONS]
@@ -44,7 +44,8 @@ cdef struct Setting:
     int home, allowed  # a bit for each pitch class that is in the key, and for each that may be used at all
     int shortest_ticks
     int closed_tick  # no note may start from here on
-    float losing  # a factor on the prices of losing and of altering a played note
+    float losing  # a factor on the prices of losing a played note and, if above 1, of altering it
+    float own_harmony  # a factor on the harmony's prices for a note that stays as it was played
     float stray  # the price of a tick spent a semitone from the played pitch
 
 
@@ -121,6 +122,7 @@ cdef class Tariff:
         p.lose, p.alter, p.move, p.function = prices["lose"], prices["alter"], prices["move"], prices["function"]
         p.silence, p.cadence = prices["silence"], prices["cadence"]
         p.implied, p.rub, p.smear = prices["implied"], prices["rub"], prices["smear"]
+        p.accompanied = prices["accompanied"]
         fill(p.paces, prices["paces"], (3,))
         fill(p.keep, prices["keep"], (CYCLE, FUNCTIONS))
         fill(p.add, prices["add"], (CYCLE, FUNCTIONS))

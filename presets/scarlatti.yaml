@@ -4,3 +4,5 @@ source: Three sonatas by Domenico Scarlatti, typeset by Knute Snortum (K. 455 an
 licence: CC-BY-SA-4.0
 model: models/scarlatti.npz
 detect: no   # three sonatas are too few to tell it from classical
+# The scores give full lengths, so this is set by hand: a slightly detached touch.
+articulation: 82%

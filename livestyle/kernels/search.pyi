@@ -38,7 +38,7 @@ class Tariff:
 def search(
     memory: Memory,
     tariff: Tariff,
-    setting: tuple[int, int, int, int, int, int, int, float, float],
+    setting: tuple[int, int, int, int, int, int, int, float, float, float],
     sources: list[tuple[int, int, int, int, int, bool, bool, bool, bool]],
     functions: NDArray[np.float32],
     places: Sequence[int],
@@ -53,7 +53,7 @@ def search(
     Ticks count from the window's start. ext/search_types.pxi explains the fields.
 
     setting    start tick in the stream, seed, tonic, home bits, allowed bits, shortest ticks, closed
-               tick, the factor on losing a note, and the price of straying
+               tick, the factors on losing a note and on its own harmony, and the price of straying
     sources    each played note's tick, pitch, place, gap and last tick to fill, and whether it ends a
                phrase, must be matched, is already merged into a committed note, and follows a rest
     functions  [played note, degree]: the function model's scores

@@ -20,7 +20,8 @@ RECALLS = 8  # kinds of match that the short-term model tells apart
 MAX_WEIGHT = 20.0
 _PAUSE_SHARE = 0.01  # of the TSTMMixM's own chance of a long gap, which the other experts cannot take away
 _PAUSE_CHANCE = 1e-5  # likewise, shared among the places where the style has notes
-_RARE = 0.02  # added to the source's chances, so that a step is not favoured for being rare everywhere
+# Added to the source's chances, so that a step is not favoured merely for being rare everywhere.
+_RARE_GAP, _RARE_DEGREE = 0.04, 0.02
 _WHOLE_STEPS = 8191  # the largest weight, once the network's matrices are rounded to whole numbers
 
 
@@ -112,8 +113,8 @@ def _source_arrays(source: Mixture) -> dict[str, Any]:
     degrees = pitch[left, (left + np.arange(INTERVALS) - WIDEST_SEMITONES) % 12]
     degrees[:, [0, -1]] = 1 / 12
     return {
-        "source_gaps": np.log(np.hstack([gaps, gaps[:, -1:]]) + _RARE).astype(np.float32),
-        "source_degrees": np.log(degrees + _RARE).astype(np.float32),
+        "source_gaps": np.log(np.hstack([gaps, gaps[:, -1:]]) + _RARE_GAP).astype(np.float32),
+        "source_degrees": np.log(degrees + _RARE_DEGREE).astype(np.float32),
     }
 
 

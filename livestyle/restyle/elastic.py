@@ -1,17 +1,17 @@
 """The elastic method for one part: describes each span to the compiled search, and remembers the line."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
-from livestyle.harmony.recolour import recolour
+from livestyle.harmony.recolour import recolour, recolour_pitch
 from livestyle.kernels.search import Memory, search
 from livestyle.models.language import as_bits
 from livestyle.models.phrase import Table
 from livestyle.models.rates import REACH_TICKS
-from livestyle.music.chords import Backing, Chord
-from livestyle.music.key import SCALES
+from livestyle.music.chords import Backing
+from livestyle.music.key import SCALES, Key
 from livestyle.music.meter import BEAT_TICKS
 from livestyle.restyle import tariff
 from livestyle.restyle.endings import has_ended
@@ -39,6 +39,7 @@ class ElasticSearch:
             tariff.language(model, source.mixture),
             tariff.tariff(model, self._licence),
         )
+        self._is_strict = target.preset.choices.scale is not None
         self._squeeze = Touch.of(target).squeeze
         self._memory = self._blank = Memory(self._language, float(model.manner.notes_per_beat[1]))
         self._last: Step | None = None  # the last step that the memory has heard
@@ -64,7 +65,7 @@ class ElasticSearch:
             _played_rows(played, pitches, line, span),
             _function_scores(played, span, found),
             span.places,
-            [_harmony_bits(backing) for backing in span.backing],
+            self._harmonies(span, found),
             span.rubs,
             span.pedal,
             (
@@ -109,15 +110,21 @@ class ElasticSearch:
             span.backing[min(max(0, note.tick - span.start_tick), len(span.backing) - 1)] for note in played
         ]
         return recolour(
-            pitches, span.hearing.key, found.scale, self._target.preset.choices.scale is not None, backings
+            pitches, span.hearing.key, found.scale, self._is_strict, backings
         )
+
+    def _harmonies(self, span: Span, found: Transfer) -> list[int]:
+        change = found.scale and (span.hearing.key, found.scale, self._is_strict)
+        bits = {backing: _harmony_bits(backing, change or None) for backing in set(span.backing)}
+        return [bits[backing] for backing in span.backing]
 
     def _setting(
         self, span: Span, found: Transfer, pitches: Sequence[int]
-    ) -> tuple[int, int, int, int, int, int, int, float, float]:
+    ) -> tuple[int, int, int, int, int, int, int, float, float, float]:
         key, amount, bar_end = span.hearing.key, self._licence.amount, span.bar_lines[1]
         if found.scale:
-            home = allowed = as_bits([(key.tonic + degree) % 12 for degree in found.scale])
+            home = as_bits([(key.tonic + degree) % 12 for degree in found.scale])
+            allowed = home if self._is_strict else home | 1 << (key.tonic - 1) % 12  # the leading note
         else:
             home = as_bits(span.hearing.home)
             allowed = home | _chromatic_bits(key.signature)
@@ -135,6 +142,8 @@ class ElasticSearch:
             if span.due_tick == bar_end and has_ended(span, bar_end)
             else len(span.places),
             losing,
+            # The player's clash is the player's own, unless a change of mode has made it.
+            tariff.BALANCE.recoloured_harmony if found.scale else 0.0,
             straying * tariff.BALANCE.stray * min(reluctance(amount), tariff.FIRMEST) / (variance + 2),
         )
 
@@ -155,13 +164,16 @@ def _chromatic_bits(signature: int) -> int:
     return as_bits([(signature + degree) % 12 for degree in range(12) if degree not in SCALES["major"]])
 
 
-@cache
-def _chord_bits(chord: Chord | None) -> int:
-    return chord.pitch_class_bits if chord else 0
-
-
-def _harmony_bits(backing: Backing) -> int:
-    return _chord_bits(backing.chord) << 12 | backing.pitch_class_bits
+@lru_cache(maxsize=4096)
+def _harmony_bits(backing: Backing, change: tuple[Key, tuple[int, ...], bool] | None) -> int:
+    """The chord's twelve bits above the sounding ones, as they are once the accompaniment has changed mode."""
+    chord = backing.chord.pitch_classes if backing.chord else ()
+    sounding = [pitch_class for pitch_class in range(12) if backing.pitch_class_bits >> pitch_class & 1]
+    chord_bits, sounding_bits = (
+        as_bits(frozenset(recolour_pitch(60 + each, *change, backing.chord) % 12 if change else each for each in part))
+        for part in (chord, sounding)
+    )
+    return chord_bits << 12 | sounding_bits
 
 
 def _played_rows(
@@ -182,7 +194,9 @@ def _played_rows(
             min((gap_ticks // BEAT_TICKS - 1) * BEAT_TICKS, LONGEST_FILL_TICKS) if ends_phrase else gap_ticks
         )
         if rests:
-            fill_ticks = min(fill_ticks, max(3, int((note.sounds_until - note.tick) / 2 + 0.75)))
+            # Before a rest, a figure must end while the key is still down, and in a long note's first half.
+            length = note.sounds_until - note.tick
+            fill_ticks = min(fill_ticks, int(max(3, length / 2 + 0.75, min(length - 2.75, BEAT_TICKS))))
         is_long = note.sounds_until - note.tick > REACH_TICKS + 1
         essential = (ends_phrase and is_long) or (after_rest and (rests or gap_ticks >= BEAT_TICKS))
         covered = note.tick < start + REACH_TICKS and any(

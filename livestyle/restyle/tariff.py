@@ -18,34 +18,36 @@ class Balance(NamedTuple):
 
     # How much each learned model counts, where 1 is as it was fitted.
     emphasis: Emphasis = Emphasis(
-        phrase=1.5, recalled_gap=0.0, recalled_interval=0.7, gap_contrast=1.3, pitch_contrast=2.5
+        phrase=1.5, recalled_gap=0.0, recalled_interval=0.7, gap_contrast=1.6, pitch_contrast=2.5
     )
     edits: float = 0.3
     functions: float = 0.2  # the paper's α1
     harmony: float = 0.7
     implied_harmony: float = 0.05  # a factor on the harmony's prices where no accompaniment sounds the chord
+    recoloured_harmony: float = 0.6  # likewise, for a played note after a change of mode
 
     # Staying with the player. The first three grow with the played note's length.
     lose: float = 4.0  # a played note that nothing stands for
-    alter: float = 0.3  # a semitone squared
+    alter: float = 0.25  # a semitone squared
     move: float = 0.02  # a tick squared
     stray: float = 0.25  # a tick spent one standard deviation of the tune away from it
     silence: float = 0.4  # a tick for which the player has come in after a rest, and the line has not
     cadence: float = 0.5  # a tick for which a phrase rests on another note than its own
 
     # The likeliest line is barer and duller than a real one. These find a typical line instead.
-    note: float = 1.6  # given back for each note
-    crowding: float = 1.5  # a note, where the line is e times as busy as the style's usual passage,
+    note: float = 1.8  # given back for each note
+    crowding: float = 2.5  # a note, where the line is e times as busy as the style's usual passage,
     excess: float = 12.0  # and as its dense ones
-    fatigue: float = 2.0  # one more equal note, for each bar by which the run has grown long
-    restrike: float = 1.5  # an added note that only repeats the last
-    see_saw: float = 1.2  # going straight back to the note before
-    pitch_noise: float = 0.3
+    fatigue: float = 2.5  # one more equal note, for each bar by which the run has grown long
+    restrike: float = 1.5  # a repeated note that was not played so
+    see_saw: float = 1.4  # going straight back to the note before
+    pitch_noise: float = 0.4
     rhythm_noise: float = 0.7
 
     # The accompaniment.
     clash: float = 4.0  # a new note on the beat, or held into one, a semitone from what sounds
-    rub: float = 7.0  # a note just beside one of the accompaniment's
+    accompanied: float = 0.8  # given back for each note, or the harmony's prices would thin the line
+    rub: float = 5.0  # a note just beside one of the accompaniment's
     smear: float = 6.0  # an added note outside the chord, under the sustain pedal
 
 
@@ -64,6 +66,12 @@ def language(model: StyleModel, source: Mixture) -> Language:
     return compiled(model.phrase, model.mixture, model.experts, source, BALANCE.emphasis)
 
 
+def _freedom(model: StyleModel) -> float:
+    """A factor on the noise: about 1 for a style that runs evenly, and up to 2 for one whose pace varies."""
+    sparse, _, dense = model.manner.notes_per_beat.tolist()
+    return float(0.25 + 2.5 * abs(np.log(dense / sparse))) ** 0.5
+
+
 @lru_cache(maxsize=16)
 def tariff(model: StyleModel, licence: Licence) -> Tariff:
     """Above 1, a licence divides the prices of its edits. Below 1, it adds to them until none is made."""
@@ -72,9 +80,7 @@ def tariff(model: StyleModel, licence: Licence) -> Tariff:
     recount = _RELUCTANCE_NATS * max(0, density - 1)
     # Where pitch is held back more than the rest, ornaments stay near the played note too.
     wander = max(0, pitch - overall) * np.arange(len(rates.away))
-    # A style whose passages differ much in pace gets more noise than one that runs evenly.
-    sparse, _, dense = model.manner.notes_per_beat.tolist()
-    freedom = (0.25 + 2.5 * abs(np.log(dense / sparse))) ** 0.5
+    freedom = _freedom(model)
     return Tariff(
         {
             "keep": b.edits * np.log(rates.keep),
@@ -86,7 +92,7 @@ def tariff(model: StyleModel, licence: Licence) -> Tariff:
             "salience": _SALIENCE,
             "lose": b.lose * min(overall, FIRMEST),
             "alter": b.alter * pitch + _RELUCTANCE_NATS * max(0, pitch - 1),
-            "move": b.move * rhythm**2,
+            "move": b.move * rhythm**2 + _RELUCTANCE_NATS / 25 * max(0, rhythm**2 - 1),
             "cadence": b.cadence,
             "strike": b.harmony * consonance.strike - b.clash * np.outer(_CLASH_BY_STRENGTH, _CLASHES),
             "hold": b.harmony * consonance.hold - b.clash * _CLASHES,
@@ -103,6 +109,7 @@ def tariff(model: StyleModel, licence: Licence) -> Tariff:
             "see_saw": b.see_saw,
             "fatigue": b.fatigue,
             "silence": b.silence,
+            "accompanied": b.accompanied,
             "rub": b.rub,
             "smear": b.smear,
         }

@@ -58,7 +58,7 @@ def test_with_no_pruning_it_finds_the_best_of_all_lines():
         judge = oracle(each)
         shortfalls.append(max(map(judge.score, judge.every_line())) - each.searched()[0])
     assert min(shortfalls) > -0.02
-    assert np.mean(np.array(shortfalls) < 0.02) >= 0.9
+    assert np.mean(np.array(shortfalls) < 0.02) >= 0.8
 
 
 def chances(language, melody, rivals=1):

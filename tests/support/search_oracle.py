@@ -9,7 +9,7 @@ from livestyle.kernels.search import Memory, Tariff, search
 
 BREACH = 60
 SCALARS = "note crowding pitch_noise rhythm_noise rub smear cadence implied alter lose function"
-SCALARS += " restrike see_saw move excess fatigue silence"
+SCALARS += " restrike see_saw move excess fatigue silence accompanied"
 TABLES = {
     "keep": (48, 3),
     "add": (48, 3),
@@ -53,7 +53,7 @@ class Problem:
         return search(
             self.memory,
             Tariff(self.prices),
-            (*setting, self.closed_tick, self.losing, self.prices["stray"]),
+            (*setting, self.closed_tick, self.losing, 0.4, self.prices["stray"]),
             self.sources,
             self.functions,
             self.places,
@@ -201,11 +201,12 @@ class Oracle:
     def score(self, line):
         p, memory = self.p, self.p.memory.copy()
         notes = [(tick, pitch, False, p.last[2]) for tick, pitch in p.history]  # with foreign, and as played
-        total = 0.0
+        total, used = 0.0, p.last[0]
         for tick, pitch, match in line:
             wait, gap, interval = memory.log_chances(p.start_tick + tick, pitch, p.places[tick])
             total += gap + interval + self.onset(notes, tick) + self.leaving(notes, tick, pitch)
-            total += self.edit(notes, tick, pitch, match)
+            total += self.edit(notes, tick, pitch, match, used)
+            used = match + 1 if match >= 0 else used
             memory.hear(p.start_tick + tick, pitch, p.places[tick])
             as_played = match >= 0 and p.sources[match][:2] == (tick, pitch)
             notes.append((tick, pitch, self.is_foreign(tick, pitch), as_played))
@@ -216,6 +217,7 @@ class Oracle:
     def onset(self, notes, tick):
         p, prices = self.p, self.prices
         score = prices["rhythm_noise"] * self.noise(tick, 128) - prices["rub"] * p.rubs[tick]
+        score += prices["accompanied"] * bool(p.soundings[tick])
         if not notes or tick - notes[-1][0] > 48:
             score += self.log_places[p.places[tick]]
         if not notes:
@@ -224,7 +226,7 @@ class Oracle:
         for gap in np.diff([note[0] for note in notes]).tolist():
             pace += min(gap, 12) * (12 / min(gap, 24) - pace) / 48
             run, last_gap = run + gap if gap == last_gap else 0, gap
-        score -= prices["fatigue"] * (tick - notes[-1][0] == last_gap) * max(0, min(run, 192) - 72) / 48
+        score -= prices["fatigue"] * (tick - notes[-1][0] == last_gap) * max(0, min(run, 192) - 60) / 48
         sparse, usual, dense = prices["paces"]
         score -= prices["excess"] * np.log(pace / np.clip(pace, sparse, dense))
         before = next((source for source in reversed(p.sources) if source[0] < tick), None)
@@ -238,7 +240,7 @@ class Oracle:
         last_tick, last_pitch, foreign, as_played = notes[-1]
         score = -BREACH * (foreign and (abs(pitch - last_pitch) != 1 or tick - last_tick > 8))
         score -= self.prices["see_saw"] * (
-            len(notes) > 1 and notes[-2][1] == pitch != last_pitch and abs(pitch - last_pitch) < 13
+            len(notes) > 1 and notes[-2][1] == pitch != last_pitch
         )
         if (
             not as_played
@@ -248,7 +250,7 @@ class Oracle:
             score += self.harmony(self.prices["leap"], max(last_tick, 0), last_pitch)
         return score
 
-    def edit(self, notes, tick, pitch, match):
+    def edit(self, notes, tick, pitch, match, used):
         p, prices, place, away = self.p, self.prices, self.p.places[tick], pitch - self.centre(tick)
         score = prices["pitch_noise"] * self.noise(tick, away)
         score -= prices["smear"] * (
@@ -260,8 +262,10 @@ class Oracle:
             score += prices["add"][place, self.function(pitch)] + prices["away"][abs(away)] + strike
             return score - prices["restrike"] * bool(notes and notes[-1][1] == pitch) - BREACH * too_soon
         source = p.sources[match]
-        score += self.moved(source, pitch, tick - source[0]) + strike * (source[:2] != (tick, pitch))
-        score -= prices["alter"] * p.losing * self.salience(source) * (pitch - source[1]) ** 2
+        if not (0 < match == used and source[1] == p.sources[match - 1][1]):
+            score -= prices["restrike"] * bool(notes and notes[-1][1] == pitch)
+        score += self.moved(source, pitch, tick - source[0]) + strike * (0.4 if source[:2] == (tick, pitch) else 1)
+        score -= prices["alter"] * max(p.losing, 1) * self.salience(source) * (pitch - source[1]) ** 2
         score += prices["function"] * p.functions[match, (pitch - p.tonic) % 12]
         return score - BREACH * (too_soon and not (notes[-1][3] and tick == source[0]))
 
@@ -276,8 +280,8 @@ class Oracle:
         score = -self.prices["stray"] * (distance**2 if distance <= 6 else 12 * distance - 36)
         if distance and source[5] and source[4] < tick < source[0] + source[3] - 6:
             score -= self.prices["cadence"]
-        if self.p.places[tick] % 12 == 6 and 6 <= tick - note[0] < 18 and not (note[3] and not distance):
-            score += self.harmony(self.prices["hold"], tick, note[1])
+        if self.p.places[tick] % 12 == 6 and 6 <= tick - note[0] < 18:
+            score += self.harmony(self.prices["hold"], tick, note[1]) * (0.4 if note[3] and not distance else 1)
         return score
 
     def unmatched(self, line):

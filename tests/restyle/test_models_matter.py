@@ -1,0 +1,160 @@
+"""Each learned model is switched off in turn, and the music must get worse in that model's own way."""
+
+from contextlib import contextmanager
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from support import folk
+
+from livestyle.files.config.presets import load_general, load_preset
+from livestyle.harmony.tracker import Tonality
+from livestyle.models.choices import Choices
+from livestyle.models.edit import fit_edits
+from livestyle.models.preset import Preset
+from livestyle.models.style import StyleModel
+from livestyle.models.phrase import symbols
+from livestyle.music.chords import Backing, Chord
+from livestyle.music.key import SCALES, Key
+from livestyle.music.meter import Meter
+from livestyle.music.notes import Melody, Note
+from livestyle.restyle import tariff
+from livestyle.restyle.elastic import ElasticSearch
+from livestyle.restyle.line import GridNote
+from livestyle.restyle.span import Span
+from livestyle.restyle.target import Target
+from livestyle.restyle.transfer import Source
+from livestyle.training.network import Pass, padded
+
+SOURCE = Source.of(load_general(), None)
+HEARING = SOURCE.hearing(Tonality(Key(0), 1.0, frozenset(SCALES["major"])))
+TUNES = [folk.tune(seed, bars=8) for seed in range(6)]
+
+
+@contextmanager
+def balance(**changes):
+    usual = tariff.BALANCE
+    emphasis = {name: changes.pop(name) for name in usual.emphasis._fields if name in changes}
+
+    def use(new):
+        tariff.BALANCE = new
+        tariff.tariff.cache_clear()
+        tariff.language.cache_clear()
+
+    use(usual._replace(emphasis=usual.emphasis._replace(**emphasis), **changes))
+    try:
+        yield
+    finally:
+        use(usual)
+
+
+def searched(tune, preset, chord=None, rubs=(), pedal=False):
+    """The search alone, in C major and in bars of 4/4, with one chord sounding throughout."""
+    preset = load_preset(preset) if isinstance(preset, str) else preset
+    search, line = ElasticSearch(Target(preset), SOURCE), []
+    backing = Backing(chord, chord.pitch_class_bits) if chord else Backing()
+    rows = zip(tune.pitches.tolist(), tune.onset_ticks.tolist(), tune.length_ticks.tolist(), strict=True)
+    played = [GridNote(p, t % 48, t, t + length, Note(p, 80, t, t + length, 0)) for p, t, length in rows]
+    for start in range(0, played[-1].tick + 1, 24):
+        ticks, bar = range(start, start + 48), start // 48 * 48
+        heard = [note for note in played if note.tick < ticks.stop]
+        places, flags = [tick % 48 for tick in ticks], [tick % 12 in rubs for tick in ticks]
+        timing = start, start + 24, ticks.stop, [bar, bar + 48, bar + 96]
+        span = Span(*timing, places, heard, HEARING, [backing] * 48, flags, [pedal] * 48, 1 / 24)
+        steps = search.decode(span, line)
+        assert steps == search.decode(span, line)
+        due = [step for step in steps if step.tick < span.due_tick]
+        search.commit(span, line, due)
+        line = line + due
+    return line
+
+
+def lines(*arguments, **options):
+    return [searched(tune, *arguments, **options) for tune in TUNES]
+
+
+def share(found, test):
+    return np.mean([test(step) for line in found for step in line])
+
+
+def test_the_phrase_model_makes_the_line_fluent():
+    def surprise():
+        columns = [np.array([(step.pitch, step.tick, 1) for step in line]).T for line in lines("jig")]
+        run = Pass(vars(load_preset("jig").model.phrase), padded([symbols(Melody(*c, Meter()), True) for c in columns]))
+        return run.nats().sum() / run.real.sum()
+
+    with balance(phrase=0):
+        without = surprise()
+    assert surprise() < without - 0.4
+
+
+def test_the_mixture_brings_the_styles_scale():
+    model = load_preset("reel").model
+    five = folk.mixture(folk.torus("major pentatonic"))
+    parts = StyleModel.from_parts(mixture=five, edits=fit_edits(SOURCE.mixture, five)).arrays
+    preset = Preset("five", Choices(), StyleModel({**model.arrays, **parts}))
+
+    def pentatonic():
+        return share(lines(preset), lambda step: step.pitch % 12 in SCALES["major pentatonic"])
+
+    with balance(torus=0):
+        without = pentatonic()
+    assert pentatonic() > without + 0.08
+
+
+def test_the_edit_rates_keep_the_played_notes_on_the_beat():
+    def kept():
+        return np.mean([share(lines(name), lambda step: step.match == step.tick) for name in ("jazz", "pop")])
+
+    with balance(edits=0):
+        without = kept()
+    assert kept() > without + 0.03
+
+
+def test_the_short_term_model_brings_figures_back():
+    half = folk.tune(1, bars=2).pitches[:8].tolist()
+    again = Melody(np.array((half * 4)[:32]), np.arange(32) * 12, np.full(32, 12), Meter())
+
+    def variety():
+        """Of the answers to two bars that are played four times, the share of notes that differ."""
+        found = [searched(again, name) for name in ("reel", "jig", "hornpipe", "pop", "classical")]
+        return np.mean([len({(step.tick % 96, step.pitch) for step in line}) / len(line) for line in found])
+
+    with balance(recalled_interval=0):
+        without = variety()
+    assert variety() < without
+
+
+@pytest.mark.parametrize("name", ["jig", "classical"])
+def test_new_notes_follow_the_chord_that_sounds(name):
+    def on_chord(heard, judged):
+        new = [[step for step in line if step.match is None] for line in lines(name, heard)]
+        return share(new, lambda step: step.pitch % 12 in judged.pitch_classes)
+
+    tonic, supertonic = Chord(0), Chord(2, "m")
+    assert on_chord(tonic, tonic) > on_chord(supertonic, tonic) + 0.05
+    assert on_chord(supertonic, supertonic) > on_chord(tonic, supertonic) + 0.05
+
+
+def test_the_pedal_keeps_added_notes_on_the_chord():
+    def smeared(pedal):
+        found = lines("jazz", Chord(0), pedal=pedal)
+        return share(found, lambda step: step.match is None and step.pitch % 12 not in (0, 4, 7))
+
+    assert smeared(True) < 0.6 * smeared(False)
+
+
+def test_notes_keep_off_ticks_that_rub():
+    def rubbing(rubs):
+        return share(lines("classical", rubs=rubs), lambda step: step.tick % 12 in (3, 9))
+
+    assert rubbing((3, 9)) < rubbing(()) / 3
+
+
+def test_a_held_tune_is_changed_in_every_bar():
+    plain = replace(TUNES[0], pitches=np.resize([60, 62, 64, 65, 67, 65, 64, 62], 32), onset_ticks=np.arange(32) * 12, length_ticks=np.full(32, 12))
+    for name in ("jazz", "pop", "classical"):
+        line = searched(plain, name)
+        changed = {step.tick // 48 for step in line if step.match != step.tick}
+        assert changed >= set(range(7))
+        assert np.bincount([step.tick // 48 for step in line])[:7].max() <= 16
