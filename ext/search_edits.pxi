@@ -49,6 +49,8 @@ cdef void price_source(const Search* s, Source* source) noexcept nogil:
     source.salience = s.prices.salience[length]
     source.merged_score = s.prices.merge[source.place % BEAT][length] - BREACH * source.essential
     source.lost_score = source.merged_score - s.prices.lose * s.setting.losing * source.salience
+    # A long note is the tune's own, so altering it never comes cheap.
+    source.alter_price = s.prices.alter * source.salience * max(s.setting.losing, <float>(length >= BEAT))
     source.hopes[SHIFTS] = -INFINITY
     for offset in range(SHIFTS - 1, -1, -1):
         place = (source.place + offset - REACH_TICKS + CYCLE) % CYCLE
@@ -197,7 +199,7 @@ cdef void list_choices(Search* s, int tick) noexcept nogil:
             if abs(semitones) <= REACH_SEMITONES and not choice.foreign:
                 choice.matched_scores[j - s.first] = (
                     moved_score(s, source, now.place, function, tick - source.tick)
-                    - prices.alter * max(s.setting.losing, 1) * source.salience * semitones * semitones
+                    - source.alter_price * semitones * semitones
                     + prices.function * s.functions[12 * j + pitch_class(pitch - s.setting.tonic)]
                     + harmony * (s.setting.own_harmony if semitones == 0 and tick == source.tick else 1)
                 )

@@ -44,7 +44,7 @@ cdef struct Setting:
     int home, allowed  # a bit for each pitch class that is in the key, and for each that may be used at all
     int shortest_ticks
     int closed_tick  # no note may start from here on
-    float losing  # a factor on the prices of losing a played note and, if above 1, of altering it
+    float losing  # a factor on the prices of losing and of altering a played note
     float own_harmony  # a factor on the harmony's prices for a note that stays as it was played
     float stray  # the price of a tick spent a semitone from the played pitch
 
@@ -53,7 +53,7 @@ cdef struct Source:
     int tick, pitch, place, gap_ticks
     int fill_until  # the last tick at which a note may be added over it
     bint ends_phrase, essential, covered, after_rest
-    float salience, merged_score, lost_score
+    float salience, alter_price, merged_score, lost_score
     float hopes[SHIFTS + 1]  # the best match from each tick within its reach on
 
 

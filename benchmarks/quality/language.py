@@ -20,7 +20,7 @@ ESCAPE = 3  # notes that a shorter context is worth, for each kind of answer tha
 
 
 def questions(melody: Melody) -> Iterator[tuple[list[tuple[object, ...]], int, int]]:
-    """For each gap and interval: its contexts from shortest to longest, its answer, and how many there are."""
+    """For each gap and interval: its contexts from shortest to longest, its answer and its choices."""
     intervals, gaps, places = symbols(melody, True).T.tolist()
     for note in range(1, len(melody)):
         starts = range(note, max(-1, note - ORDER - 1), -1)
@@ -73,6 +73,7 @@ def row(style: str) -> list[float]:
 
 
 if __name__ == "__main__":
-    print("| Style | Variable order | Phrase model | TSTMMixM | Both | And short-term |\n|---|--:|--:|--:|--:|--:|")
+    print("| Style | Variable order | Phrase model | TSTMMixM | Both | And short-term |")
+    print("|---|--:|--:|--:|--:|--:|")
     for name in STYLES:
         print(f"| {name} |", " | ".join(f"{nats / math.log(2):.2f}" for nats in row(name)), "|", flush=True)

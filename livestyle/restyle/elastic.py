@@ -109,9 +109,7 @@ class ElasticSearch:
         backings = [
             span.backing[min(max(0, note.tick - span.start_tick), len(span.backing) - 1)] for note in played
         ]
-        return recolour(
-            pitches, span.hearing.key, found.scale, self._is_strict, backings
-        )
+        return recolour(pitches, span.hearing.key, found.scale, self._is_strict, backings)
 
     def _harmonies(self, span: Span, found: Transfer) -> list[int]:
         change = found.scale and (span.hearing.key, found.scale, self._is_strict)
@@ -166,11 +164,15 @@ def _chromatic_bits(signature: int) -> int:
 
 @lru_cache(maxsize=4096)
 def _harmony_bits(backing: Backing, change: tuple[Key, tuple[int, ...], bool] | None) -> int:
-    """The chord's twelve bits above the sounding ones, as they are once the accompaniment has changed mode."""
+    """The chord's twelve bits above the sounding ones, after any change of mode or scale."""
     chord = backing.chord.pitch_classes if backing.chord else ()
     sounding = [pitch_class for pitch_class in range(12) if backing.pitch_class_bits >> pitch_class & 1]
     chord_bits, sounding_bits = (
-        as_bits(frozenset(recolour_pitch(60 + each, *change, backing.chord) % 12 if change else each for each in part))
+        as_bits(
+            frozenset(
+                recolour_pitch(60 + each, *change, backing.chord) % 12 if change else each for each in part
+            )
+        )
         for part in (chord, sounding)
     )
     return chord_bits << 12 | sounding_bits
@@ -194,9 +196,7 @@ def _played_rows(
             min((gap_ticks // BEAT_TICKS - 1) * BEAT_TICKS, LONGEST_FILL_TICKS) if ends_phrase else gap_ticks
         )
         if rests:
-            # Before a rest, a figure must end while the key is still down, and in a long note's first half.
-            length = note.sounds_until - note.tick
-            fill_ticks = min(fill_ticks, int(max(3, length / 2 + 0.75, min(length - 2.75, BEAT_TICKS))))
+            fill_ticks = min(fill_ticks, max(3, int((note.sounds_until - note.tick) / 2 + 0.75)))
         is_long = note.sounds_until - note.tick > REACH_TICKS + 1
         essential = (ends_phrase and is_long) or (after_rest and (rests or gap_ticks >= BEAT_TICKS))
         covered = note.tick < start + REACH_TICKS and any(

@@ -28,7 +28,7 @@ class Balance(NamedTuple):
 
     # Staying with the player. The first three grow with the played note's length.
     lose: float = 4.0  # a played note that nothing stands for
-    alter: float = 0.25  # a semitone squared
+    alter: float = 0.3  # a semitone squared
     move: float = 0.02  # a tick squared
     stray: float = 0.25  # a tick spent one standard deviation of the tune away from it
     silence: float = 0.4  # a tick for which the player has come in after a rest, and the line has not
@@ -36,8 +36,8 @@ class Balance(NamedTuple):
 
     # The likeliest line is barer and duller than a real one. These find a typical line instead.
     note: float = 1.8  # given back for each note
-    crowding: float = 2.5  # a note, where the line is e times as busy as the style's usual passage,
-    excess: float = 12.0  # and as its dense ones
+    crowding: float = 3.0  # a note, where the line is e times as busy as the style's usual passage,
+    excess: float = 8.0  # and as its dense ones
     fatigue: float = 2.5  # one more equal note, for each bar by which the run has grown long
     restrike: float = 1.5  # a repeated note that was not played so
     see_saw: float = 1.4  # going straight back to the note before

@@ -11,9 +11,9 @@ from livestyle.files.config.presets import load_general, load_preset
 from livestyle.harmony.tracker import Tonality
 from livestyle.models.choices import Choices
 from livestyle.models.edit import fit_edits
+from livestyle.models.phrase import symbols
 from livestyle.models.preset import Preset
 from livestyle.models.style import StyleModel
-from livestyle.models.phrase import symbols
 from livestyle.music.chords import Backing, Chord
 from livestyle.music.key import SCALES, Key
 from livestyle.music.meter import Meter
@@ -80,7 +80,10 @@ def share(found, test):
 def test_the_phrase_model_makes_the_line_fluent():
     def surprise():
         columns = [np.array([(step.pitch, step.tick, 1) for step in line]).T for line in lines("jig")]
-        run = Pass(vars(load_preset("jig").model.phrase), padded([symbols(Melody(*c, Meter()), True) for c in columns]))
+        run = Pass(
+            vars(load_preset("jig").model.phrase),
+            padded([symbols(Melody(*c, Meter()), True) for c in columns]),
+        )
         return run.nats().sum() / run.real.sum()
 
     with balance(phrase=0):
@@ -112,7 +115,7 @@ def test_the_edit_rates_keep_the_played_notes_on_the_beat():
 
 
 def test_the_short_term_model_brings_figures_back():
-    half = folk.tune(1, bars=2).pitches[:8].tolist()
+    half = [60, 64, 62, 65, 67, 69, 65, 62]
     again = Melody(np.array((half * 4)[:32]), np.arange(32) * 12, np.full(32, 12), Meter())
 
     def variety():
@@ -152,7 +155,12 @@ def test_notes_keep_off_ticks_that_rub():
 
 
 def test_a_held_tune_is_changed_in_every_bar():
-    plain = replace(TUNES[0], pitches=np.resize([60, 62, 64, 65, 67, 65, 64, 62], 32), onset_ticks=np.arange(32) * 12, length_ticks=np.full(32, 12))
+    plain = replace(
+        TUNES[0],
+        pitches=np.resize([60, 62, 64, 65, 67, 65, 64, 62], 32),
+        onset_ticks=np.arange(32) * 12,
+        length_ticks=np.full(32, 12),
+    )
     for name in ("jazz", "pop", "classical"):
         line = searched(plain, name)
         changed = {step.tick // 48 for step in line if step.match != step.tick}

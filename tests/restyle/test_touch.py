@@ -32,13 +32,21 @@ def eighths(preset, amount=1.0):
     """A bar of legato eighths in a crescendo, articulated with no note changed."""
     played = [GridNote(60, t, t, t + 6, Note(60, 50 + t, t, t + 6, t)) for t in range(0, 48, 6)]
     hearing = Source.of(load_general(), None).hearing(Tonality(Key(0), 1.0, frozenset(SCALES["major"])))
-    span = Span(0, 48, 48, [0, 48], range(48), played, hearing, [Backing()] * 48, [False] * 48, [False] * 48, 1 / 24)
+    span = Span(
+        0, 48, 48, [0, 48], range(48), played, hearing, [Backing()] * 48, [False] * 48, [False] * 48, 1 / 24
+    )
     return Articulator(span, Target(preset, amount)).notes(None, [note.unchanged() for note in played], [])[1]
 
 
 def test_the_bundled_feels():
     kinds = {name: feel_of(style(name)).kind for name in ("jig", "jazz", "hornpipe", "reel", "lied")}
-    assert kinds == {"jig": "triplets", "jazz": "swung", "hornpipe": "swung", "reel": "straight", "lied": "straight"}
+    assert kinds == {
+        "jig": "triplets",
+        "jazz": "swung",
+        "hornpipe": "swung",
+        "reel": "straight",
+        "lied": "straight",
+    }
 
 
 @pytest.mark.parametrize("name", ["jazz", "hornpipe"])
@@ -67,7 +75,11 @@ def test_articulation_shortens_notes():
 
 def test_accents_and_articulation_are_learned_and_a_crescendo_is_no_accent():
     tunes = [
-        replace(tune, length_ticks=tune.length_ticks // 2, velocities=40 + tune.onset_ticks // 16 + 20 * (tune.onset_ticks % 24 == 12))
+        replace(
+            tune,
+            length_ticks=tune.length_ticks // 2,
+            velocities=40 + tune.onset_ticks // 16 + 20 * (tune.onset_ticks % 24 == 12),
+        )
         for tune in folk.tunes(12)
     ]
     manner = learn_manner(tunes, True)

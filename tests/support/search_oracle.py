@@ -239,9 +239,7 @@ class Oracle:
             return 0
         last_tick, last_pitch, foreign, as_played = notes[-1]
         score = -BREACH * (foreign and (abs(pitch - last_pitch) != 1 or tick - last_tick > 8))
-        score -= self.prices["see_saw"] * (
-            len(notes) > 1 and notes[-2][1] == pitch != last_pitch
-        )
+        score -= self.prices["see_saw"] * (len(notes) > 1 and notes[-2][1] == pitch != last_pitch)
         if (
             not as_played
             and abs(pitch - last_pitch) not in (1, 2)
@@ -264,8 +262,15 @@ class Oracle:
         source = p.sources[match]
         if not (0 < match == used and source[1] == p.sources[match - 1][1]):
             score -= prices["restrike"] * bool(notes and notes[-1][1] == pitch)
-        score += self.moved(source, pitch, tick - source[0]) + strike * (0.4 if source[:2] == (tick, pitch) else 1)
-        score -= prices["alter"] * max(p.losing, 1) * self.salience(source) * (pitch - source[1]) ** 2
+        score += self.moved(source, pitch, tick - source[0]) + strike * (
+            0.4 if source[:2] == (tick, pitch) else 1
+        )
+        score -= (
+            prices["alter"]
+            * max(p.losing, source[3] >= 12)
+            * self.salience(source)
+            * (pitch - source[1]) ** 2
+        )
         score += prices["function"] * p.functions[match, (pitch - p.tonic) % 12]
         return score - BREACH * (too_soon and not (notes[-1][3] and tick == source[0]))
 
@@ -281,7 +286,9 @@ class Oracle:
         if distance and source[5] and source[4] < tick < source[0] + source[3] - 6:
             score -= self.prices["cadence"]
         if self.p.places[tick] % 12 == 6 and 6 <= tick - note[0] < 18:
-            score += self.harmony(self.prices["hold"], tick, note[1]) * (0.4 if note[3] and not distance else 1)
+            score += self.harmony(self.prices["hold"], tick, note[1]) * (
+                0.4 if note[3] and not distance else 1
+            )
         return score
 
     def unmatched(self, line):

@@ -23,7 +23,9 @@ def test_the_gradient_is_the_slope_of_the_surprise():
         slope = slope.sum(axis=0) if name in BIASES else slope
         step = 0.01 * slope / np.linalg.norm(slope)
         up, down = (Pass(weights | {name: weights[name] + move}, batch, dropout) for move in (step, -step))
-        assert (up.nats().sum() - down.nats().sum()) / up.real.sum() == pytest.approx(2 * (slope * step).sum(), rel=0.02)
+        assert (up.nats().sum() - down.nats().sum()) / up.real.sum() == pytest.approx(
+            2 * (slope * step).sum(), rel=0.02
+        )
 
 
 def test_a_few_tunes_teach_the_network_their_style():
@@ -52,7 +54,8 @@ def test_a_plain_version_takes_the_nearest_notes():
 
 def test_a_busy_style_adds_notes_off_the_beat_and_a_slow_one_merges_them():
     busy, slow = (
-        learn_rates(folk.tunes(4, figures=figures), GENERAL.mixture, True) for figures in (((4, 4, 4),), ((12,),))
+        learn_rates(folk.tunes(4, figures=figures), GENERAL.mixture, True)
+        for figures in (((4, 4, 4),), ((12,),))
     )
     assert busy.keep[4].max() < 0.5 < busy.keep[0].min()
     assert slow.merge[6, 6] > 0.8 > 0.5 > busy.merge[6, 6]
