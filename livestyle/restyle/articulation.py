@@ -75,12 +75,17 @@ class Articulator:
         last_tick = max(self._span.bar_lines[1] - 1, step.tick + _MERGE_TICKS)
         last = self._last_merged(index, last_tick if next_onset is None else next_onset - 3)
         end = self._end_ticks(last, note.onset_ticks, next_onset)
-        if end is not None and next_onset is not None:
+        if end is not None and next_onset is not None and not self._may_be_held(note, last, next_onset):
             # The style's own articulation takes time from the last beat of a note only.
             gap = max(next_onset - note.onset_ticks, _SHORTEST_TICKS)
             end = min(end, note.onset_ticks + gap - min(gap, BEAT_TICKS) * (1 - self._touch.articulation))
         source = self._played[last if end is None else index].note.source
         return Note(note.pitch, note.velocity, note.onset_ticks, end, source)
+
+    def _may_be_held(self, note: Note, index: int, next_onset: float) -> bool:
+        """Return whether a long note must not end early, since the note after it is only a plan."""
+        is_long = next_onset - note.onset_ticks >= BEAT_TICKS
+        return is_long and self._span.due_tick <= next_onset < self._played[index].sounds_until - 3
 
     def first_sound_ticks(self, step: Step) -> float:
         """Return when a step begins to sound, which with grace notes is before its onset."""

@@ -119,7 +119,8 @@ class ElasticSearch:
     def _setting(
         self, span: Span, found: Transfer, pitches: Sequence[int]
     ) -> tuple[int, int, int, int, int, int, int, float, float, float]:
-        key, amount, bar_end = span.hearing.key, self._licence.amount, span.bar_lines[1]
+        key, amount = span.hearing.key, self._licence.amount
+        shortest_ticks = min(int(SHORTEST_GAP_SECONDS / (span.tick_seconds * self._squeeze)) + 1, BEAT_TICKS)
         if found.scale:
             home = as_bits([(key.tonic + degree) % 12 for degree in found.scale])
             allowed = home if self._is_strict else home | 1 << (key.tonic - 1) % 12  # the leading note
@@ -135,11 +136,9 @@ class ElasticSearch:
             key.tonic,
             home,
             allowed,
-            min(int(SHORTEST_GAP_SECONDS / (span.tick_seconds * self._squeeze)) + 1, BEAT_TICKS),
-            bar_end - span.start_tick
-            if span.due_tick == bar_end and has_ended(span, bar_end)
-            else len(span.places),
-            losing,
+            shortest_ticks,
+            _closed_tick(span, shortest_ticks) - span.start_tick,
+            max(losing, 1 - self._licence.pitch),
             # The player's clash is the player's own, unless a change of mode has made it.
             tariff.BALANCE.recoloured_harmony if found.scale else 0.0,
             straying * tariff.BALANCE.stray * min(reluctance(amount), tariff.FIRMEST) / (variance + 2),
@@ -154,6 +153,14 @@ class ElasticSearch:
             for tick, step in {step.tick: step for step in sorted(line, key=lambda step: step.tick)}.items():
                 memory.hear(tick, step.pitch, step.place)
         return memory
+
+
+def _closed_tick(span: Span, shortest_ticks: int) -> int:
+    """The first tick at which no note may start. A last bar leaves room for whatever may follow it."""
+    bar_end = span.bar_lines[1]
+    if span.due_tick == bar_end and has_ended(span, bar_end):
+        return max(bar_end - shortest_ticks, span.played[-1].tick) + 1
+    return span.start_tick + len(span.places)
 
 
 @cache
