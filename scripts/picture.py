@@ -20,6 +20,7 @@ import pyte
 from playwright.sync_api import Page, expect, sync_playwright
 
 COLUMNS, ROWS = 80, 24
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 
 def watch(far_end: int, screen: pyte.Screen) -> None:
@@ -79,7 +80,7 @@ def main(folder: Path) -> None:
                 sys.exit("livestyle did not start")
             time.sleep(0.1)
         with sync_playwright() as playwright:
-            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
             page = browser.new_page(viewport={"width": 1280, "height": 760})
             page.goto(url[0])
             perform(page)

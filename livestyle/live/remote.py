@@ -35,7 +35,10 @@ class Remote(Protocol):
         """Take a MIDI message as if it arrived at the input port: now, or at a time on the events' clock."""
 
     def lend(self, cast: Cast | None) -> None:
-        """Begin a song whose channels have these roles. The song before it, if any, stops at once."""
+        """Begin a song whose channels have these roles. The song before it, if any, stops at once.
+
+        It raises LivestyleError where no song can be played, as in a plugin that works in place.
+        """
 
     def perform(self, data: bytes | None, at_ns: int) -> None:
         """Take a message of that song ahead of its time, or None for one of its bar lines."""

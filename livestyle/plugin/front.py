@@ -123,6 +123,8 @@ class Front:
         self.order(Play(data, at_ns))
 
     def lend(self, cast: Cast | None) -> None:
+        if cast and not self._host.values.mode:
+            raise LivestyleError(_NOT_IN_PLACE.text)
         self.order(Lend(cast))
 
     def perform(self, data: bytes | None, at_ns: int) -> None:

@@ -29,7 +29,7 @@ def saved(events, kind="mid"):
     recent = Recent()
     for event in events:
         recent.hear(event, msgspec.json.encode(to_json(event)))
-    return file_bytes(b"".join(recent.chunks()), kind, ["played", "restyled"], status())
+    return file_bytes(b"".join(recent.stretch.chunks()), kind, ["played", "restyled"], status())
 
 
 def test_the_latest_stretch_is_saved_on_its_own_bars_with_the_answer_under_them():
@@ -51,6 +51,21 @@ def test_audio_has_each_note_when_it_was_heard_and_rings_under_the_pedal():
     gap, answer = loudness(notes)
     assert answer > 1000 > 10 > gap
     assert loudness([PedalEvent("played", 0, 0, 0, 1, True), *notes])[0] > 300
+
+
+def test_neither_a_tunes_last_notes_nor_a_stray_key_replace_it():
+    recent = Recent()
+
+    def play(start, count):
+        for event in (each for n in range(count) for each in note("played", 60 + n, start, start + 0.1)):
+            recent.hear(event, b"")
+        return recent.stretch.is_of_tune, recent.stretch.played_notes
+
+    recent.mark_tune(True, 0)
+    play(1, 5)
+    recent.mark_tune(False, 2 * QUARTER_NS)
+    assert play(2.1, 5) == play(5, 2) == (True, 10)
+    assert play(6, 2) == (False, 4)
 
 
 def test_saving_nothing_is_explained():

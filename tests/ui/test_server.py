@@ -1,3 +1,4 @@
+import asyncio
 import json
 import re
 import socket
@@ -16,6 +17,7 @@ from livestyle.engine.events import Notice
 from livestyle.engine.setup import Command
 from livestyle.errors import LivestyleError
 from livestyle.music.tunes import JIG
+from livestyle.ui.page.errands import read_loops
 from livestyle.ui.page.server import WebServer
 
 
@@ -182,6 +184,11 @@ def test_a_file_that_cannot_be_played_is_explained_and_changes_nothing(remote, p
         connection.send(data)
         assert words in receive(connection, "notice")["text"]
     assert remote.casts == remote.commands == []
+
+
+def test_a_huge_midi_file_is_refused_before_it_is_parsed():
+    with pytest.raises(LivestyleError, match=r"huge\.mid: is a MIDI file of more than 2 MB"):
+        asyncio.run(read_loops("huge.mid", [b"MThd", bytes(2**21)]))
 
 
 def test_a_file_comes_in_pieces_and_is_read_in_another_process(remote, port, monkeypatch):

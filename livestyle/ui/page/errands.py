@@ -18,7 +18,9 @@ from livestyle.ui.page.loop import Loop, loop_of
 
 CHUNK_BYTES = 2**16  # large values move in pieces, so that no one copy holds up other threads
 MAX_TUNES = 200  # of one book
+MAX_MIDI_BYTES = 2 * 2**20  # about a quarter of a million notes
 _SECONDS = 120
+_REMEDY = "`livestyle convert` can restyle it"
 
 
 async def read_loops(name: str, chunks: Sequence[bytes], melody: tuple[int, int] | None = None) -> list[Loop]:
@@ -30,8 +32,8 @@ async def read_loops(name: str, chunks: Sequence[bytes], melody: tuple[int, int]
 def _read_loops(data: bytes, name: str, melody: tuple[int, int] | None) -> bytes:
     from livestyle.files.song.reading import read_tunes
 
-    if not data:
-        raise LivestyleError(f"{name}: is empty")
+    if len(data) > MAX_MIDI_BYTES and b"MThd" in data[:1024]:
+        raise LivestyleError(f"{name}: is a MIDI file of more than {MAX_MIDI_BYTES >> 20} MB; {_REMEDY}")
     book, loops = read_tunes(Path(name), data=data), list[Loop]()
     problems = list(book.skipped)
     if len(book.tunes) > MAX_TUNES:
@@ -40,7 +42,7 @@ def _read_loops(data: bytes, name: str, melody: tuple[int, int] | None) -> bytes
         try:
             loops.append(loop_of(song, melody[1] if melody and melody[0] == len(loops) else None))
         except LivestyleError as error:
-            problems.append(f"{song.label} {error} on the page; `livestyle convert` can restyle it".strip())
+            problems.append(f"{song.label} {error} on the page; {_REMEDY}".strip())
     if not loops:
         raise LivestyleError(f"{name}: {problems[-1]}")
     loops[0] = loops[0]._replace(remarks=(*loops[0].remarks, *problems[:3]))
@@ -72,7 +74,7 @@ async def run(job: Callable[..., bytes], chunks: Sequence[bytes], *arguments: An
                 raise LivestyleError(b"".join(result).decode(errors="replace") or f"failed (status {status})")
             return result
     except TimeoutError:
-        raise LivestyleError(f"gave up after {_SECONDS} seconds") from None
+        raise LivestyleError(f"the file took more than {_SECONDS} seconds, so it was given up") from None
     finally:
         if process.returncode is None:
             process.kill()

@@ -57,22 +57,24 @@ class Jukebox:
         self.status: Status | None = None
         self.beat: Beat | None = None
         self._task: asyncio.Task[None] | None = None
+        self._tune: tuple[str, float] | None = None
         self._borrowed: dict[Action, Value] = {}  # the user's own tempo and meter, while a loop has set them
 
-    def start(self, loop: Loop, first_bar: int = 0, part: int = 0, *, keep_tempo: bool = False) -> None:
+    def start(self, loop: Loop, first_bar: int = 0, part: int = 0) -> None:
         """Play a loop in place of any other, with its melody given to that part."""
+        self._remote.lend(loop.cast._replace(part=part))
         if self._task:
             self._task.cancel()
-        self._remote.lend(loop.cast._replace(part=part))
-        if not keep_tempo:
+        if (loop.title, loop.bpm) != self._tune:  # a jump within a tune keeps a tempo that the user has set
             self._borrow("bpm", loop.bpm)
+        self._tune = loop.title, loop.bpm
         self._task = asyncio.create_task(self.play(loop, first_bar))
 
     def stop(self) -> None:
         """Silence the loop and its answer at once, and give the user's settings back."""
         if self._task:
             self._task.cancel()
-            self._task = None
+            self._task = self._tune = None
             self._remote.lend(None)
             while self._borrowed:
                 self._remote.control(Command(*self._borrowed.popitem()))

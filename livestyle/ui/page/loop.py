@@ -58,6 +58,8 @@ def loop_of(song: "Song", melody: int | None = None) -> Loop:
     from livestyle.files.song.sustain import sustained
 
     score = song.score
+    first, last = song.quarters(song.part.onsets[[0, -1]]).tolist()
+    _bar_lines(song, first, last, last)  # so that too many bars are refused before the rest of the work
     instruments = find_instruments(score)
     pitched = [each for each in instruments if not each.percussion or _place(each) == _place(song.part)]
     places = list(map(_place, pitched))
@@ -174,7 +176,8 @@ def _bars(
         bar = bisect_right(starts, at) - 1
         messages[bar].append((at - starts[bar], message))
     if folds:
-        messages[-1] += [(max(at, pickup), message) for at, message in messages[0]]
+        ending = [(min(at, pickup), message) for at, message in messages[-1]]  # whatever the rounding
+        messages[-1] = ending + [(max(at, pickup), message) for at, message in messages[0]]
     packed = (b"".join(_PACKED.pack(*each) for each in bar) for bar in messages)
     return tuple(Bar(meter, data) for (_, meter), data in zip(lines, packed, strict=True)), int(folds)
 

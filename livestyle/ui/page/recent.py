@@ -4,6 +4,7 @@ import math
 from bisect import bisect_right
 from collections import deque
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import Literal, NamedTuple
 
@@ -15,54 +16,75 @@ from livestyle.errors import LivestyleError
 from livestyle.files.formats import midi
 from livestyle.files.take import QUARTER_PULSES
 from livestyle.music.meter import Meter
-from livestyle.music.timeline import SECOND_NS, quarter_ns_at
+from livestyle.music.timeline import MS_NS, SECOND_NS, quarter_ns_at
 
 KEPT_MINUTES = 10
 SILENCE_SECONDS = 10  # after this long with no sound, the next played note begins a new stretch
 _KEPT_EVENTS = 200_000
+_FEWEST_NOTES = 4
+_UNDER_WAY_NS = 150 * MS_NS  # a tune may play on for this long after it has been told to stop
 _RUSH_QUARTERS = 1 / 8  # a note this near a bar line belongs to the bar after it
 
 Kind = Literal["mid", "wav"]
 
 
-class Recent:
-    """Keeps the events as the JSON that the pages were sent, which is cheap to hold and to hand over."""
+@dataclass
+class Stretch:
+    """Keeps its events as the JSON that the pages were sent, which is cheap to hold and to hand over."""
 
+    is_of_tune: bool = False
+    played_notes: int = 0
+    lines: deque[tuple[int, bytes]] = field(default_factory=lambda: deque(maxlen=_KEPT_EVENTS))
+
+    def chunks(self) -> list[bytes]:
+        """Return the events as lines of JSON, for `file_bytes`."""
+        lines = [line for _, line in self.lines]
+        return [b"\n".join(lines[at : at + 256]) + b"\n" for at in range(0, len(lines), 256)]
+
+
+class Recent:
     def __init__(self) -> None:
-        self._lines: deque[tuple[int, bytes]] = deque(maxlen=_KEPT_EVENTS)
+        self._stretch, self._earlier = Stretch(), Stretch()
         self._down: set[tuple[str, int, int]] = set()
         self._last_ns = 0  # of the latest note
         self._beat_quarters = -math.inf
-        self._ended = False  # the stretch stays until the next note, so that it can still be saved
+        self._end_ns = math.inf  # a note played after this begins a new stretch
         self._tune_playing = False
-        self.is_of_tune = False
 
-    def mark_tune(self, playing: bool) -> None:
+    @property
+    def stretch(self) -> Stretch:
+        """The one to save. A key or two touched by accident do not replace the music before them."""
+        is_stray = self._stretch.played_notes < _FEWEST_NOTES <= self._earlier.played_notes
+        return self._earlier if is_stray else self._stretch
+
+    def mark_tune(self, playing: bool, now_ns: int) -> None:
         """A tune has started or stopped, and either ends the stretch."""
-        self._ended, self._tune_playing = True, playing
+        self._end_ns, self._tune_playing = now_ns + _UNDER_WAY_NS, playing
 
     def hear(self, event: Event, line: bytes) -> None:
         if isinstance(event, Beat):
-            self._ended |= event.quarters < self._beat_quarters - 1  # a plugin has started afresh
+            if event.quarters < self._beat_quarters - 1:  # a plugin has started afresh
+                self._end_ns = -math.inf
             self._beat_quarters = event.quarters
         elif isinstance(event, NoteEvent):
-            note = event.track, event.channel, event.pitch
-            silent = not self._down and event.time_ns - self._last_ns > SILENCE_SECONDS * SECOND_NS
-            is_over = self._ended or (silent and not self.is_of_tune)
-            if is_over and event.velocity and event.track == "played":
-                self._lines.clear()
-                self._ended, self.is_of_tune = False, self._tune_playing
-            (self._down.add if event.velocity else self._down.discard)(note)
+            if event.velocity and event.track == "played":
+                self._hear_attack(event.time_ns)
+            (self._down.add if event.velocity else self._down.discard)(
+                (event.track, event.channel, event.pitch)
+            )
             self._last_ns = max(self._last_ns, event.time_ns)
-            while self._lines and self._lines[0][0] < self._last_ns - 60 * KEPT_MINUTES * SECOND_NS:
-                self._lines.popleft()
         if isinstance(event, NoteEvent | PedalEvent | BarClosed):
-            self._lines.append((self._last_ns, line))
+            lines = self._stretch.lines
+            lines.append((self._last_ns, line))
+            while lines[0][0] < self._last_ns - 60 * KEPT_MINUTES * SECOND_NS:
+                lines.popleft()
 
-    def chunks(self) -> list[bytes]:
-        """Return the stretch as lines of JSON, for `file_bytes`."""
-        lines = [line for _, line in self._lines]
-        return [b"\n".join(lines[at : at + 256]) + b"\n" for at in range(0, len(lines), 256)]
+    def _hear_attack(self, time_ns: int) -> None:
+        was_silent = not self._down and time_ns - self._last_ns > SILENCE_SECONDS * SECOND_NS
+        if time_ns > self._end_ns or (was_silent and not self._tune_playing):
+            self._earlier, self._stretch = self.stretch, Stretch(self._tune_playing)
+            self._end_ns = math.inf
+        self._stretch.played_notes += 1
 
 
 class _Note(NamedTuple):
@@ -90,16 +112,15 @@ def file_bytes(lines: bytes, kind: Kind, tracks: Sequence[str], status: Status) 
 
 def _notes(events: Sequence[NoteEvent]) -> list[_Note]:
     """Return the notes in order. Those that still sound end a little after the last event."""
-    notes, down = [], dict[tuple[str, int, int], deque[NoteEvent]]()
+    notes, down = [], dict[tuple[str, int, int, int | None], NoteEvent]()
     for event in events:
-        attacks = down.setdefault((event.track, event.channel, event.pitch), deque())
+        key = event.track, event.channel, event.pitch, event.part
+        if attack := down.pop(key, None):
+            notes.append(_Note(attack, event.quarters, event.time_ns))
         if event.velocity:
-            attacks.append(event)
-        elif attacks:
-            notes.append(_Note(attacks.popleft(), event.quarters, event.time_ns))
-    last = events[-1] if events else None
-    for attacks in down.values():
-        notes += [_Note(each, last.quarters + 0.5, last.time_ns + SECOND_NS // 4) for each in attacks if last]
+            down[key] = event
+    for attack in down.values():
+        notes.append(_Note(attack, events[-1].quarters + 0.5, events[-1].time_ns + SECOND_NS // 4))
     return sorted(notes, key=lambda note: note.attack.time_ns)
 
 

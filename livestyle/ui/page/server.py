@@ -186,9 +186,8 @@ class WebServer:
             self._stop_tune()
             return
         request.bar = min(request.bar, len(loop.bars) - 1)
-        is_same = self._playing is not None and self._playing[1].name == request.name
-        self._jukebox.start(loop, request.bar, request.part, keep_tempo=is_same)
-        self._recent.mark_tune(True)
+        self._jukebox.start(loop, request.bar, request.part)
+        self._recent.mark_tune(True, self._remote.now_ns())
         self._playing = page, request
         self._show_tune()
 
@@ -196,13 +195,12 @@ class WebServer:
         if self._playing:
             self._playing = None
             self._jukebox.stop()
-            self._recent.mark_tune(False)
+            self._recent.mark_tune(False, self._remote.now_ns())
             self._show_tune()
 
     async def _open(self, page: Visitor, upload: requests.Open, chunks: list[bytes]) -> None:
         name = await self._shelf.open(upload.name, chunks)
         self._broadcast({"event": "tunes", "tunes": self._shelf.listing()})
-        self._playing = None  # the last file's tunes had the same names
         self._play_tune(page, requests.Play(name, part=upload.part))
         if remarks := self._shelf.loops[name].remarks:
             page.tell(to_json(Notice(f"{upload.name}: {'; '.join(remarks)}", "info")))
@@ -215,15 +213,14 @@ class WebServer:
 
     async def _save(self, page: Visitor, request: requests.Save) -> None:
         # A page sounds a tune or its answer, never both. MIDI of live playing keeps both, as a take does.
+        stretch = self._recent.stretch
         heard = {"played": request.played, "restyled": request.restyled}
-        if self._recent.is_of_tune:
+        if stretch.is_of_tune:
             heard = {"played": not request.restyled, "restyled": request.restyled}
         elif request.kind == "mid" or not any(heard.values()):
             heard = dict.fromkeys(heard, True)
         tracks = [track for track in heard if heard[track]]
         status = self._jukebox.status
-        for chunk in await errands.run(
-            recent.file_bytes, self._recent.chunks(), request.kind, tracks, status
-        ):
+        for chunk in await errands.run(recent.file_bytes, stretch.chunks(), request.kind, tracks, status):
             page.post(chunk, text=False)
         page.tell({"event": "saved", "kind": request.kind})

@@ -60,6 +60,7 @@ export class Bank {
 
   #showParts(parts) {
     byId("parts").hidden = byId("part-key").hidden = parts.length < 2;
+    byId("heard").textContent = parts.length < 2 ? "Your playing" : nameOf(parts[0], 0); // the detector hears one part
     fill(byId("parts"), ["All parts", ...parts.map(nameOf)], (name, index) => {
       const button = element("button", "", name);
       if (index) button.append(element("small"));

@@ -36,7 +36,8 @@ export class Roll {
     const notes = [...played, ...restyled];
     const melody = restyled.filter((note) => !note.backing).map((note) => note.pitch);
     const [floor, ceiling] = melody.length ? [Math.min(...melody) - 12, Math.max(...melody) + 12] : [0, 127];
-    const gliding = this.#frame(notes.map((note) => Math.min(ceiling, Math.max(floor, note.pitch))));
+    const isShown = ({ pitch, backing }) => !backing || (floor <= pitch && pitch <= ceiling);
+    const gliding = this.#frame(notes.filter(isShown).map((note) => note.pitch));
 
     const laneHeight = (height - 2 * RULER - FOOT) / 2;
     const [upper, lower] = [RULER, 2 * RULER + laneHeight].map((top) => ({ top, height: laneHeight, width, x }));

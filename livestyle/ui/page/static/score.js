@@ -34,7 +34,7 @@ export class Score {
   // When trading, that bar has scrolled away, so the note stays where it is heard.
   addNote({ track, channel, pitch, velocity, quarters, delay_quarters, part }) {
     if (isDrum({ channel, part })) return;
-    const id = `${track} ${channel} ${pitch}`;
+    const id = `${track} ${channel} ${pitch} ${part}`;
     const before = this.#sounding.get(id);
     if (before) before.end = quarters - before.delay;
     this.#sounding.delete(id);
