@@ -219,6 +219,8 @@ cdef inline float align(
     cdef uint64_t merged = path.merged | choice.covers
     cdef float settled, hoped, passed = 0, total = 0, score, best_change = 0
     cdef float restrike = s.prices.restrike * (choice.pitch == path.pitch)
+    if s.nodes[path.node].context.semitones == 0:  # a third note of one pitch begins to drum
+        restrike *= 2
     cdef float best_score = choice.added_score - BREACH * too_soon - restrike
     cdef int j, best = ADDED
     for j in range(s.first, s.stop):

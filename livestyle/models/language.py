@@ -18,7 +18,7 @@ from livestyle.music.meter import BEAT_TICKS, CYCLE_TICKS
 
 RECALLS = 8  # kinds of match that the short-term model tells apart
 MAX_WEIGHT = 20.0
-_PAUSE_SHARE = 0.01  # of the TSTMMixM's own chance of a long gap, which the other experts cannot take away
+_PAUSE_SHARE = 0.005  # of the TSTMMixM's own chance of a long gap, which the other experts cannot take away
 _PAUSE_CHANCE = 1e-5  # likewise, shared among the places where the style has notes
 # Added to the source's chances, so that a step is not favoured merely for being rare everywhere.
 _RARE_GAP, _RARE_DEGREE = 0.04, 0.02

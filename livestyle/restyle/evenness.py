@@ -19,7 +19,7 @@ STEEPNESS = 2.5
 CHEAPEST = 0.1
 _DEAREST = 4.0
 _PRIOR_BEATS = 4.0  # a tune starts as if it had this many usual beats behind it
-_USUAL_VARIANCE = 4.0  # of a tune's pitches, in semitones squared
+_USUAL_VARIANCE = 6.0  # of a tune's pitches, in semitones squared
 
 
 class Recent(NamedTuple):

@@ -18,11 +18,11 @@ class Balance(NamedTuple):
 
     # How much each learned model counts, where 1 is as it was fitted.
     emphasis: Emphasis = Emphasis(
-        phrase=1.5, recalled_gap=0.0, recalled_interval=0.7, gap_contrast=1.6, pitch_contrast=2.5
+        phrase=1.6, recalled_gap=0.0, recalled_interval=0.7, gap_contrast=1.2, pitch_contrast=2.5
     )
     edits: float = 0.3
     functions: float = 0.2  # the paper's α1
-    harmony: float = 0.7
+    harmony: float = 0.6
     implied_harmony: float = 0.05  # a factor on the harmony's prices where no accompaniment sounds the chord
     recoloured_harmony: float = 0.6  # likewise, for a played note after a change of mode
 
@@ -35,19 +35,19 @@ class Balance(NamedTuple):
     cadence: float = 0.5  # a tick for which a phrase rests on another note than its own
 
     # The likeliest line is barer and duller than a real one. These find a typical line instead.
-    note: float = 1.8  # given back for each note
-    crowding: float = 3.0  # a note, where the line is e times as busy as the style's usual passage,
+    note: float = 2.0  # given back for each note
+    crowding: float = 4.0  # a note, where the line is e times as busy as the style's usual passage,
     excess: float = 8.0  # and as its dense ones
     fatigue: float = 2.5  # one more equal note, for each bar by which the run has grown long
-    restrike: float = 1.5  # a repeated note that was not played so
-    see_saw: float = 1.4  # going straight back to the note before
-    pitch_noise: float = 0.4
+    restrike: float = 1.5  # a repeated note that was not played so, and twice that for a third
+    see_saw: float = 1.9  # going straight back to the note before
+    pitch_noise: float = 0.45
     rhythm_noise: float = 0.7
 
     # The accompaniment.
-    clash: float = 4.0  # a new note on the beat, or held into one, a semitone from what sounds
-    accompanied: float = 0.8  # given back for each note, or the harmony's prices would thin the line
-    rub: float = 5.0  # a note just beside one of the accompaniment's
+    clash: float = 4.5  # a new note on the beat, or held into one, a semitone from what sounds
+    accompanied: float = 1.2  # given back for each note, or the harmony's prices would thin the line
+    rub: float = 6.5  # a note just beside one of the accompaniment's
     smear: float = 6.0  # an added note outside the chord, under the sustain pedal
 
 

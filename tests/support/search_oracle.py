@@ -258,10 +258,10 @@ class Oracle:
         too_soon = bool(notes) and tick - notes[-1][0] < p.shortest
         if match < 0:
             score += prices["add"][place, self.function(pitch)] + prices["away"][abs(away)] + strike
-            return score - prices["restrike"] * bool(notes and notes[-1][1] == pitch) - BREACH * too_soon
+            return score - self.restrike(notes, pitch) - BREACH * too_soon
         source = p.sources[match]
         if not (0 < match == used and source[1] == p.sources[match - 1][1]):
-            score -= prices["restrike"] * bool(notes and notes[-1][1] == pitch)
+            score -= self.restrike(notes, pitch)
         score += self.moved(source, pitch, tick - source[0]) + strike * (
             0.4 if source[:2] == (tick, pitch) else 1
         )
@@ -273,6 +273,10 @@ class Oracle:
         )
         score += prices["function"] * p.functions[match, (pitch - p.tonic) % 12]
         return score - BREACH * (too_soon and not (notes[-1][3] and tick == source[0]))
+
+    def restrike(self, notes, pitch):
+        drums = len(notes) < 2 or notes[-2][1] == pitch
+        return self.prices["restrike"] * bool(notes and notes[-1][1] == pitch) * (1 + drums)
 
     def sounding(self, notes, tick):
         source, note = self.under(tick), next((note for note in reversed(notes) if note[0] <= tick), None)
