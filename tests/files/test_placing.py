@@ -152,3 +152,11 @@ def test_a_rebarred_score_sounds_the_same_and_has_the_true_bar_lines_as_its_own(
     assert abs(times(again) - times(song)).max() < 0.001
     lines = beat_seconds(song)[1]
     assert share_near(lines[lines > 0], beat_seconds(again)[1], 0.001) == 1
+
+
+def test_a_short_clip_keeps_its_own_bar_lines_unless_others_are_sure():
+    random = np.random.default_rng(2)
+    onsets = np.cumsum(random.uniform(0.06, 0.25, 95))
+    rows = np.column_stack([onsets, onsets + 0.05, random.integers(55, 80, 95), [80] * 95, [0] * 95])
+    song = read(rows, Meter(), 2)
+    assert (song.lines.tempo is song.clock, song.metrical) == (True, False)

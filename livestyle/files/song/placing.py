@@ -23,6 +23,7 @@ _MAX_TRACKED_SECONDS = 100_000
 # A steady lag up to this is the player's or the instrument's, and no fault of the grid.
 _TIGHT_LAG_SECONDS, _LOOSE_LAG_SECONDS = 0.03, 0.06
 _METER_ONSETS = 224  # heard to find the meter of a file that states none
+_CLIP_BEATS = 36  # in so short a file, bar lines that are unsure are no better than its own
 _SAME_BEAT_SECONDS = 0.07
 _SURE_BEATS, _SURE_BARS, _ANY_BEAT, _PLAIN_METER = 0.45, 0.6, 0.2, 0.8  # confidences
 
@@ -212,6 +213,10 @@ def _found(playing: Playing, own: BarLines, known: Meter | None, beat_seconds: f
         )
     quarter_ns = float(np.median(np.diff(tracked.seconds))) * SECOND_NS / _beat_quarters(meter)
     is_sure = tracked.confidence > _SURE_BEATS and bars.confidence > _SURE_BARS and bool(count or not known)
+    if not is_sure and playing.notes[-1, 0] < _CLIP_BEATS * _beat_quarters(own.meters[0][1]):
+        return Placed(
+            own, "its bar lines may mean nothing, and no others are plain; --beats or --bpm gives them", False
+        )
     found = f"{meter} at about {bpm_at(quarter_ns, meter):.0f} bpm{'' if is_sure else ', but that is unsure'}"
     return Placed(lines, f"it keeps to no click, so its bar lines were found: {found}", is_new=True)
 
