@@ -133,13 +133,20 @@ class Engine:
         self._settle(self._controls.setup)
 
     def perform(self, time_ns: int, data: bytes | None) -> None:
-        """Take a message of that song, which is never a control or an echo. None is one of its bar lines."""
+        """Take a message of that song, or None for one of its bar lines.
+
+        It is only music: never a control, an echo, a sign of an MPE zone, or a beat to follow.
+        """
         self._schedule.run(time_ns)
         if data is None:
             self._pipeline.downbeat(time_ns)
+        elif data[0] >= midi.KEY_PRESSURE:
+            self._pipeline.gesture(time_ns, data)
+        elif data[0] >= midi.NOTE_ON and data[2]:
+            self._pipeline.strike(time_ns, data[0] & 0x0F, data[1], data[2])
         else:
-            self._play(time_ns, data, 0)
-            self._schedule.answer(time_ns)
+            self._pipeline.release(time_ns, data[0] & 0x0F, data)
+        self._schedule.answer(time_ns)
 
     def transport(self, time_ns: int, where: Transport) -> None:
         self._schedule.run(time_ns)

@@ -37,6 +37,11 @@ def test_its_bar_line_comes_before_a_pickup():
     assert [event.bar for event in stage.events if event.event == "bar"] == [1]
 
 
+def test_a_song_does_not_lead_the_tempo():
+    song = performed(tune([60, 62, 64, 65] * 6, step=0.56))
+    assert Stage(clock="follow").feed([*lend(0, CAST), *song]).status.bpm == 120
+
+
 def test_its_end_silences_the_answer_and_a_held_loop():
     song = performed(tune([60, 62, 64, 65]))
     stage = Stage().run([*lend(0, CAST), *song, (1, Command("hold")), *lend(5.2, None)])
