@@ -62,6 +62,7 @@ class Engine:
         self._is_file, in_place = lines is not None, in_place or lines is not None
         self._guard, self._mpe = None if in_place else FeedbackGuard(), UnannouncedZone()
         self._cast: Cast | None = None
+        self._was_mpe = False  # when the routes were last made
         self._journal = journal = Journal(report=report, record=record, echo=self._guard)
         self._queue = queue = OutputQueue(journal.sent if report or record or self._guard else None)
         self._controls = controls = Controls(setup, bank)
@@ -75,7 +76,7 @@ class Engine:
         self._schedule = (InPlaceSchedule if in_place else Schedule)(
             start_ns, conductor, self._pipeline, queue
         )
-        self._settle(setup, setup.count_in_bars)
+        self._apply_controls(setup, setup.count_in_bars)
         if not self._is_file:
             self._pipeline.prepare()
 
@@ -92,7 +93,7 @@ class Engine:
     @lead_ns.setter
     def lead_ns(self, lead_ns: int) -> None:
         self._lead_ns = lead_ns
-        self._settle(self._controls.setup)
+        self._apply_controls(self._controls.setup)
 
     def receive(self, time_ns: int, data: bytes, track: int = 0) -> None:
         """Take one whole message. One that is stamped a little before the last `advance` keeps its time.
@@ -120,7 +121,7 @@ class Engine:
             self._panic(time_ns)
         elif controls.presets != presets:
             self._pipeline.prepare()
-        self._settle(before)
+        self._apply_controls(before)
         if command.action == "tap" and (bar := self._followed_bar()) and controls.last_tap_ns == time_ns:
             self._follow(time_ns, lambda: self._conductor.tap(time_ns, controls.tapped_beats, bar))
 
@@ -130,7 +131,7 @@ class Engine:
         if self._cast:
             self.control(time_ns, Command("panic"))
         self._cast = cast
-        self._settle(self._controls.setup)
+        self._apply_controls(self._controls.setup)
 
     def perform(self, time_ns: int, data: bytes | None) -> None:
         """Take a message of that song, or None for one of its bar lines.
@@ -175,7 +176,7 @@ class Engine:
         self._source = source
         if candidates is not None:
             self._reporter.listen_for(candidates, self._general)
-        self._settle(before)
+        self._apply_controls(before)
         self._pipeline.prepare()
 
     def advance(self, now_ns: int) -> list[Message]:
@@ -266,7 +267,7 @@ class Engine:
         if kind == midi.NOTE_ON and data[2]:
             self._mpe.hear(channel)
             if channel == midi.DRUM_CHANNEL and self._is_mpe() != self._was_mpe:
-                self._settle(self._controls.setup)
+                self._apply_controls(self._controls.setup)
             is_first = pipeline.bar is None
             if not is_first:
                 self._follow_press(time_ns, data, is_first=False)
@@ -320,7 +321,7 @@ class Engine:
 
     def _panic(self, time_ns: int) -> None:
         self._let_go(time_ns)
-        self._pipeline.panic(self._schedule.now_ns)
+        self._schedule.panic()
 
     def _routes(self) -> Routes:
         routes = self._file_routes or Routes.of_port(self._controls.setup, mpe=self._is_mpe())
@@ -330,7 +331,7 @@ class Engine:
         """Return whether channel 10 is in an MPE zone."""
         return self._mpe.has_drum_channel or self._pipeline.is_in_zone(midi.DRUM_CHANNEL)
 
-    def _settle(self, before: Setup, count_in_bars: int = 0) -> None:
+    def _apply_controls(self, before: Setup, count_in_bars: int = 0) -> None:
         """Bring the conductor and the pipeline into line with the controls."""
         setup, bar, now_ns = self._controls.setup, self._pipeline.bar, self._schedule.now_ns
         self._was_mpe = self._is_mpe()

@@ -141,7 +141,7 @@ class Pipeline:
         at_once = self._playlist.at_once
         if at_once and self._playlist.next_quarters <= now:
             self.step(time_ns)
-        if self._controls.setup.thru and not silent:
+        if self._is_thru and not silent:
             self._queue.send_prompt(time_ns, now)  # first, to see whether the answer is this very note
             if not (at_once and self._queue.is_sounding(press)):
                 self._keyboard.send_thru(time_ns, press)
@@ -155,10 +155,10 @@ class Pipeline:
 
     def gesture(self, time_ns: int, data: bytes, track: int = 0) -> None:
         """Hear any message but a note."""
-        now, setup = self._now_at(time_ns), self._controls.setup
+        now = self._now_at(time_ns)
         delay = self._playlist.delay(self._controls.delay, self._conductor.meter)
         silent = data[0] < midi.SYSEX and data[0] & 0x0F in self._routes.chords_only
-        thru = setup.thru and delay > 0 and not silent  # with no delay it is played back at once anyway
+        thru = self._is_thru and delay > 0 and not silent  # with no delay it is played back at once anyway
         gesture = self._keyboard.gesture(time_ns, now, data, track, thru=thru)
         self._bends.hear(now, data, track)
         if data[0] & 0xF0 == midi.CONTROL and data[1] == midi.SUSTAIN:
@@ -252,6 +252,11 @@ class Pipeline:
         if (quarters := self._conductor.timeline.quarters(time_ns)) > self.now:
             self.now = quarters
         return self.now
+
+    @property
+    def _is_thru(self) -> bool:
+        """In place, what is played would sound together with its own answer, so there is no thru."""
+        return self._controls.setup.thru and not self._in_place
 
     def _busy(self) -> bool:
         return bool(self._keyboard.keys_down) or self._playlist.busy

@@ -48,6 +48,10 @@ class Schedule:
         while (due_ns := self.due_ns) is not None:
             self.run(due_ns)
 
+    def panic(self) -> None:
+        """Release everything now."""
+        self._pipeline.panic(self.now_ns)
+
     def hand_over(self) -> None:
         """Send what is final. Here `run` has done that already."""
 
@@ -127,6 +131,10 @@ class InPlaceSchedule(Schedule):
 
     def answer(self, time_ns: int) -> None:
         """Nothing is sent before it is final."""
+
+    def panic(self) -> None:
+        super().panic()
+        self.stamp_ns = max(self.stamp_ns, self.now_ns)  # a note that is moved earlier must not precede it
 
     def run_out(self) -> None:
         while self._pipeline.next_quarters < math.inf:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
 from livestyle.music.meter import BEAT_TICKS
-from livestyle.restyle.line import GridNote, Step, count_before
+from livestyle.restyle.line import PAUSE_TICKS, GridNote, Step, count_before
 from livestyle.restyle.span import Span
 
 _REMEMBERED_SPANS = 1024
@@ -98,10 +98,7 @@ def _context(span: Span, line: Sequence[Step]) -> _Context:
 
 
 def _matters(step: Step, span: Span) -> bool:
-    """Return whether the last step has a bearing on a span.
-
-    One from the bar before has none on a later span.
-    """
+    """Return whether the last step bears on a span. A step in the bar before does only at a bar line."""
     return step.tick >= span.bar_lines[0] or span.start_tick == span.bar_lines[0]
 
 
@@ -128,6 +125,9 @@ def _fits(answer: _Remembered, context: _Context, span: Span, line: Sequence[Ste
 
 
 def _leads_on(step: Step, line_tick: int) -> bool:
+    """Return whether a step needs the note that follows the bar line: to resolve it, or as its goal."""
+    if line_tick - step.tick >= PAUSE_TICKS:
+        return False
     return bool(step.tension) or (step.match is None and line_tick - step.tick < _CLOSE_TICKS)
 
 

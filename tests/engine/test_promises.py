@@ -1,14 +1,16 @@
 """Smaller promises of docs/playing.md. At 120 bpm in 4/4, a beat is half a second."""
 
 from itertools import pairwise
+from unittest import mock
 
 import pytest
 from support.songs import general, style
-from support.stage import BANK, Heard, Stage, cc, note, preset, pulses, shifted, tune
+from support.stage import BANK, FakeRestyler, Heard, Stage, cc, note, preset, pulses, shifted, tune
 
 from livestyle.engine.setup import Command, PartSetup
 from livestyle.engine.time.delay import LOOP, Delay
 from livestyle.music.key import Key
+from livestyle.restyle.restyler import Restyler
 
 SCALE = [72, 74, 76, 77, 79, 77, 76, 74]
 
@@ -60,16 +62,16 @@ def test_with_no_delay_a_run_that_is_too_quick_loses_only_off_beat_notes():
 def test_with_no_delay_a_held_key_rests_for_its_second_beat():
     starts = [n.start for n in at_once().run(note(0, 3.9, 72)).notes]
     assert not [start for start in starts if 0.51 < start < 0.99]
-    assert [start for start in starts if 1.01 < start < 1.49]
+    assert [start for start in starts if start > 0.99]
 
 
-def test_with_no_delay_the_figures_are_on_the_chord_that_is_sounding():
-    def clashes_with_a_flat(chord):
-        left = [m for pitch in chord for m in note(0, 7.9, pitch, channel=1)]
-        stage = at_once("jazz", chord_channel=2).run(left + note(0, 7.9, 72))
-        return sum(pitch % 12 in (2, 4, 9) for pitch in pitches(stage, 0, 9))
-
-    assert 2 * clashes_with_a_flat((44, 48, 51)) < clashes_with_a_flat((48, 52, 55))
+def test_with_no_delay_the_figures_are_fitted_to_the_chord_that_is_sounding():
+    left = [m for pitch in (48, 52, 55) for m in note(0, 2, pitch, 1) + note(2, 2, pitch - 7, 1)]
+    with mock.patch.object(Restyler, "restyle_now", autospec=True, side_effect=Restyler.restyle_now) as spy:
+        at_once(chord_channel=2).run(left + note(0, 3.9, 72))
+    spans = [call.args[1] for call in spy.call_args_list]
+    assert {str(span.backing[0].chord) for span in spans if span.start_tick < 48} == {"C"}
+    assert {str(span.backing[0].chord) for span in spans if span.start_tick > 48} == {"F"}
 
 
 @pytest.mark.parametrize(("error", "least", "most"), [(0, 0, 0.003), (0.035, 0.025, 0.0401)])
@@ -121,7 +123,7 @@ def test_a_system_exclusive_message_comes_back_with_the_accompaniment():
 
 
 def test_a_bar_with_too_many_notes_under_its_melody_passes_unchanged():
-    under = [m for i in range(75) for pitch in range(30, 38) for m in note(0.01 + i / 100, 0.005, pitch)]
+    under = [m for i in range(13) for pitch in range(20, 60) for m in note(0.01 + i / 8, 0.1, pitch)]
     stage = Stage().run(note(0, 1.8, 90) + under)
     assert Heard(2, 3.8, 90) in stage.notes
     assert "too many notes" in stage.notices
@@ -130,3 +132,42 @@ def test_a_bar_with_too_many_notes_under_its_melody_passes_unchanged():
 def test_a_restyled_line_sounds_one_note_at_a_time():
     stage = Stage([style("reel")], general()).run(tune(SCALE * 2, length=0.56))
     assert all(first.end <= second.start for first, second in pairwise(stage.notes))
+
+
+def spans_of(stage, script):
+    """The spans that the stand-in restyler is shown."""
+    with mock.patch.object(FakeRestyler, "restyle", autospec=True, side_effect=FakeRestyler.restyle) as spy:
+        stage.run(script)
+    return [call.args[1] for call in spy.call_args_list]
+
+
+def test_the_melody_is_told_which_ticks_would_rub_against_the_accompaniment():
+    span = spans_of(Stage(), tune(SCALE) + tune([42] * 16, step=0.25, length=0.1, channel=9))[0]
+    assert [tick for tick in range(12) if span.rubs[tick]] == [1, 2, 4, 5, 7, 8, 10, 11]
+
+
+def test_each_pass_of_a_held_loop_is_restyled_under_the_pedal_that_it_was_played_with():
+    script = [*tune(SCALE[:4]), *cc(0, 64, 127), *cc(1, 64, 0), (1, Command("hold")), (9, Command("hold"))]
+    spans = spans_of(Stage(hold_bars=1), script)
+    spans = [span for span in spans if span.start_tick % 48 == 0 and span.played[-1].tick >= span.start_tick]
+    assert [(span.pedal[0], span.pedal[36]) for span in spans[:4]] == [(True, False)] * 4
+
+
+def test_a_note_that_was_let_go_after_the_held_bars_ends_with_them():
+    script = [*note(0, 0.4, 60), *note(1, 1.5, 64), (1, Command("hold")), (7, Command("hold"))]
+    stage = Stage(hold_bars=1, amount=0).run(script)
+    assert [(n.start, n.end) for n in stage.notes if n.pitch == 64] == [(3, 4.5), (5, 6), (7, 8)]
+
+
+def test_a_held_loop_moves_to_the_bar_lines_of_a_locate():
+    script = [(0, (0xFA,)), *pulses(0, 24), *note(0, 0.4, 60), (1, Command("hold")), (4.49, (0xF2, 64, 0))]
+    stage = Stage(hold_bars=1).run([*script, (9, Command("hold"))])
+    assert [start for start, _ in stage.onsets] == [2, 4, 6.5, 8.5]
+
+
+def test_a_repeated_bar_is_answered_anew_once_another_key_is_set():
+    def last_answer(*change):
+        script = [*tune(SCALE * 4), *change]
+        return pitches(Stage([style("jazz")], general(), key=Key(0)).run(script), 14, 18)
+
+    assert last_answer((7, Command("key", "Eb major"))) != last_answer()

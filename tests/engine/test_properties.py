@@ -115,6 +115,11 @@ def test_random_playing_hangs_no_note_and_never_turns_time_back(seed):
     check_random_playing(seed, BANK)
 
 
+@pytest.mark.parametrize("seed", range(SEEDS // 4))
+def test_random_playing_in_place(seed):
+    check_random_playing(2000 + seed, BANK, in_place=True)
+
+
 @pytest.mark.parametrize("seed", range(SEEDS // 8))
 def test_random_playing_with_real_styles(seed):
     bank = [style(name) for name in ("jig", "jazz", "classical-minor", "chorale")]

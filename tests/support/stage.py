@@ -180,7 +180,9 @@ def heard_notes(messages):
 class Stage:
     """Plays a script of (seconds, item), where an item is MIDI bytes, a Command, or f(engine, time_ns)."""
 
-    def __init__(self, bank=BANK, general=GENERAL, lead=0.0, record=False, candidates=(), **setup):
+    def __init__(
+        self, bank=BANK, general=GENERAL, lead=0.0, record=False, candidates=(), in_place=False, **setup
+    ):
         with fake_models() if general is GENERAL else mock.patch.dict({}):
             self.engine = Engine(
                 Setup(**{"bindings": FULL_BINDINGS + DEFAULT_BINDINGS} | setup),
@@ -190,6 +192,7 @@ class Stage:
                 start_ns=START_NS,
                 lead_ns=round(lead * 1e9),
                 record=record,
+                in_place=in_place,
             )
         self.out: list[Message] = []
         self.events = []
