@@ -1,6 +1,7 @@
 """Any delay from none to a whole loop, at 120 bpm in 4/4: a beat is half a second."""
 
 import random
+from unittest import mock
 
 import pytest
 from support.songs import Row, converted, general, notes_of, rows, song, style, track, tune_rows
@@ -12,6 +13,7 @@ from livestyle.errors import LivestyleError
 from livestyle.music.key import Key
 from livestyle.music.meter import Meter
 from livestyle.music.tunes import HYMN
+from livestyle.restyle.restyler import Restyler
 
 CHORDS = [(48, 52, 55), (43, 47, 50), (45, 48, 52), (41, 45, 48)]
 MELODY = [76, 74, 72, 76, 74, 71, 74, 79, 76, 72, 69, 72, 77, 76, 74, 72]
@@ -137,13 +139,12 @@ def test_with_no_delay_a_held_key_is_filled_until_it_is_let_go():
 
 
 def test_over_a_backing_track_a_late_answer_is_fitted_to_the_chord_that_will_be_sounding():
-    def on_chord(**setup):
-        backing = script_of(rows(CHORDS * 6, 4.0), channel=1)
-        stage = real("jazz", **setup).run(backing + script_of(rows(MELODY * 6)), tail=4)
-        late = [n for n in stage.notes if n.channel == 0 and 18 <= n.start < 48]
-        fits = [n.pitch % 12 in {p % 12 for p in CHORDS[int(n.start // 2) % 4]} for n in late]
-        return sum(fits) / len(fits), {n.channel for n in stage.notes}
+    def chords(**setup):
+        backing = script_of(rows(CHORDS * 4, 4.0), channel=1)
+        with mock.patch.object(Restyler, "restyle", autospec=True, side_effect=Restyler.restyle) as spy:
+            stage = real("jazz", **setup).run(backing + script_of(rows(MELODY * 4)), tail=4)
+        third_pass = [str(call.args[1].backing[0].chord) for call in spy.call_args_list[16:24:2]]
+        return third_pass, {n.channel for n in stage.notes}
 
-    heard_only, channels = on_chord(chord_channel=2)
-    assert channels == {0}
-    assert heard_only > on_chord(in_channels=(1,))[0] + 0.05
+    assert chords(chord_channel=2) == (["G", "Am", "F", "C"], {0})
+    assert chords(in_channels=(1,)) == (["C", "G", "Am", "F"], {0, 1})

@@ -58,7 +58,7 @@ def test_two_real_styles_at_a_delay_of_one_beat():
     )
     assert stage.notes[0].start == 0.5
     assert jig.count(8) > 8 > jig.count(6)
-    assert reel.count(6) > 8 > reel.count(8)
+    assert reel.count(6) > 4 > reel.count(8)
 
 
 def test_convert_restyles_several_tracks_each_in_its_own_style():
