@@ -52,6 +52,7 @@ class Restyler:
         self._search: Search | None = None
         self._line: list[Step] = []  # the latest committed steps
         self._last: tuple[Step, Note] | None = None  # the last of them, with the note that it became
+        self._tick_seconds = 0.0  # in the last span
 
     def prepare(self, target: Target) -> None:
         """Do now what would otherwise delay the first span in this style."""
@@ -138,7 +139,14 @@ class Restyler:
         steps = with_long_notes(span, steps, sounding, lambda note: self.in_scale(note.pitch, span, target))
         if span.due_tick == span.bar_lines[1] and has_ended(span, span.due_tick):
             steps = within_bar(span, steps)
-        return spaced(span, steps, self._last and self._last[1].onset_ticks, articulator.first_sound_ticks)
+        return spaced(span, steps, self._last_onset_ticks(span), articulator.first_sound_ticks)
+
+    def _last_onset_ticks(self, span: Span) -> float | None:
+        """Return when the last note began, in this span's ticks, which a new meter may have made longer."""
+        if self._last is None:
+            return None
+        seconds_ago = (span.start_tick - self._last[1].onset_ticks) * self._tick_seconds
+        return span.start_tick - seconds_ago / span.tick_seconds
 
     def _unused(self, span: Span) -> Span:
         """Return the span without the ticks that a step has used, or that lie before the tune begins."""
@@ -172,6 +180,7 @@ class Restyler:
             notes[-1] = ending_in_time(span, notes[-1])
         elif held and sounding and not following:
             held = ending_in_time(span, held)
+        self._tick_seconds = span.tick_seconds
         self._line = [*self._line, *due][-_LINE_STEPS:]
         if last_note := notes[-1] if notes else held:
             self._last = self._line[-1], last_note

@@ -56,7 +56,7 @@ def check(played, answer, line, bpm):
         assert heard >= 0.5 * long.length, ("a long note has shrunk", long)
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", sorted({*SEEDS, 214, 257, 369, 394}))
 def test_random_tunes(seed):
     rng = random.Random(seed)
     (played, meters, line), bpm = random_tune(rng), rng.choice([70, 96, 120, 150])
@@ -115,15 +115,18 @@ def four_times(notes, length):
     return [note._replace(onset=note.onset + lap * length) for lap in range(4) for note in notes]
 
 
-def passes_of(notes, length):
-    laps = [[note for note in notes if (note.onset + 0.1) // length == lap] for lap in range(4)]
-    return [
+def check_passes(notes, length):
+    first, *later = [
         [
-            (round((note.onset - lap * length) * 48), round(note.length * 48 + 0.1), note.pitch)
-            for note in notes
+            value
+            for n in notes
+            if (n.onset + 0.1) // length == lap
+            for value in (n.onset - lap * length, *n[1:])
         ]
-        for lap, notes in enumerate(laps)
+        for lap in range(4)
     ]
+    assert first
+    assert later == [pytest.approx(first, abs=0.02)] * 3
 
 
 def chords_under(meter, length):
@@ -139,9 +142,7 @@ def test_the_passes_of_a_loop_are_equal(seed):
     tracks = [track(four_times(played, length))]
     if seed % 2:
         tracks.append(track(four_times(chords_under(meter, length), length), channel=1))
-    passes = passes_of(notes_of(converted(song(*tracks, meters=[(0, meter)]), name, seed=seed)), length)
-    assert passes[0]
-    assert passes == passes[:1] * 4
+    check_passes(notes_of(converted(song(*tracks, meters=[(0, meter)]), name, seed=seed)), length)
 
 
 @pytest.mark.parametrize("seed", SEEDS[::3])
@@ -159,6 +160,4 @@ def test_the_passes_of_a_transports_loop_are_equal_at_each_delay(seed):
     stage = Stage([style(name)], general(), seed=seed, **setup).run(script, tail=40)
     late = length if delay.unit == "loop" else delay.quarters(meter)
     heard = [Row(2 * n.start - late, 2 * (n.end - n.start), n.pitch) for n in stage.notes if not n.channel]
-    passes = passes_of(heard, length)
-    assert passes[0]
-    assert passes == passes[:1] * 4
+    check_passes(heard, length)
