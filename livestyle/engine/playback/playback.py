@@ -163,7 +163,10 @@ class Playback:
         bar = self._bars[0]
         self._orders = self._orders or orders
         view = self._view(self._tick + self._span_ticks(bar), self._sight_ticks(bar))
-        if self._orders.chords_only and self._meets_later_chords:
+        # Chords that are dropped are heard from elsewhere. Over whole bars they may be the player's own.
+        in_beats = isinstance(self._delay, Delay) and self._delay.unit == "beat"
+        is_over_backing = self._orders.chords_only or (in_beats and self._orders.accompaniment == "drop")
+        if is_over_backing and self._meets_later_chords:
             view = view._replace(backing_ahead=self.delay(bar))
         self._answer(view, self._orders, now)
         self._accompanist.end_notes(view.due_quarters, view.shift)

@@ -10,6 +10,7 @@ from livestyle.music.chords import Backing
 from livestyle.music.key import Key
 from livestyle.music.meter import BEAT_TICKS
 from livestyle.restyle.hearing import Hearing
+from livestyle.restyle.line import GridNote
 from livestyle.restyle.span import Span
 
 
@@ -30,7 +31,9 @@ def span_of(
         view.heard_tick,
         heard.bar_lines,
         heard.places,
-        heard.played,
+        heard.played
+        if view.backing_ahead is None
+        else [_on_later_chord(view, note) for note in heard.played],
         hearing(tonality_of(view) or _first_guess(heard.played[-1].pitch)),
         backing,
         [tick in rubs for tick in ticks] if rubs else [False] * len(ticks),
@@ -54,6 +57,19 @@ def _backing(view: View, tick: int) -> Backing:
         if chord:
             return Backing(chord, chord.pitch_class_bits)
     return view.harmony(tick).backing
+
+
+def _on_later_chord(view: View, note: GridNote) -> GridNote:
+    """Return a note of its own chord as the nearest note of the chord that it will be heard over."""
+    if note.tick < view.start_tick - BEAT_TICKS:
+        return note
+    own, later = view.harmony(note.tick).backing.chord, _backing(view, note.tick).chord
+    if not (own and later) or note.pitch % 12 not in own.pitch_classes:
+        return note
+    near = [note.pitch + move for move in (0, -1, 1, -2, 2) if 0 <= note.pitch + move < 128]
+    return note._replace(
+        pitch=next((pitch for pitch in near if pitch % 12 in later.pitch_classes), note.pitch)
+    )
 
 
 def _first_guess(pitch: int) -> Tonality:
