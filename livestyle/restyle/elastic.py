@@ -27,6 +27,7 @@ WIDTH = 6  # new paths kept at a tick
 SURVIVORS = 2  # of them with one pitch
 BEAM_NATS = 10.0
 LONGEST_FILL_TICKS = 3 * BEAT_TICKS  # of a long note; the rest of it is held
+HELD_VARIANCE = 8.0  # with no delay, a long held key has no curve to follow, so its figures may roam
 
 _PlayedRow = tuple[int, int, int, int, int, bool, bool, bool, bool]
 
@@ -130,6 +131,9 @@ class ElasticSearch:
         origin_tick = span.bar_lines[0] if self._origin_tick is None else self._origin_tick
         variance = self._recent.variance(pitches)
         losing, straying = self._recent.factors(variance, max(amount, 0.01))
+        held = span.played[max(0, count_before(span.played, span.start_tick + 1) - 1)]
+        if span.due_tick <= span.start_tick + 1 and span.start_tick >= held.tick + PAUSE_TICKS:
+            variance, straying = HELD_VARIANCE, 0.5
         return (
             span.start_tick,
             (self._target.chosen_seed * 0x632BE5AB - origin_tick * 0x9E3779B1) & 0xFFFFFFFF,

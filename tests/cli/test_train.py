@@ -106,7 +106,7 @@ def test_a_terminal_gets_a_progress_bar(tunes):
     with subprocess.Popen(arguments, stdout=subprocess.DEVNULL, stderr=theirs, env=environment) as process:
         os.close(theirs)
         shown = b""
-        while b"Calibrating" not in shown:
+        while b"Learning" not in shown:
             shown += os.read(ours, 4096)
     os.close(ours)
     assert process.returncode == 0 and b"Reading" in shown and b"%" in shown

@@ -217,3 +217,10 @@ def test_the_ends_of_the_keyboard_stay_on_it(method, pitches):
         make_melody([(pitch, 1) for pitch in pitches * 4]), "jazz", method=method, amount=2
     )
     assert 0 <= result.pitches.min() <= result.pitches.max() <= 127
+
+
+@pytest.mark.parametrize("name", ["jig", "pop", "jazz", "classical"])
+def test_with_no_delay_a_long_held_key_gives_figures(name):
+    held = make_melody([*RISE, (72, 12)])
+    result = restyle_melody(held, name, key="C", delay="0")
+    assert len(set(result.pitches[result.onset_ticks > 72].tolist())) >= 3
