@@ -3,8 +3,9 @@
     python -m scripts.windows
     python -m scripts.windows tests/files -x    # other arguments go to pytest
 
-It needs micromamba, and Debian's wine, wine64 and gcc-mingw-w64-x86-64. Run it from a development install on
-Python 3.11 or 3.12: the demo's MIDI files must equal that install's, and the wheel is for the same version.
+It needs micromamba, and Debian's wine, wine64, g++-mingw-w64-x86-64-posix, lv2-dev and dpf-source. Run it
+from a development install on Python 3.11 or 3.12. The wheel is for that version of Python, and its demo must
+write the same MIDI files as that install's.
 Everything stays in the --work folder, so a second run compiles only the kernels that have changed.
 """
 
@@ -17,8 +18,11 @@ import tempfile
 import tomllib
 from pathlib import Path
 
+from livestyle.plugin.build import FORMATS, compile_libraries, find_headers
+
 ROOT = Path(__file__).absolute().parents[1]
 COMPILER = "x86_64-w64-mingw32-gcc"
+PLUGIN_COMPILER = "x86_64-w64-mingw32-g++-posix"
 VERSION = "{}.{}".format(*sys.version_info)
 TAG = VERSION.replace(".", "")
 PIP = (sys.executable, "-m", "pip", "--quiet")
@@ -91,17 +95,28 @@ def install(wheel: Path, python: Path) -> None:
         run(*pip, f"{wheel}[test]", *ALSO_INSTALLED)
 
 
+def build_plugin(folder: Path) -> None:
+    """Compiles both formats here, since the tests have no compiler under Wine."""
+    folder.mkdir(exist_ok=True)
+    headers = {name: found for name in FORMATS if (found := find_headers(name))}
+    if len(headers) < len(FORMATS):
+        sys.exit("The plugin's headers are missing. On Debian, they are in lv2-dev and dpf-source.")
+    compile_libraries([PLUGIN_COMPILER], headers, folder, "win32")
+
+
 def wine(python: Path, *arguments: str, cwd: Path) -> None:
-    run(
-        *("wine", python / "python.exe", *arguments),
-        cwd=cwd,
-        WINEPREFIX=str(python.with_name("wine")),
-        WINEPATH=f"{python};{python / 'Library' / 'bin'}",
-        WINEDEBUG="-all",
+    variables = {
+        "WINEPREFIX": str(python.with_name("wine")),
+        "WINEPATH": f"{python};{python / 'Library' / 'bin'}",
+        "WINEDEBUG": "-all",
         # Wine's C library lacks complex numbers, so Microsoft's is taken from beside Python. The others would
         # offer downloads, add to the desktop's menus, or wait for a click after a crash.
-        WINEDLLOVERRIDES="ucrtbase=n,b;mscoree,mshtml,winemenubuilder.exe,winedbg.exe=",
-    )
+        "WINEDLLOVERRIDES": "ucrtbase=n,b;mscoree,mshtml,winemenubuilder.exe,winedbg.exe=",
+        "LIVESTYLE_BUILT_PLUGINS": f"Z:{python.with_name('plugin')}",
+    }
+    # Through a pipe, because under Wine Python does not start if its output is a file.
+    piped = ["bash", "-o", "pipefail", "-c", 'wine "$@" </dev/null 2>&1 | cat', "wine"]
+    run(*piped, python / "python.exe", *arguments, cwd=cwd, **variables)
 
 
 def check_demo(python: Path, work: Path) -> None:
@@ -126,7 +141,8 @@ def main() -> None:
     )
     parser.add_argument("--only", choices=["wheel", "demo", "tests"], help="the wheel is built in any case")
     arguments, for_pytest = parser.parse_known_args()
-    if lacking := [program for program in ("micromamba", "wine", COMPILER) if not shutil.which(program)]:
+    programs = ("micromamba", "wine", COMPILER, PLUGIN_COMPILER)
+    if lacking := [program for program in programs if not shutil.which(program)]:
         sys.exit(f"Not on the PATH: {', '.join(lacking)}")
     work = arguments.work.absolute()
     python, project = work / f"python{TAG}", work / "project"
@@ -142,6 +158,7 @@ def main() -> None:
     if arguments.only != "tests":
         check_demo(python, work)
     if arguments.only != "demo":
+        build_plugin(work / "plugin")
         wine(python, "-m", "pytest", *for_pytest, cwd=project)
 
 

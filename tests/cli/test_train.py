@@ -34,10 +34,10 @@ def contents(folder):
 
 def test_five_tunes_among_other_files_make_a_style_that_every_command_finds(tunes):
     (tunes / "older" / "copy.MID").write_bytes((tunes / "3.mid").read_bytes())
-    (tunes / "\x1b[2Jempty.mid").touch()
+    (tunes / "\x9b2Jempty.mid").touch()  # a one-character terminal escape, which Windows allows in a name
     result = train(tunes, "--name", "mine", "--source", "my notebook", "--license", "CC0")
     assert result.exit_code == 1
-    assert "\\x1b[2Jempty.mid: is empty" in result.stderr
+    assert "\\x9b2Jempty.mid: is empty" in result.stderr
     assert f"copy.MID: it repeats {tunes / '3.mid'}" in result.stderr
     for words in ("5 melodies", "1 skipped; 1 duplicate dropped", "bits a note", "major pentatonic"):
         assert words in result.stdout

@@ -63,7 +63,7 @@ def test_with_no_midi_system_it_refuses_unless_there_is_a_page(tmp_path):
     with Livestyle(NO_SERVER, "--web", 0, first_on_path=tmp_path) as daemon:
         assert daemon.ready["in"] is None and daemon.ready["web"].startswith("http://")
         daemon.notice("no MIDI system")
-        assert daemon.stop() == 0
+        assert daemon.stop() == 0 or sys.platform == "win32"  # where terminating a process kills it
 
 
 def test_a_player_that_leaves_at_once_with_a_key_down_leaves_no_note(jack):

@@ -2,7 +2,7 @@ import importlib.util
 import os
 
 import pytest
-from support.daw import Daw, build
+from support.daw import BUILT_PLUGINS, Daw, build
 
 from livestyle.plugin.build import FORMATS, find_compiler, find_headers
 
@@ -10,7 +10,8 @@ from livestyle.plugin.build import FORMATS, find_compiler, find_headers
 @pytest.fixture(scope="session")
 def bundles(tmp_path_factory):
     """Both formats, installed in a folder of their own. CI must not pass by skipping them."""
-    if not (find_compiler() and all(map(find_headers, FORMATS)) and importlib.util.find_spec("minihost")):
+    can_build = find_compiler() and all(map(find_headers, FORMATS))
+    if not ((can_build or BUILT_PLUGINS) and importlib.util.find_spec("minihost")):
         why = "the plugin's tests need minihost and, on Debian, g++, lv2-dev and dpf-source"
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(why)
     with pytest.MonkeyPatch.context() as patch:

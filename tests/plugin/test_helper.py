@@ -7,7 +7,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from support.daw import Clip, Daw, assert_same, between, helpers, paired
+from support.daw import Clip, Daw, assert_same, between, helpers, library_of, paired
 from support.jack import hanging, wait_until
 
 from livestyle.music.tunes import REEL
@@ -69,7 +69,7 @@ def test_a_render_waits_for_the_next_helper_and_loses_no_bar(bundles):
 
 def test_with_no_helper_notes_pass_with_the_same_latency(bundles, tmp_path):
     bundle = tmp_path / "livestyle.vst3"
-    write_bundle(bundle, next(bundles["vst3"].rglob("*.so")), ["jig"], python=str(tmp_path / "gone"))
+    write_bundle(bundle, library_of(bundles["vst3"]), ["jig"], python=str(tmp_path / "gone"))
     with Daw(bundle) as daw:
         assert_same(paired(daw.play(CLIP)), paired(CLIP.messages()))
         assert (daw.latency, daw.get("Status")) == (6, "No helper: run livestyle plugin install")

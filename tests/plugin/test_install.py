@@ -3,16 +3,20 @@ import sys
 
 import pytest
 from click.testing import CliRunner
+from support.daw import library_of
+from support.systems import posix_only
 
 from livestyle.cli.plugin import command
 from livestyle.errors import LivestyleError
 from livestyle.plugin import build, install
 
+pytestmark = posix_only("a home folder that HOME can move")
+
 
 @pytest.fixture
 def home(tmp_path, monkeypatch, bundles):
     """An empty home folder. The libraries are copied and not compiled again."""
-    libraries = {name: next(bundle.rglob("*.so")) for name, bundle in bundles.items()}
+    libraries = {name: library_of(bundle) for name, bundle in bundles.items()}
     monkeypatch.setattr(
         install, "compile_libraries", lambda _, headers, __: {name: libraries[name] for name in headers}
     )

@@ -3,8 +3,9 @@
 import json
 
 import pytest
-from support.daw import Clip, Daw, assert_same, between, paired
+from support.daw import Clip, Daw, assert_same, between, library_of, paired
 from support.jack import hanging, wait_until
+from support.systems import posix_only
 from websockets.sync.client import connect
 
 from livestyle.music.tunes import REEL
@@ -19,7 +20,7 @@ SONG = CLIP._replace(rows=CLIP.rows + [(pitch, at + 0.5, 0.5) for at in range(16
 def with_styles(bundle, folder, styles):
     """Returns a copy of a bundle, as if it had been installed when these were the styles."""
     copy = folder / bundle.name
-    write_bundle(copy, next(bundle.rglob("*.so")), styles)
+    write_bundle(copy, library_of(bundle), styles)
     return copy
 
 
@@ -105,6 +106,7 @@ def test_a_missing_style_is_named_and_its_notes_pass(bundles, tmp_path, monkeypa
     assert "'Grüne Polka' is missing" in next(tmp_path.rglob("plugin.log")).read_text(encoding="utf-8")
 
 
+@posix_only("a shell script as the browser")
 def test_the_page_switch_opens_the_live_page(bundles, tmp_path, monkeypatch):
     browser, opened = tmp_path / "browser", tmp_path / "opened"
     browser.write_text(f'#!/bin/sh\necho "$1" > {opened}.part; mv {opened}.part {opened}\n')

@@ -4,6 +4,7 @@ The tests, the benchmark and the soak all use these.
 """
 
 import io
+import os
 import tempfile
 import time
 from bisect import bisect_left
@@ -23,6 +24,7 @@ from .jack import wait_until
 from .midi_files import melody_rows, meta, midi_file, notes, signature
 
 PULSES = 960
+BUILT_PLUGINS = os.environ.get("LIVESTYLE_BUILT_PLUGINS")  # a folder of libraries, from scripts/windows.py
 
 
 class Clip(NamedTuple):
@@ -237,8 +239,20 @@ class Daw:
         return self.heard
 
 
+def library_of(bundle):
+    """Returns the compiled file in a bundle, whose name and place depend on the system."""
+    (record,) = bundle.rglob("installed.txt")
+    return next(path for path in record.parent.iterdir() if path.suffix not in (".txt", ".ttl"))
+
+
 def build(folder, *formats):
     """Installs the plugin in `folder`, and returns its bundles by format."""
-    from livestyle.plugin.install import install
+    from livestyle.plugin.install import bundle_path, install, numbered_styles, write_bundle
 
-    return {bundle.suffix[1:]: bundle for bundle in install(formats or ["vst3", "lv2"], folder=Path(folder))}
+    bundles = {name: bundle_path(name, Path(folder)) for name in formats or ["vst3", "lv2"]}
+    if BUILT_PLUGINS:
+        for name, bundle in bundles.items():
+            write_bundle(bundle, Path(BUILT_PLUGINS, f"{name}.library"), numbered_styles([bundle]))
+    else:
+        install(list(bundles), folder=Path(folder))
+    return bundles

@@ -70,7 +70,7 @@ class _Talker:
 
     def __init__(self, command, env, read=True, **options):
         self.lines = []
-        self._errors = tempfile.TemporaryFile()  # noqa: SIM115
+        self._errors = tempfile.TemporaryFile("a+b")  # noqa: SIM115
         options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": self._errors} | options
         self.process = subprocess.Popen(command, env=os.environ | env, **options)
         self._reader = threading.Thread(target=self._read if read else None, daemon=True)
@@ -82,7 +82,8 @@ class _Talker:
 
     @property
     def errors(self):
-        return os.pread(self._errors.fileno(), 1 << 20, 0).decode()
+        self._errors.seek(0)
+        return self._errors.read().decode()
 
     def until(self, condition, seconds=PATIENCE_SECONDS):
         wait_until(lambda: condition() or not self._reader.is_alive(), lambda: self.lines[-10:], seconds)

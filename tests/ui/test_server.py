@@ -2,6 +2,7 @@ import asyncio
 import json
 import re
 import socket
+import sys
 from contextlib import ExitStack, closing
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
@@ -54,7 +55,8 @@ def receive(connection, kind):
 
 
 def test_it_listens_on_loopback_only(port):
-    listening = [each.laddr for each in psutil.Process().net_connections() if each.status == "LISTEN"]
+    owner = psutil if sys.platform == "win32" else psutil.Process()  # Wine does not say whose a socket is
+    listening = [each.laddr for each in owner.net_connections() if each.status == "LISTEN"]
     assert [address.ip for address in listening if address.port == port] == ["127.0.0.1"]
 
 
