@@ -3,7 +3,7 @@
     python -m scripts.plugin_fuzz --blocks 1000000
 
 It fails on a bad access, an allocation in the audio thread, output that is not MIDI, or a hanging note.
-The helper's end of the same messages is fuzzed by tests/plugin/test_in_place.py.
+The helper's end of the same messages is fuzzed by tests/plugin/test_records.py.
 """
 
 import argparse
