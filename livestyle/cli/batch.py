@@ -1,4 +1,4 @@
-"""One job over many files: in order, on all cores where that gains, and past any bad file."""
+"""Runs one job on many files. Results come in order, and a bad file does not stop the rest."""
 
 import os
 import signal
@@ -54,7 +54,11 @@ class Batch(Generic[Item, Result]):
             sys.exit(1)
 
     def _outcomes(self) -> Iterator[Result | Exception]:
-        """Work here until the pace shows that the rest would repay starting workers."""
+        """Yield each item's result or error, in order.
+
+        Starting workers takes time, so items are done in this process until their pace shows that the rest
+        would be quicker on all cores.
+        """
         cores, spent_seconds = _cores(), 0.0
         for done, item in enumerate(self._items, 1):
             start = time.perf_counter()
@@ -73,6 +77,7 @@ def _cores() -> int:
 
 
 def _attempt(job: Callable[[Item], Result], item: Item) -> Result | Exception:
+    """Return the job's result, or its error if that is one to report and go on from."""
     try:
         return job(item)
     except (LivestyleError, OSError) as error:
@@ -89,7 +94,7 @@ def _on_workers(
 
     context = multiprocessing.get_context(_START_METHOD)
     others = set(multiprocessing.active_children())
-    with ProcessPoolExecutor(min(workers, 61), context, _start_worker, (job,)) as pool:  # 61: Windows' most
+    with ProcessPoolExecutor(min(workers, 61), context, _start_worker, (job,)) as pool:  # Windows allows 61
         try:
             # Not pool.map: a pool that is stopped trips over the futures that map has cancelled.
             waiting = deque(pool.submit(_work, items[at : at + chunk]) for at in range(0, len(items), chunk))
@@ -111,7 +116,7 @@ def _start_worker(job: Callable[[Any], Any]) -> None:
 
 
 def _end_with_parent() -> None:
-    """A pool's workers would wait for ever for work from a process that was killed."""
+    """End this worker when its parent dies. It would otherwise wait for work for ever."""
     import multiprocessing
 
     if parent := multiprocessing.parent_process():

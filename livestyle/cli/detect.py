@@ -90,6 +90,7 @@ def _build_now(candidates: list[Preset], general: General) -> None:
 def _hear(
     candidates: list[Preset], general: General, reading: Reading, path: Path
 ) -> tuple[dict[str, Belief], list[str], list[str]]:
+    """Return the belief about each tune of a file, the reader's remarks, and why any tunes were skipped."""
     from livestyle.detect.detector import detect_style
     from livestyle.files.song.reading import read_tunes
 

@@ -1,4 +1,4 @@
-"""`livestyle evaluate`: the second paper's Table 1, on any folders."""
+"""`livestyle evaluate`: the cross-validation of the automata paper (its Table 1), on any folders."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 from livestyle.cli.batch import Batch
-from livestyle.cli.options import SEED
+from livestyle.cli.options import one_seed_option
 from livestyle.cli.reading import melody_option
 from livestyle.errors import LivestyleError
 from livestyle.ui.text import printable
@@ -34,9 +34,7 @@ if TYPE_CHECKING:
     "--pieces", type=click.IntRange(2), metavar="N", help="Take this many of each style. Default: all."
 )
 @click.option("--typed/--untyped", default=None, help="Only this kind of automaton. Default: both.")
-@click.option(
-    "--seed", type=SEED, default=0, metavar="N", help="Another number draws other pieces and folds."
-)
+@one_seed_option("Another number draws other pieces and folds.", default=0)
 @click.option("--json", "as_json", is_flag=True, help="One object for each kind of automaton.")
 @melody_option
 def command(
@@ -50,7 +48,8 @@ def command(
 ) -> None:
     """Cross-validate the paper's automata: confusion matrix, precision, recall and perplexity.
 
-    Each DIR is a style, and folders with the same name are one. A single DIR holds a folder a style.
+    Each DIR is a style, and folders with the same name are one. A single DIR
+    must hold a folder for each style.
     """
     from livestyle.files.song.reading import find_scores
     from livestyle.files.song.song import Reading
@@ -86,6 +85,7 @@ def command(
 
 
 def _read(reading: Reading, path: Path) -> tuple[list[Piece], list[str]]:
+    """Return a file's tunes that have true bar lines, and the reason for each one that is left out."""
     from livestyle.files.song.reading import read_tunes
 
     book = read_tunes(path, reading, repeats=False)

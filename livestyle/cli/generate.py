@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from livestyle.cli.options import BPM, METER, SEED, force_option, output_option
+from livestyle.cli.options import BPM, METER, force_option, one_seed_option, output_option
 from livestyle.errors import LivestyleError
 from livestyle.music.meter import Meter
 from livestyle.ui.text import printable
@@ -24,9 +24,7 @@ if TYPE_CHECKING:
 @click.option(
     "--bars", "--length", "bars", type=int, default=16, metavar="N", help="How many bars. Default: 16."
 )
-@click.option(
-    "--seed", type=SEED, metavar="N", help="The same number gives the same melody. Default: a new one."
-)
+@one_seed_option("The same number gives the same melody. Default: a new one.")
 @click.option("--meter", type=METER, help="Like 3/4 or 6/8. Default: the style's commonest.")
 @click.option("--bpm", type=BPM, default=120.0, metavar="BPM", help="Beats a minute. Default: 120.")
 @click.option("--wav", is_flag=True, help="Also write audio beside the output.")

@@ -14,7 +14,9 @@ from livestyle.ui.text import printable
 @click.command()
 @click.argument("style")
 @click.option(
-    "--against", metavar="STYLE", help="Where the edit heat maps come from. Default: the nearest style."
+    "--against",
+    metavar="STYLE",
+    help="The style whose notes are compared with this one's. Default: the nearest.",
 )
 @click.option(
     "-o",

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
 import click
 
@@ -13,6 +13,8 @@ from livestyle.models.choices import Method
 from livestyle.music.key import Key
 from livestyle.music.meter import Meter
 from livestyle.music.pitch import parse_pitch
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
 
 
 class Number(click.FloatRange):
@@ -28,7 +30,7 @@ class Number(click.FloatRange):
 
 
 class Parsed(click.types.StringParamType):
-    """A value read by a function that raises `LivestyleError`. The word `auto` gives `auto`."""
+    """An option's type that is read by `parse`. The word `auto` stands for the value given as `auto`."""
 
     def __init__(self, name: str, parse: Callable[[str], object], auto: object = None) -> None:
         self.name = name
@@ -44,7 +46,7 @@ class Parsed(click.types.StringParamType):
 
 
 def setting(name: str) -> click.IntRange | Number:
-    """The type of an option that fills the number `name` of a `Setup`. A mistake then names the option."""
+    """Return the type of the option for the field `name` of `Setup`, so that an error names the option."""
     low, high = RANGES[name]
     return click.IntRange(low, int(high)) if isinstance(low, int) else Number(low, high)
 
@@ -65,12 +67,14 @@ amount_option = click.option(
 method_option = click.option(
     "--method",
     type=click.Choice(get_args(Method), case_sensitive=False),
-    help="The paper's three methods, or elastic, which also adds and merges notes. Default: the preset's.",
+    help="m1 to m3 keep the number of notes; elastic also adds and merges them. Default: the preset's.",
 )
 from_option = click.option(
     "--from", "source", metavar="STYLE", help="The style that the melody is in. Default: a general model."
 )
-key_option = click.option("--key", type=KEY, help="Like D, Bb or F#m. Default: follow the melody.")
+key_option = click.option(
+    "--key", type=KEY, help="Like D, Bb or F#m. Default: heard from the melody and chords."
+)
 meter_option = click.option(
     "--meter", type=METER, help="Like 3/4 or 6/8. Default: the file's or clock's, or 4/4."
 )
@@ -82,20 +86,18 @@ bpm_option = click.option(
 )
 
 
-def _one_seed(ctx: click.Context, param: click.Parameter, seeds: tuple[int, ...]) -> int | None:
-    if len(seeds) > 1:
-        raise click.BadParameter("give it once; only `convert` can make several variations at a time.")
-    return seeds[0] if seeds else None
+def one_seed_option(help: str, default: int | None = None) -> Callable[[_Command], _Command]:
+    """Return a `--seed` option that refuses to be repeated, where click would silently take the last."""
+
+    def only(ctx: click.Context, param: click.Parameter, seeds: tuple[int, ...]) -> int | None:
+        if len(seeds) > 1:
+            raise click.BadParameter("give it once; only `convert` can make several variations at a time.")
+        return seeds[0] if seeds else default
+
+    return click.option("--seed", type=SEED, metavar="N", multiple=True, callback=only, help=help)
 
 
-seed_option = click.option(
-    "--seed",
-    type=SEED,
-    metavar="N",
-    multiple=True,
-    callback=_one_seed,
-    help="Another number gives another variation; the same gives the same.",
-)
+seed_option = one_seed_option("Another number gives another variation; the same gives the same.")
 force_option = click.option(
     "--force",
     is_flag=True,

@@ -13,6 +13,7 @@ from livestyle.ui.text import printable
 
 
 def _survey(backend: str, open_backend: Callable[[], Ports]) -> dict[str, Any]:
+    """Return the ports that a backend offers, or the problem that keeps it from opening."""
     try:
         ports = open_backend()
     except NoMidiSystem as error:

@@ -41,9 +41,9 @@ def _print_event(line_of: Callable[[Event | Ready], str | None], event: Event | 
 
 
 @click.command("run")
-@click.option("--style", metavar="STYLE", help="The first target. Default: the first of the bank.")
+@click.option("--style", metavar="STYLE", help="The style to start in. Default: the first of the bank.")
 @click.option(
-    "--config", type=click.Path(path_type=Path), metavar="FILE", help="A rig file. Options win over it."
+    "--config", type=click.Path(path_type=Path), metavar="FILE", help="A rig file. Options override it."
 )
 @click.option("--name", metavar="NAME", help="The ports are NAME:in and NAME:out. Default: livestyle.")
 @click.option(
@@ -56,7 +56,11 @@ def _print_event(line_of: Callable[[Event | Ready], str | None], event: Event | 
     "--in", "inputs", multiple=True, metavar="NAME", help="Also listen to the port with NAME in its name."
 )
 @click.option(
-    "--out", "outputs", multiple=True, metavar="NAME", help="Also play to it. Both may be repeated."
+    "--out",
+    "outputs",
+    multiple=True,
+    metavar="NAME",
+    help="Also play to the port with NAME in its name. --in and --out may be repeated.",
 )
 @click.option(
     "--clock",
@@ -71,7 +75,7 @@ def _print_event(line_of: Callable[[Event | Ready], str | None], event: Event | 
     "count_in_bars",
     type=options.setting("count_in_bars"),
     metavar="BARS",
-    help="Bars of click first.",
+    help="Bars of click before bar 1.",
 )
 @click.option("--send-clock/--no-send-clock", help="Send MIDI clock on the output.")
 @click.option(
@@ -81,7 +85,9 @@ def _print_event(line_of: Callable[[Event | Ready], str | None], event: Event | 
     metavar="MS",
     help="Play this much earlier, to make up for a slow synthesiser.",
 )
-@click.option("--mode", type=_choice("mode"), help="Answer after --delay, at once, or in turns.")
+@click.option(
+    "--mode", type=_choice("mode"), help="bar answers after --delay, instant at once, and trade in turns."
+)
 @options.delay_option
 @options.accompaniment_option
 @options.split_option
@@ -115,7 +121,7 @@ def _print_event(line_of: Callable[[Event | Ready], str | None], event: Event | 
 def command(
     config: Path | None, record: Path | None, web: int | None, as_json: bool, **settings: Any
 ) -> None:
-    """Open MIDI ports and restyle what you play, a bar later.
+    """Open MIDI ports and restyle what you play, by default a bar later.
 
     CC 85 picks the style, CC 89 sets the amount, and CC 90 gives another variation. Ctrl-C stops.
     """

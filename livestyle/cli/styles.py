@@ -12,7 +12,9 @@ from livestyle.ui.text import printable
 
 
 @click.command()
-@click.option("--json", "as_json", is_flag=True, help="One JSON object a style, with its source and licence.")
+@click.option(
+    "--json", "as_json", is_flag=True, help="One JSON object for each style, with its source and licence."
+)
 def command(as_json: bool) -> None:
     """List the styles, with the number that selects each as the value of CC 85."""
     presets = list_presets()

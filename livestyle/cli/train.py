@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from livestyle.cli.options import SEED, Parsed, meter_option
+from livestyle.cli.options import Parsed, meter_option, one_seed_option
 from livestyle.cli.reading import beats_option, melody_option, pickup_option
 from livestyle.errors import LivestyleError
 from livestyle.music.meter import Meter
@@ -51,9 +51,7 @@ def _parse_components(text: str) -> int | tuple[int, int]:
     metavar="N",
     help="The number of sub-styles, like 4, or scales by rhythms, like 2x3. Default: held-out tunes decide.",
 )
-@click.option(
-    "--seed", type=SEED, default=0, metavar="N", help="The same tunes and seed give the same style."
-)
+@one_seed_option("The same tunes and seed give the same style.", default=0)
 @melody_option
 @meter_option
 @beats_option
@@ -117,7 +115,7 @@ def command(
 
 
 def _read(inputs: Sequence[Path], reading: Reading) -> tuple[list[tuple[str, Melody]], int]:
-    """Each melody with where it was found, and the number of files and tunes that gave none."""
+    """Return each melody with where it was found, and the number of files and tunes that gave none."""
     from livestyle.cli.batch import Batch
     from livestyle.files.song.reading import find_scores
 
@@ -142,6 +140,7 @@ def _read(inputs: Sequence[Path], reading: Reading) -> tuple[list[tuple[str, Mel
 
 
 def _read_file(reading: Reading, path: Path) -> tuple[list[tuple[str, Melody]], list[str], list[str]]:
+    """Return a file's melodies with where each was found, the reader's remarks, and what was skipped."""
     from livestyle.files.song.reading import read_tunes
     from livestyle.training.style import MIN_NOTES
 
@@ -157,7 +156,10 @@ def _read_file(reading: Reading, path: Path) -> tuple[list[tuple[str, Melody]], 
 
 @contextmanager
 def _progress_bar(*, moving: bool) -> Iterator[Progress]:
-    """On a terminal only. A bar that moves by itself has a thread, so it must not be up across a fork."""
+    """Yield a function that shows progress, if standard error is a terminal.
+
+    With `moving`, a thread keeps redrawing the bar. That is unsafe while workers are being forked.
+    """
     if not sys.stderr.isatty():
         yield lambda doing, share: None
         return
@@ -182,7 +184,7 @@ def _progress_bar(*, moving: bool) -> Iterator[Progress]:
 
 
 def _tell(remark: str) -> None:
-    print(printable(remark), file=sys.stderr)  # not click.echo, which would go round the progress bar
+    print(printable(remark), file=sys.stderr)  # not click.echo, which would write over the progress bar
 
 
 def _summarise(training: Training, learned: str, skipped: int) -> None:

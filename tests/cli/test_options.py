@@ -2,7 +2,7 @@ import click
 import pytest
 from click.testing import CliRunner
 
-from livestyle.cli import options
+from livestyle.cli import group, options
 from livestyle.music.key import Key
 from livestyle.music.meter import Meter
 
@@ -49,3 +49,9 @@ def test_bad_values_name_their_option(line):
     result = CliRunner().invoke(command, line.split())
     assert result.exit_code == 2
     assert f"Invalid value for '{line.split()[0]}'" in result.stderr
+
+
+@pytest.mark.parametrize("name", ["run", "generate", "train", "evaluate"])
+def test_a_second_seed_is_refused_where_only_one_can_be_used(name):
+    result = CliRunner().invoke(group, [name, "--seed", "1", "--seed", "2"])
+    assert (result.exit_code, "give it once" in result.output) == (2, True)
