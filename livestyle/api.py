@@ -46,7 +46,10 @@ def load_style(style: Style) -> Preset:
 
 
 def make_melody(notes: Iterable[tuple[int | None, float]], meter: str = "4/4", name: str = "") -> Melody:
-    """A melody from (MIDI pitch, length in quarter notes), starting on a downbeat. A pitch of None rests."""
+    """Return a melody made of (MIDI pitch, length in quarter notes) pairs.
+
+    The first one starts on a downbeat, and a pitch of None is a rest.
+    """
     time, rows, quarters = Meter.parse(meter), [], 0.0
     for number, (pitch, length_quarters) in enumerate(notes, 1):
         if pitch is not None and pitch not in range(128):
@@ -69,7 +72,7 @@ def make_melody(notes: Iterable[tuple[int | None, float]], meter: str = "4/4", n
 
 
 def read_melodies(path: str | PathLike[str]) -> list[Melody]:
-    """The melodies in a MIDI, ABC, MusicXML or kern file, or in a folder of them."""
+    """Return the melodies in a MIDI, ABC, MusicXML or kern file, or in a folder of them."""
     return [melody for file in reading.find_scores([Path(path)]) for melody in reading.read_melodies(file)]
 
 
@@ -89,7 +92,7 @@ def restyle_melody(
     bpm: float = 120,
     delay: str = "1bar",
 ) -> Melody:
-    """The melody in another style, as `livestyle convert` gives it, rounded to the grid."""
+    """Return the melody in another style, as `livestyle convert` gives it, rounded to the grid."""
     setup = replace(_setup(amount, method, key, seed, bpm), delay=Delay.parse(str(delay)))
     score = convert_song(find_tune(melody_score(_checked(melody), bpm)), load_style(style), _general(), setup)
     tune = find_tune(score)
@@ -133,7 +136,7 @@ def restyle_messages(
 
 
 def detect_style(melody: Melody, among: Iterable[Style] | None = None) -> Belief:
-    """Which style a melody is in: one of `among`, or of all the trained styles that are installed."""
+    """Return which style a melody is in: one of `among`, or of all the installed trained styles."""
     candidates = presets.load_candidates() if among is None else _distinct(among)
     if not candidates:
         raise LivestyleError("there is no style to choose among")
@@ -166,14 +169,14 @@ def _setup(amount: float, method: Method | None, key: str | None, seed: int | No
 
 
 def _checked(melody: Melody) -> Melody:
-    """Transposing a melody's arrays can take it off the keyboard."""
+    """Return the melody if its pitches are MIDI's. A caller who transposes it can go past them."""
     if len(outside := melody.pitches[(melody.pitches < 0) | (melody.pitches > 127)]):
         raise LivestyleError(f"the melody has pitch {outside[0]}, and MIDI's are from 0 to 127")
     return melody
 
 
 def _distinct(styles: Iterable[Style]) -> list[Preset]:
-    """Scores go by name, so each name may stand once."""
+    """Return the styles loaded, each once. Two with one name are refused, since scores are keyed by name."""
     loaded = [load_style(style) for style in dict.fromkeys([styles] if isinstance(styles, str) else styles)]
     names = [preset.name for preset in loaded]
     if twice := [name for name in names if names.count(name) > 1]:

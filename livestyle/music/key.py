@@ -50,7 +50,7 @@ class Key(NamedTuple):
 
     @property
     def signature(self) -> int:
-        """The tonic of the major key with the same notes."""
+        """The tonic of the major key that has the same key signature, as a pitch class."""
         return (self.tonic + 3 * self.minor) % 12
 
     @property

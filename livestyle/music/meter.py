@@ -45,7 +45,11 @@ class Meter:
 
     @cached_property
     def quarter_ticks(self) -> int:
-        """Ticks in a quarter note. Short notes in threes make one beat of the grid, in 3/8 too."""
+        """The ticks in a quarter note.
+
+        That is 12, except in meters such as 3/8 and 6/8, where a group of three short notes gets the 12
+        ticks.
+        """
         return self.denominator if self.denominator >= 8 and self.numerator % 3 == 0 else BEAT_TICKS
 
     @cached_property
@@ -53,10 +57,11 @@ class Meter:
         return math.ceil(self.bar_quarters * self.quarter_ticks)
 
     def places(self, bar_number: int) -> tuple[int, ...]:
-        """Each tick's place on the models' circle of 48, with bars counted from 0.
+        """Return the place, from 0 to 47, of each tick of a bar. Bars count from 0.
 
-        A note at place p whose gap to the next is g counts as a step from p to (p + g) % 48, in
-        training and in playing alike, so that any meter can use any style's tables.
+        The models know only the 48 ticks of a bar of 4/4, so every meter is mapped onto those. A note at
+        place p whose gap to the next is g counts as a step from p to (p + g) % 48, in training and in
+        playing alike. That lets any meter use any style's tables.
         """
         return _places(self.bar_ticks, bar_number % 4)
 
@@ -66,8 +71,9 @@ def _places(bar_ticks: int, bar_number: int) -> tuple[int, ...]:
     if bar_ticks >= BEAT_TICKS and CYCLE_TICKS % bar_ticks == 0:
         start = bar_number * bar_ticks % CYCLE_TICKS
         return tuple(range(start, start + bar_ticks))
-    # Other bars borrow beats of like strength: the downbeat, weak and middling beats in turn, and
-    # last the upbeat, counted back from the bar line so that half a beat (7/8) still leads to it.
+    # Any other bar maps each beat to an equally strong beat of 4/4: the first to beat 1, the middle ones
+    # to beats 2 and 3 in turn, and the last to beat 4. The last is counted back from the bar line, so
+    # that it still leads to the downbeat when it is only half a beat, as in 7/8.
     upbeat_tick = max(1, (bar_ticks - 1) // BEAT_TICKS) * BEAT_TICKS
     places = []
     for tick in range(bar_ticks):

@@ -16,7 +16,7 @@ class Note(NamedTuple):
     velocity: int
     onset_ticks: float  # a little below 0 for a rushed downbeat
     end_ticks: float | None  # None while the key is down
-    source: int  # identifies the played note that this is, or takes its channel and release from
+    source: int  # the played note that this is, or that gives this note its channel and release
 
 
 class Bar(NamedTuple):
@@ -31,7 +31,7 @@ class Bar(NamedTuple):
     grid_ticks: tuple[int, ...]
 
     def main_notes(self) -> list[int]:
-        """Indices of the notes that models see: one a tick."""
+        """Return the indices of the notes that are not grace notes. The models see only these."""
         ticks = self.grid_ticks
         return [i for i in range(len(ticks)) if i + 1 == len(ticks) or ticks[i + 1] > ticks[i]]
 
@@ -55,12 +55,12 @@ class Melody:
         return self.onset_ticks // self.meter.bar_ticks
 
     def places(self) -> NDArray[np.int64]:
-        """Each note's place on the models' circle of 48."""
+        """Return each note's place in the models' bar of 48 ticks; see `Meter.places`."""
         table = np.concatenate([self.meter.places(bar_number) for bar_number in range(4)])
         return table[self.onset_ticks % len(table)]
 
     def bars(self, tick_seconds: float = 1 / 24, velocity: int = 80) -> list[Bar]:
-        """The tune as if played exactly, silent bars included."""
+        """Return the tune's bars as if it were played exactly, silent bars included."""
         bar_ticks = self.meter.bar_ticks
         found: list[list[Note]] = [[] for _ in range(int(self.bar_numbers().max(initial=-1)) + 1)]
         rows = zip(self.pitches.tolist(), self.onset_ticks.tolist(), self.length_ticks.tolist(), strict=True)

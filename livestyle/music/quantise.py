@@ -1,4 +1,4 @@
-"""From played time to the grid, by what rhythms are likely and how this player has been playing."""
+"""Puts played notes on the grid, judging by which rhythms are likely and how this player has played."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -22,19 +22,19 @@ _TOUCHES = np.array([(touch.error_seconds, touch.carry, touch.strays) for touch 
 _TOUCH_SHARES = np.array([touch.share for touch in TOUCHES])
 _EXACT_TICKS = 0.01  # nearer than this to a tick, a note was put there by a machine
 _CHANGE = 0.03  # the chance in each bar of another feel or touch
-_LAG_NOTES = (6, 32)  # how many notes the estimate of a steady lag stands for, at first and at most
+_LAG_NOTES = (6, 32)  # the weight, in notes, of the estimate of the player's lag: at first and at most
 _MAX_LAG_TICKS = 2.0
 _EARLY_TICKS = 1.5  # in a whole line, a note this near the next bar line belongs to it
 _WARM_UP_BARS = 16
 
 
 def gap_class(gap_ticks: NDArray[np.int64]) -> NDArray[np.int64]:
-    """Gaps of over two beats lose whole beats, which keeps the place where they land."""
+    """Return each gap cut to at most two beats. Whole beats are cut, to keep where in a beat it ends."""
     return np.minimum(gap_ticks, BEAT_TICKS + 1 + (gap_ticks - 1) % BEAT_TICKS)
 
 
 def whole_beats(bar_ticks: int) -> int:
-    """A bar's length as the prior counts it, so that the bar after one of 7/8 starts on a beat."""
+    """Return a bar's length rounded up to whole beats, so that the bar after one of 7/8 starts on a beat."""
     return math.ceil(bar_ticks / BEAT_TICKS) * BEAT_TICKS
 
 
@@ -48,7 +48,7 @@ class RhythmPrior:
     @staticmethod
     @cache
     def untrained() -> "RhythmPrior":
-        """One feel for each common way to divide a beat. Training starts from these."""
+        """Return a prior with one feel for each common way to divide a beat. Training starts from it."""
         divisions = [(0,), (0, 6), (0, 3, 6, 9), (0, 4, 8), (0, 8), (0, 9), (0, 2, 4, 6, 8, 10), range(12)]
         weights = np.full((BEAT_TICKS, FEELS), 0.002)
         weights[[3, 4, 6, 8, 9]] = 0.02
@@ -80,7 +80,7 @@ class RhythmPrior:
 
 
 class _Memory(NamedTuple):
-    """What a stream has shown so far."""
+    """What the quantiser has learned about the player from the bars so far."""
 
     belief: NDArray[np.float64] | None = None  # by touch and feel
     exact: bool = True
@@ -94,7 +94,7 @@ class _Memory(NamedTuple):
 
 
 class Quantiser:
-    """Reads one stream's bars in turn."""
+    """Quantises one player's bars in order, and learns that player's feel and timing as it goes."""
 
     def __init__(self, prior: RhythmPrior) -> None:
         self._prior = prior
@@ -120,7 +120,10 @@ class Quantiser:
     def _read(
         self, number: int, meter: Meter, tick_seconds: float, onsets: list[float]
     ) -> tuple[tuple[int, ...], _Memory | None]:
-        """The ticks, and the memory as it stood at the bar line but with the belief brought up to date."""
+        """Return each onset's tick, and a copy of the memory whose belief has taken this bar in.
+
+        The copy's last note is still that of the bar before. It is None if the bar teaches nothing.
+        """
         memory, bar_ticks = self._memory, meter.bar_ticks
         if not 0 < len(onsets) <= MAX_NOTES:  # a glissando or a flood has no rhythm to find
             return tuple(min(max(round(onset), 0), bar_ticks - 1) for onset in onsets), None
@@ -154,6 +157,7 @@ class Quantiser:
         return ticks, memory._replace(belief=belief, exact=exact, lag_seconds=lag_ticks * tick_seconds)
 
     def _learn(self, number: int, meter: Meter, tick_seconds: float, onsets: list[float]) -> tuple[int, ...]:
+        """Return each onset's tick, and remember the player's lag and last note for the next bar."""
         ticks, memory = self._read(number, meter, tick_seconds, onsets)
         if memory is None:
             return ticks
@@ -180,10 +184,10 @@ class Quantiser:
 def quantise_line(
     prior: RhythmPrior, meter: Meter, tick_seconds: ArrayLike, onset_ticks: ArrayLike
 ) -> NDArray[np.int64]:
-    """The ticks of a whole line's onsets, which are in order and count from a bar line.
+    """Return the tick of each onset of a whole line. The onsets are in order and count from a bar line.
 
-    `tick_seconds` is one number, or one a note. Of notes that come back with the same tick, the
-    last is the main one and the others are its grace notes.
+    `tick_seconds` is one number, or one for each note. Of notes that come back with the same tick, the last
+    is the main one and the others are its grace notes.
     """
     onsets = np.asarray(onset_ticks, dtype=np.float64)
     ticks = np.rint(onsets).clip(0).astype(np.int64)
@@ -197,7 +201,7 @@ def quantise_line(
     starts = np.flatnonzero(np.diff(numbers, prepend=-1)).tolist()
     bars = list(zip(starts, [*starts[1:], len(onsets)], strict=True))
     quantiser = Quantiser(prior)
-    # The opening is first read backwards, so that the first bar is read knowing the player.
+    # The opening bars are read backwards first, so that the player's timing is known when bar 1 is read.
     for start, end in bars[_WARM_UP_BARS:0:-1] + bars:
         ticks[start:end] = quantiser._learn(
             int(numbers[start]), meter, float(seconds[start]), within[start:end]

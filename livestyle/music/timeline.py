@@ -20,7 +20,7 @@ def bpm_at(quarter_ns: float, meter: Meter) -> float:
 
 
 class Timeline(NamedTuple):
-    """A steady tempo through one known point. Everything is reckoned from there, so nothing drifts."""
+    """A steady tempo through one known point. Times are computed from that point, so errors never add up."""
 
     origin_ns: int
     origin_quarters: float
@@ -46,7 +46,7 @@ class TempoMap:
 
     @classmethod
     def from_tempos(cls, tempos: Sequence[tuple[float, float]]) -> "TempoMap":
-        """From (quarters, ns a quarter) in order, as in a MIDI file. Quarter 0 is time 0."""
+        """Return the map for a MIDI file's (quarters, ns a quarter) pairs. Quarter 0 is time 0."""
         timelines = [Timeline(0, 0.0, tempos[0][1])]
         for quarters, quarter_ns in tempos[1:]:
             timelines.append(Timeline(timelines[-1].time_ns(quarters), quarters, quarter_ns))
@@ -54,7 +54,7 @@ class TempoMap:
 
     @classmethod
     def from_beats(cls, beats: Sequence[tuple[int, float]]) -> "TempoMap":
-        """From two or more (time_ns, quarters), rising in both."""
+        """Return the map through two or more (time_ns, quarters) points, which rise in both."""
         return cls([Timeline(t, q, (t2 - t) / (q2 - q)) for (t, q), (t2, q2) in pairwise(beats)])
 
     @property

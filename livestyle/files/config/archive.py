@@ -34,7 +34,7 @@ _HEADER = re.compile(
 
 
 def archive_bytes(arrays: Arrays) -> bytes:
-    """Equal arrays give equal bytes: the order is fixed, and nothing records a time or a system."""
+    """Return a model file's bytes. Equal arrays give equal bytes, since no time or system is recorded."""
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
         for name, array in sorted({**arrays, "format": np.array(FORMAT, np.int32)}.items()):
@@ -51,7 +51,10 @@ def save_arrays(path: Path, arrays: Arrays) -> None:
 
 
 def load_arrays(path: Path) -> Arrays:
-    """The file's arrays, each unpacked when it is asked for. Later changes to the file do not show."""
+    """Return a model file's arrays, each unpacked when it is asked for.
+
+    The file is read whole now, so replacing it later cannot change them.
+    """
     content = read_limited(path, MAX_FILE_BYTES)
     try:
         return _Archive(content)

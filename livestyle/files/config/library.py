@@ -1,4 +1,4 @@
-"""Where presets are found, and what each comes to once `extends` and `blend` are followed. No NumPy."""
+"""Finds presets, and works out their settings by following `extends` and `blend`. Imports no NumPy."""
 
 import os
 import unicodedata
@@ -17,7 +17,7 @@ MAX_BLENDED = 8
 
 
 def bundled_folder() -> Path:
-    """Inside the package once it is installed, and beside it in a checkout."""
+    """Return the bundled presets' folder: inside the package once installed, and beside it in a checkout."""
     package = Path(__file__).parents[2]
     return package / "presets" if (package / "presets").is_dir() else package.parent / "presets"
 
@@ -31,7 +31,7 @@ def user_folder() -> Path:
 
 
 def name_key(name: str) -> str:
-    """Two names are the same if they differ only in letter case or in how accents are encoded."""
+    """Return the form in which names are compared, so that letter case and accent encoding do not matter."""
     return unicodedata.normalize("NFKC", name.strip().casefold())
 
 
@@ -44,7 +44,7 @@ def style_name(path: Path) -> str:
 
 
 def presets_in(folder: Path) -> dict[str, Path]:
-    """By `name_key`, in alphabetical order. Hidden files are editors' and systems' own."""
+    """Return a folder's presets by `name_key`, in alphabetical order. Hidden files are left out."""
     paths = [p for p in folder.glob("*") if p.suffix.lower() in SUFFIXES and not p.name.startswith(".")]
     found: dict[str, Path] = {}
     for path in sorted(paths, key=lambda path: (name_key(path.stem), path.name)):
@@ -65,7 +65,7 @@ class Resolved:
 
 
 class Library:
-    """One look at the preset folders. It reads each file once, so make a new one to see changes."""
+    """The preset folders as they are now. It reads each file once, so make a new one to see changes."""
 
     def __init__(self) -> None:
         self.files_read: set[Path] = set()
@@ -78,11 +78,14 @@ class Library:
 
     @cached_property
     def installed(self) -> dict[str, Path]:
-        """In the order of their numbers. A user's preset of a bundled one's name takes over its number."""
+        """All presets, in the order of their numbers. A user's one replaces a bundled one of its name."""
         return self.bundled | self._presets_in(user_folder())
 
     def find(self, style: str | Path, named_in: Path | None = None) -> Path:
-        """The YAML file of a style given by name or path, on the command line or in the file `named_in`."""
+        """Return the YAML file of a style that is given by name or path.
+
+        If another file named the style, give that as `named_in`, and its folder is searched first.
+        """
         text = str(style)
         if isinstance(style, Path) or is_path(text):
             path = style if isinstance(style, Path) else beside(named_in or Path(), text)
@@ -106,6 +109,7 @@ class Library:
         )
 
     def resolve(self, path: Path, chain: tuple[Path, ...] = ()) -> Resolved:
+        """Return a preset with all that it inherits. `chain` lists the presets that led here."""
         self.files_read.add(path)
         if (key := real(path)) not in self._resolved:
             self._resolved[key] = self._resolve(path, (*chain, path))
@@ -148,7 +152,7 @@ def _same(one: Path, other: Path) -> bool:
 
 
 def _blended(parts: list[tuple[Resolved, float]]) -> Resolved:
-    """Where the parts' choices disagree the heaviest wins, or the first of equals."""
+    """Return the weighted blend of presets. Where their choices differ, the first heaviest one wins."""
     models: dict[Path, float] = {}
     for part, weight in parts:
         for model, share in part.models.items():

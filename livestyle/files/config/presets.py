@@ -58,7 +58,7 @@ class PresetInfo(NamedTuple):
 
 
 def list_presets() -> list[PresetInfo]:
-    """The bundled presets in alphabetical order, then the user's."""
+    """Return the bundled presets in alphabetical order, then the user's."""
     library = Library()
     found = []
     for number, (key, path) in enumerate(library.installed.items()):
@@ -76,7 +76,7 @@ def list_presets() -> list[PresetInfo]:
 
 
 def load_preset(style: str | Path) -> Preset:
-    """A preset by name or path. Its model's parts are built, and checked, when first used."""
+    """Return a preset by name or path. Its model's parts are built, and checked, when first used."""
     library = Library()
     return _load(library, library.find(style))
 
@@ -92,7 +92,7 @@ def load_general() -> General:
 def load_candidates(
     among: Iterable[str | Path] | None = None, on_error: Callable[[LivestyleError], object] | None = None
 ) -> list[Preset]:
-    """The styles that detection chooses from: those given, or all that were trained.
+    """Return the styles that detection chooses from: those in `among`, or all that were trained.
 
     A broken style is an error if it was asked for. Otherwise it is left out and `on_error` is told.
     """
@@ -119,7 +119,7 @@ def load_candidates(
 
 
 def preset_files(style: str | Path) -> set[Path]:
-    """The files to watch for a change in this style. For a broken one, those that may mend it."""
+    """Return the files to watch for a change in this style. A broken one gives those read so far."""
     library = Library()
     with suppress(LivestyleError):
         library.resolve(library.find(style))
@@ -164,7 +164,7 @@ def _load_model(path: Path) -> StyleModel:
 
 
 def preset_path(name: str, folder: Path | None = None, *, replace: bool = False) -> Path:
-    """Where `save_preset` would write. Call it before training, to refuse a bad or taken name early."""
+    """Return where `save_preset` would write. Call it before training, to refuse a bad name early."""
     if not _NAME.fullmatch(name) or not name.isprintable() or name.lower().endswith(SUFFIXES):
         raise LivestyleError(
             f"{quoted(name)} cannot name a style; use up to 60 letters, digits, spaces and hyphens"
@@ -187,10 +187,12 @@ def save_preset(
     licence: str = "",
     replace: bool = False,
 ) -> Path:
-    """Write FOLDER/NAME.yaml and FOLDER/models/NAME.npz, by default among the user's presets.
+    """Write FOLDER/NAME.yaml and FOLDER/models/NAME.npz, and return the YAML file's path.
 
-    Two files cannot be swapped at once. So a model that is in use is never written to: the YAML file
-    first moves to a spare copy of the new one. At every instant it is the old preset or the new.
+    FOLDER is by default the user's preset folder. Two files cannot be replaced at one instant, so a model
+    that the YAML file names is never written to. The new model is written under a spare name, the YAML file
+    is pointed at that, and only then is the usual name written. A crash therefore leaves either the old
+    preset or the new one.
     """
     from livestyle.files.config.archive import archive_bytes
 
@@ -214,7 +216,10 @@ def save_preset(
 
 
 def _model_paths(preset: Path, replace: bool) -> tuple[list[Path], set[Path]]:
-    """Where to write the model, in turn, and the files to delete unless the preset ends up naming them."""
+    """Return the paths to write the model to, in order, and the spare files to delete afterwards.
+
+    The caller must keep a spare file if the preset ends up naming it.
+    """
     used = {}
     for path in presets_in(preset.parent).values():
         with suppress(LivestyleError):

@@ -56,7 +56,10 @@ def _credit(node: Node) -> str:
 
 
 def _blend(node: Node) -> list[tuple[Node, float]]:
-    """`{jig: 2, reel: 1}`, the same as a list of pairs, or a list of names in equal parts."""
+    """Return the styles of a `blend`, with weights that sum to 1.
+
+    It may be written as `{jig: 2, reel: 1}`, as a list of such pairs, or as a list of names in equal parts.
+    """
     parts = []
     for item in node.items():
         if isinstance(item.value, dict):
@@ -79,6 +82,7 @@ def _words(node: Node) -> list[str]:
 
 
 def _semitones(degree: str) -> int | None:
+    """Return how far a degree such as `b3` or `4#` lies above the tonic, or None if it is no degree."""
     match = _DEGREE.fullmatch(degree)
     if not match or (match[1] and match[3]):
         return None
@@ -87,6 +91,7 @@ def _semitones(degree: str) -> int | None:
 
 
 def _scale(node: Node) -> tuple[int, ...] | None:
+    """Return a scale as semitones above the tonic, from its name, its degrees or its semitones."""
     words = _words(node)
     if node.says(*_UNSET):
         return None
@@ -122,7 +127,10 @@ def _mode(node: Node) -> str | None:
 
 
 def _accents(node: Node) -> tuple[tuple[float, ...], ...] | None:
-    """`10 -8 -3 | 5 -8 -3`: per cent louder, for each division of each beat."""
+    """Return how much louder each division of each beat is, as a fraction, or None for `auto`.
+
+    The file gives per cent, with a bar between beats: `10 -8 -3 | 5 -8 -3`.
+    """
     if node.says("auto"):
         return None
     text = "0" if node.says(*_UNSET) else " ".join(_words(node))

@@ -29,7 +29,7 @@ _FLAGS = {"yes": True, "no": False, "on": True, "off": False, "true": True, "fal
 
 @lru_cache(maxsize=512)
 def fold(word: str) -> str:
-    """What is left of a keyword when letter case, spaces, hyphens and underscores do not count."""
+    """Return a keyword without its letter case, spaces, hyphens and underscores, for comparing."""
     return re.sub(r"[\s_-]", "", unicodedata.normalize("NFKC", word).casefold())
 
 
@@ -38,7 +38,7 @@ def quoted(text: str) -> str:
 
 
 def suggestion(word: str, known: Iterable[str], otherwise: str = "") -> str:
-    """The remedy for an unknown word: its near spelling, or else `otherwise` or all that are known."""
+    """Return advice for an unknown word: a near spelling, or else `otherwise`, or else the known words."""
     from difflib import get_close_matches
 
     names = {fold(name): name for name in known}
@@ -97,7 +97,7 @@ class Node:
         raise self.error(f"{quoted(text)} is not known; {suggestion(text, options)}")
 
     def word(self, literal: object) -> Any:
-        """One of the words of a `Literal` type."""
+        """Return the value, which must be one of the words of a `Literal` type."""
         return self.choice({word.replace("_", "-"): word for word in get_args(literal)})
 
     def parsed(self, parse: Callable[[str], _T]) -> _T:
@@ -108,17 +108,17 @@ class Node:
             raise self.error(error) from None
 
     def items(self) -> "list[Node]":
-        """A list's items. One value on its own is a list of one."""
+        """Return a list's items. One value on its own is a list of one."""
         return [replace(n, name=self.name) for n in self.value] if isinstance(self.value, list) else [self]
 
     def entries(self) -> "list[Node]":
-        """The values under keys of the user's own choosing, each named for its key."""
+        """Return a mapping's values, whatever their keys are. Each node's name is its key."""
         if not isinstance(self.value, dict):
             raise self.error("expected `name: value` lines here, with a space after each colon")
         return list(self.value.values())
 
     def fields(self, known: Iterable[str], **synonyms: str) -> "dict[str, Node]":
-        """The settings that are given, by their spelling in `known`."""
+        """Return the settings that are given, keyed by their spelling in `known`. Any other is an error."""
         names = {fold(name): name for name in known}
         found: dict[str, Node] = {}
         for entry in self.entries():
@@ -135,7 +135,10 @@ class Node:
 
 
 def beside(path: Path, written: str) -> Path:
-    """The file that is named in the file `path`, whichever system that was written on."""
+    """Return the file that the text `written` means inside the file `path`.
+
+    That file may have been written on another system, with other slashes or another encoding of accents.
+    """
     if "\0" in written:
         raise LivestyleError(f"{quoted(written)} is not a file's name")
     relative = Path(written.replace("\\", "/"))
@@ -148,12 +151,12 @@ def beside(path: Path, written: str) -> Path:
 
 
 def real(path: Path) -> Path:
-    """Like `Path.resolve`, which raises on a loop of links."""
+    """Return the path with its links followed. `Path.resolve` would raise on a loop of links."""
     return Path(os.path.realpath(path))
 
 
 def is_file(path: Path) -> bool:
-    """False also for a name that is too long or cannot be reached, where `Path.is_file` raises."""
+    """Return whether this is a file. `Path.is_file` would raise on a name that is too long."""
     try:
         return path.is_file()
     except OSError:
@@ -174,12 +177,12 @@ def read_limited(path: Path, max_bytes: int) -> bytes:
 
 
 def read_settings(path: Path, newest_format: int) -> Node:
-    """The file's top level, less its `format`."""
+    """Return the file's top level without its `format`, which must not be newer than `newest_format`."""
     return read_with_format(path, newest_format)[0]
 
 
 def read_with_format(path: Path, newest_format: int) -> tuple[Node, int | None]:
-    """The file's top level less its `format`, and that number if it is given."""
+    """Return what `read_settings` does, and also the file's `format` if it gives one."""
     content = read_limited(path, MAX_BYTES)
     try:
         text = yaml.reader.Reader(content).prefix(len(content)).strip("\ufeff\0")
@@ -216,7 +219,7 @@ def _syntax_error(path: Path, text: str, error: yaml.MarkedYAMLError) -> Livesty
 
 
 class _Builder:
-    """Nodes from the parser's events, so that the limits hold before anything large is built."""
+    """Builds nodes from the parser's events, so as to check the limits before building anything large."""
 
     def __init__(self, path: Path, text: str) -> None:
         self._path = path

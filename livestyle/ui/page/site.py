@@ -14,10 +14,10 @@ _TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg"
 
 
 def answer(request: Request) -> Response | None:
-    """None lets the WebSocket handshake go on.
+    """Return the response to a request, or None to let a WebSocket handshake go on.
 
-    Any site that the user visits can send requests to loopback. Origin gives such a site away, and
-    Host does when it has pointed a name of its own at 127.0.0.1.
+    Any site that the user visits can send requests to 127.0.0.1. The Origin header shows when one does. A
+    site can also point a name of its own at 127.0.0.1, and then the Host header shows it.
     """
     hosts = request.headers.get_all("Host")
     if len(hosts) != 1 or not _LOOPBACK.fullmatch(hosts[0]):

@@ -43,7 +43,10 @@ def drum_height(key: int) -> int:
 def render_wav(
     notes: Iterable[Sounded], *, drums: Iterable[Sounded] = (), pulse_seconds: Iterable[float] = ()
 ) -> bytes:
-    """Mono, 16 bits. Notes may overlap and come in any order; a tick sounds at each of `pulse_seconds`."""
+    """Return a mono, 16-bit .wav file of the notes, which may overlap and come in any order.
+
+    A tick sounds at each of `pulse_seconds`.
+    """
     # Drums and ticks are carried as notes with pitches below 0, so that one queue serves all.
     notes = [*notes, *(hit._replace(pitch=-1 - drum_height(hit.pitch)) for hit in drums)]
     seconds = max((note.end_seconds for note in notes), default=0)
@@ -62,7 +65,7 @@ def render_wav(
 
 
 def _mix(queue: list[Sounded], frames: int) -> Iterator[Samples]:
-    """Consume `queue`, whose earliest note is its last."""
+    """Yield the mixed sound a block at a time. It empties `queue`, which has its earliest note at the end."""
     tone = cache(_tone)
     hits = [*_drums(), _tick()]
     mix = np.zeros(_BLOCK + _RING, np.float32)
@@ -85,7 +88,7 @@ def _strike(note: Sounded, tone: Callable[[int], tuple[Samples, Samples]]) -> Sa
 
 
 def _tone(pitch: int) -> tuple[Samples, Samples]:
-    """The slow low partials, and the quick high ones that a harder touch brings out."""
+    """Return a pitch's two layers: low partials that ring on, and brief high ones for a harder touch."""
     hz = 440 * 2 ** ((pitch - 69) / 12)
     seconds = np.arange(_RING) / RATE_HZ
     phase = (2 * np.pi * (hz * seconds % 1)).astype(np.float32)
@@ -106,7 +109,7 @@ def _tone(pitch: int) -> tuple[Samples, Samples]:
 
 
 def _drums() -> list[Samples]:
-    """A bass drum, a snare and a hi-hat."""
+    """Return the sounds of a bass drum, a snare and a hi-hat."""
     seconds = np.arange(RATE_HZ // 4, dtype=np.float32) / RATE_HZ
     noise = _noise(len(seconds) + 1)
     falling = np.sin(2 * np.pi * (50 * seconds - 2 * np.expm1(-35 * seconds)))
@@ -128,7 +131,7 @@ def _noise(frames: int) -> Samples:
 
 
 def _in_room(blocks: Iterable[Samples]) -> Iterator[Samples]:
-    """Overlap-add convolution with the direct sound followed by decaying noise."""
+    """Yield the blocks with reverberation, by overlap-add convolution with decaying noise."""
     response = _noise(_ECHO) * np.exp(np.linspace(0, -6, _ECHO, dtype=np.float32))
     response[: RATE_HZ // 50] = 0
     response *= 0.2 / np.linalg.norm(response)

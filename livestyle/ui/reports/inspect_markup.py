@@ -7,7 +7,7 @@ from livestyle.ui.text import printable
 
 
 def tag(name: str, content: str | Iterable[Element] = "", /, **attributes: object) -> Element:
-    """`name` may carry classes, as in `p.note`. Underscores in attributes become hyphens."""
+    """Return an element. `name` may carry classes, as in `p.note`. In attributes, `_` becomes `-`."""
     name, *classes = name.split(".")
     element = Element(name, {"class": " ".join(classes)} if classes else {})
     for key, value in attributes.items():

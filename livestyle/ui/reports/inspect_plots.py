@@ -72,7 +72,7 @@ def rhythm_circle(torus: Torus) -> Element:
 
 
 def heat_map(probabilities: Floats, source: Torus, target: Torus) -> Element:
-    """`probabilities` is [target degree, source degree]. The tonic is at the bottom left."""
+    """Return a grid of `probabilities` [target degree, source degree], with the tonic at bottom left."""
     marks = []
     for row in range(12):
         y = (11 - row) * _CELL
@@ -97,7 +97,7 @@ def heat_map(probabilities: Floats, source: Torus, target: Torus) -> Element:
 
 
 def figure_roll(intervals: Sequence[int], gap_ticks: Sequence[int]) -> Element:
-    """A few notes as a piano roll. The last one's length is not part of the figure, so it is hollow."""
+    """Return a few notes as a piano roll. The last is hollow, since its length is not part of the figure."""
     pitches = list(accumulate(intervals, initial=0))
     onsets = list(accumulate(gap_ticks, initial=0))
     across = min(4.0, 100 / max(onsets[-1], 1))
@@ -140,7 +140,10 @@ def _point(turns: float, radius: float = _RADIUS) -> complex:
 
 
 def _band(start_turns: float, end_turns: float, width: float) -> str:
-    """A curve that is wide where it leaves and comes to a point. The way back takes another line."""
+    """Return the SVG path of a step: a curve that is wide at its start and comes to a point at its end.
+
+    The opposite step bends differently, so that the two do not overlap.
+    """
     start, end = _point(start_turns), _point(end_turns)
     chord = end - start
     clockwise = (end_turns - start_turns) % 1 <= 0.5

@@ -26,7 +26,10 @@ _BEAT_SECONDS = 0.06  # on screen, so that the whole tune passes in a few second
 def medley(
     tune: Tune, presets: Sequence[Preset], general: General, candidates: Sequence[Preset]
 ) -> Iterator[Event]:
-    """The styles share the bars equally, and are switched by a controller, as a pedal would."""
+    """Return the engine's events as it plays the tune, with an equal share of the bars in each style.
+
+    The styles are switched by a controller, as a player's pedal would switch them.
+    """
     meter = tune.melody.meter
     bars = int(tune.melody.bar_numbers()[-1]) + 1
     switches = [

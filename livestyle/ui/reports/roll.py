@@ -49,8 +49,9 @@ _Shape = _Box | _Label
 
 
 def render_svg(lanes: Sequence[Lane], bar_lines_seconds: Sequence[float], *, title: str = "") -> bytes:
-    """The first of several lanes is the original, and shows faintly under each of the others.
+    """Return the piano roll as SVG.
 
+    The first of several lanes is the original, and shows faintly under each of the others.
     `bar_lines_seconds` rise, from the start of the first bar to the end of the last.
     """
     height, shapes = _lay_out(lanes, bar_lines_seconds, title)
@@ -70,7 +71,7 @@ def render_svg(lanes: Sequence[Lane], bar_lines_seconds: Sequence[float], *, tit
 
 
 def render_png(lanes: Sequence[Lane], bar_lines_seconds: Sequence[float], *, title: str = "") -> bytes:
-    """The same picture as `render_svg`."""
+    """Return the same picture as `render_svg`, as PNG."""
     from PIL import Image, ImageDraw
 
     height, shapes = _lay_out(lanes, bar_lines_seconds, title)
@@ -90,6 +91,7 @@ def render_png(lanes: Sequence[Lane], bar_lines_seconds: Sequence[float], *, tit
 
 
 def _lay_out(lanes: Sequence[Lane], lines: Sequence[float], title: str) -> tuple[int, list[_Shape]]:
+    """Return the picture's height and its shapes, in the order in which to draw them."""
     if len(lines) > MAX_BARS + 1:
         title = f"{title} (the first {MAX_BARS} of {len(lines) - 1} bars)"
         lines = lines[: MAX_BARS + 1]
@@ -130,7 +132,7 @@ def _as_dot(hit: Sounded, lowest: int) -> Sounded:
 
 
 def _deal(notes: Sequence[Sounded], lines: Sequence[float]) -> list[list[Sounded]]:
-    """The notes that sound in each system; one held over a system's end is in both."""
+    """Return the notes that sound in each system. One that is held over a system's end is in both."""
     starts = lines[:-1:_BARS_A_SYSTEM]
     systems: list[list[Sounded]] = [[] for _ in starts]
     for note in notes:

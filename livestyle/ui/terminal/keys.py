@@ -15,7 +15,10 @@ _KEY = re.compile(r"\x1b[\[O][0-9;]*(.)|\x1b?(.)", re.DOTALL)
 
 
 def split_keys(typed: str) -> list[str]:
-    """An escape sequence is one key, so that the letter that ends it is never taken for a command."""
+    """Return the keys in what was typed.
+
+    An escape sequence is one key, so that the letter that ends it is never taken for a command.
+    """
     return [char.lower() or _ARROWS.get(final, "") for final, char in _KEY.findall(typed)]
 
 
@@ -67,7 +70,7 @@ else:
         try:
             tty.setcbreak(fd, termios.TCSANOW)
             mode = termios.tcgetattr(fd)
-            # Ctrl-Z would leave the shell on the readout's screen, with the music going on.
+            # Disable Ctrl-Z, which would leave the shell on the readout's screen while the music went on.
             mode[tty.CC][termios.VSUSP] = os.fpathconf(fd, "PC_VDISABLE")
             termios.tcsetattr(fd, termios.TCSANOW, mode)
             yield read

@@ -1,6 +1,6 @@
 """Letters three lines high, to be read from a music stand."""
 
-# Five rows of dots each, from the top; a digit is one row in binary.
+# Five rows of dots each, from the top; a base-32 digit is one row, and its bits are the dots.
 _GLYPHS = {
     "a": "25755", "b": "65656", "c": "34443", "d": "65556", "e": "74647", "f": "74644", "g": "34553",
     "h": "55755", "i": "72227", "j": "11152", "k": "55655", "l": "44447", "m": "hrlhh", "n": "9db99",
@@ -14,7 +14,7 @@ HALF_BLOCKS = " ▀▄█"  # by upper + 2 × lower
 
 
 def large(text: str, max_columns: int) -> list[str]:
-    """Three lines. Text that is too long, or has a letter with no glyph, stays its usual size."""
+    """Return the text as three lines of large letters, or at its usual size if it cannot be drawn or fit."""
     lines = ["", "", ""]
     for char in text.lower():
         if char not in _GLYPHS:

@@ -15,7 +15,7 @@ def can_draw() -> bool:
 
 
 def plain_line(event: Event | Ready) -> str | None:
-    """One line for each bar and each message; None for the events between them."""
+    """Return the line to print for a bar or a message, and None for any other event."""
     match event:
         case Ready():
             line = f"ready: {ports_text(event)}" + (f"; the page is at {event.web}" if event.web else "")

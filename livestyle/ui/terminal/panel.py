@@ -35,7 +35,7 @@ _CLOCK_STATES = {
 
 
 def draw(scene: Scene, columns: int, rows: int, key_help: dict[str, str]) -> list[Line]:
-    """Exactly `rows` lines of `columns` cells. Designed for 80 × 24; a taller terminal gets taller rolls."""
+    """Return the picture as exactly `rows` lines of `columns` cells. It is designed for 80 × 24."""
     width = columns - 2
     lines = [_title(scene, width)]
     if status := scene.shown:
@@ -71,7 +71,7 @@ def _ink(text: str, colour: str = INK, ground: str = GROUND, *, bold: bool = Fal
 
 
 def _apart(left: Line, right: Line, width: int) -> Line:
-    """`right` is kept whole, at the right margin."""
+    """Return `left` and `right` at the two margins of one line. If they do not fit, `left` is cut."""
     room = max(0, width - Segment.get_line_length(right))
     return Segment.adjust_line_length(left, room, _style(INK, GROUND)) + right
 
@@ -145,7 +145,7 @@ def _clock(status: Status) -> Line:
 
 
 def _parts(status: Status, chosen: int | None, width: int) -> list[Line]:
-    """A cell for each part, in as many rows as they need. A single part needs none."""
+    """Return a cell for each part, in as many rows as they need. A single part needs none."""
     if len(status.parts) < 2:
         return []
     cells = [_ink("tab part  ", FAINT)]
@@ -162,7 +162,7 @@ def _parts(status: Status, chosen: int | None, width: int) -> list[Line]:
 
 
 def _rolls(scene: Scene, status: Status, width: int, rows: int) -> list[Line]:
-    """The last bars side by side, each as played above and as restyled below."""
+    """Return the last bars side by side, each as played above and as restyled below."""
     lane_rows = (rows - 2) // 2
     if lane_rows < 1:
         return [[]] * rows
@@ -216,7 +216,7 @@ def _played_caption(number: int, scene: Scene) -> str:
 
 
 def _dots(spans: list[Span], start: float, end: float, now_quarters: float) -> list[tuple[int, int]]:
-    """The (column, pitch) of each dot in one bar. A note stops a column short, so that repeats show."""
+    """Return the (column, pitch) of each dot in a bar. Notes stop a column short, so that repeats show."""
     scale = _BAR_COLUMNS / max(end - start, 1e-6)
     dots = []
     for span in spans:
@@ -228,7 +228,7 @@ def _dots(spans: list[Span], start: float, end: float, now_quarters: float) -> l
 
 
 def _lane(dots: list[tuple[int, int]], lowest: int, highest: int, rows: int) -> list[str]:
-    """Half a cell is a semitone, or more if the range would not fit."""
+    """Return the dots as `rows` lines. Half a cell is a semitone, or more if the range would not fit."""
     scale = min(1.0, (2 * rows - 1) / max(1, highest - lowest))
     cells = [[0] * _BAR_COLUMNS for _ in range(rows)]
     for column, pitch in dots:
@@ -265,7 +265,7 @@ def _notice(notice: Notice | None, width: int) -> list[Line]:
 
 
 def _bank(status: Status, width: int) -> Line:
-    """As much of the bank as fits, around the style that was chosen last."""
+    """Return as much of the bank as fits on a line, centred on the style that was chosen last."""
     line = []
     middle = 0
     for number, name in enumerate(status.bank):

@@ -59,7 +59,8 @@ class Readout:
         self._changed = threading.Event()
         self._closed = False
         self._notice_expires = 0.0
-        self._asked_amount = (0.0, 0.0)  # and until when it outranks the status, which lags a repeating key
+        # The amount last asked for, and until when to step from that. The status lags a key that is held.
+        self._asked_amount = (0.0, 0.0)
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
@@ -96,7 +97,7 @@ class Readout:
             self._scene.update(event)
             if self._scene.notice is not notice:
                 self._notice_expires = time.monotonic() + _NOTICE_SECONDS
-        if not isinstance(event, NoteEvent):  # notes wait for the next beat
+        if not isinstance(event, NoteEvent):  # notes are drawn at the next beat
             self._changed.set()
 
     def _keep_drawing(self) -> None:

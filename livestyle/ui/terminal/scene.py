@@ -11,7 +11,7 @@ from livestyle.ui.terminal.lines import plain_line
 
 @dataclass(slots=True)
 class Span:
-    """A note on the played bars' axis: a restyled one has its delay taken out."""
+    """A note as it is drawn. A restyled one has its delay subtracted, to lie under the played notes."""
 
     pitch: int
     start_quarters: float
