@@ -1,4 +1,4 @@
-"""Models as named arrays, and the check that stands between a file and an unchecked kernel."""
+"""Models as named arrays. Each is checked as it is loaded, because the kernels do not check bounds."""
 
 from collections.abc import Mapping
 from typing import Any, TypeVar
@@ -17,7 +17,7 @@ def prefixed(prefix: str, arrays: Arrays) -> dict[str, NDArray[Any]]:
 
 
 def section(prefix: str, arrays: Arrays) -> dict[str, NDArray[Any]]:
-    """The inverse of `prefixed`. It reads no other array, which matters when they come from a file."""
+    """Return the arrays under `prefix`, undoing `prefixed`. No other array is unpacked from a file."""
     start = f"{prefix}."
     return {name.removeprefix(start): arrays[name] for name in arrays if name.startswith(start)}
 
@@ -25,7 +25,10 @@ def section(prefix: str, arrays: Arrays) -> dict[str, NDArray[Any]]:
 def checked(
     arrays: Arrays, name: str, dtype: type[_Scalar], shape: tuple[int | None, ...], low: float, high: float
 ) -> NDArray[_Scalar]:
-    """A contiguous, read-only array of this shape (None for any length) with every value in [low, high]."""
+    """Return the named array as a contiguous, read-only copy, or raise if it is not as expected.
+
+    It must have this shape, where None allows any length, and every value must lie from `low` to `high`.
+    """
     if name not in arrays:
         raise LivestyleError(f"the model has no table {name!r}")
     array = arrays[name]

@@ -1,6 +1,7 @@
 """From sparse counts to probabilities, none of them zero.
 
-Each table leans on a coarser one, which counts for a fixed number of notes:
+Each table is mixed with a coarser one, or leans on it. The coarser one counts as a fixed number of
+imagined notes, so it decides only where the real counts are few:
 
     torus     P(gap, degree | place, degree left)  on  pitch × rhythm
     pitch     P(degree | degree left)              on  how common the degree and the interval are
@@ -38,11 +39,12 @@ def normalised(weights: NDArray[np.floating]) -> Floats:
 
 
 def tally(indices: NDArray[np.integer], weights: NDArray[np.floating], size: int = 0) -> Floats:
-    """The total weight at each index."""
+    """Return the total weight at each index."""
     return np.asarray(np.bincount(indices.ravel(), weights.ravel(), size), np.float64)
 
 
 def _lean(counts: Floats, coarser: Floats, notes: float) -> Floats:
+    """Return the counts as probabilities, after adding `notes` imagined notes spread like `coarser`."""
     return normalised(counts + notes * coarser)
 
 
@@ -63,6 +65,7 @@ class Smoothed(NamedTuple):
 
 
 def smooth(counts: Counts, metrical: bool) -> Smoothed:
+    """Return all the probability tables of a torus that has these counts."""
     place, gap, interval, degree = np.unravel_index(counts.cells, CELL_SHAPE)
     values = counts.values.astype(np.float64)
     pitch_cell = degree * 12 + (degree + interval) % 12
@@ -78,7 +81,7 @@ def smooth(counts: Counts, metrical: bool) -> Smoothed:
     product = pitch.ravel()[pitch_cell] * rhythm.ravel()[rhythm_cell]
     seen = (values + TORUS_NOTES * product) / totals[row]
 
-    # A stream restarts anywhere in a tune, so real starts never outweigh where notes are in general.
+    # A player may start anywhere in a tune, so the tunes' own first notes get less than half of the weight.
     starts = counts.starts.astype(np.float64)
     notes = starts.sum() + PITCH_NOTES
     first_places = np.append(_lean(starts[:NOWHERE].sum(axis=1), places, notes), 1.0)
@@ -101,7 +104,7 @@ def _smooth_rhythm(counts: Floats) -> tuple[Floats, Floats]:
     for period in (BEAT_TICKS, CYCLE_TICKS // 2, CYCLE_TICKS):
         folded = placed.reshape(-1, period, CYCLE_TICKS).sum(axis=0)
         rhythm = _lean(folded, np.tile(rhythm, (period // len(rhythm), 1)), RHYTHM_NOTES)
-    # Half from the place in the beat, because a style in three has no notes on one beat of the four.
+    # Half of the weight ignores which beat it is, because a style in three has no notes on one of the four.
     any_beat = normalised(np.tile(landings, CYCLE_TICKS // BEAT_TICKS))
     places = _lean(placed.sum(axis=1), any_beat, placed.sum() + BROAD_NOTES)
     return places, np.vstack([rhythm, gaps])

@@ -1,4 +1,4 @@
-"""Between styles: a mixture that leans on others, sub-style by sub-style."""
+"""Blends styles' models, pairing each sub-style with the one most like it in the other styles."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,7 +14,10 @@ _Tables = TypeVar("_Tables")
 
 
 def blend_tori(parts: Sequence[tuple[Torus, float]]) -> Torus:
-    """Pool counts, each worth the given number of notes. The first gives its weight and its pulse."""
+    """Return a torus of the pooled counts, each part worth the number of notes given with it.
+
+    It has the first part's weight, and has a pulse only if that part does.
+    """
     first = parts[0][0]
 
     def like_first(torus: Torus) -> Counts:
@@ -28,13 +31,13 @@ def blend_tori(parts: Sequence[tuple[Torus, float]]) -> Torus:
 
 
 def blend_shares(parts: Sequence[tuple[Torus, float]]) -> Torus:
-    """Pool counts in shares that sum to 1, however many notes each style was trained on."""
+    """Return a torus pooled in shares that sum to 1, however many notes each was trained on."""
     notes = sum(torus.counts.notes * share for torus, share in parts)
     return blend_tori([(torus, notes * share) for torus, share in parts])
 
 
 def blend_mixtures(parts: Sequence[tuple[Mixture, float]]) -> Mixture:
-    """Each sub-style of the first style, blended with the one most like it in each of the others."""
+    """Return each sub-style of the first style, blended with the one most like it in each other style."""
     mixtures, shares = zip(*parts, strict=True)
     partners = [
         [m.components[i] for i in match] for m, match in zip(mixtures, _matches(mixtures), strict=True)
@@ -44,7 +47,7 @@ def blend_mixtures(parts: Sequence[tuple[Mixture, float]]) -> Mixture:
 
 
 def blend_tables(parts: Sequence[tuple[_Tables, float]]) -> _Tables:
-    """The weighted mean of every numeric field, in shares that sum to 1. Other fields are the first part's.
+    """Return the weighted mean of every numeric field. The shares sum to 1, and text is the first part's.
 
     This suits the networks too: each grew from the general one, so their units correspond.
     """
@@ -56,7 +59,7 @@ def blend_tables(parts: Sequence[tuple[_Tables, float]]) -> _Tables:
 
 
 def blend_edits(parts: Sequence[tuple[Mixture, Edits, float]]) -> Edits:
-    """Functions start from the source's degrees, so every style has them in the same order."""
+    """Return the weighted mean of the edit models, whose functions are in one order in every style."""
     mixtures, edits, shares = zip(*parts, strict=True)
     matched = list(zip(map(vars, edits), _matches(mixtures), strict=True))
     return Edits(
@@ -68,7 +71,7 @@ def blend_edits(parts: Sequence[tuple[Mixture, Edits, float]]) -> Edits:
 
 
 def _matches(mixtures: Sequence[Mixture]) -> list[list[int]]:
-    """For each mixture, its component that goes with each component of the first."""
+    """Return, for each mixture, the index of its component that goes with each one of the first."""
     first, *others = mixtures
     return [
         list(range(len(first))),

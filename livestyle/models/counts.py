@@ -26,14 +26,14 @@ class Counts:
     def gather(
         cls, cells: NDArray[np.integer], values: NDArray[np.floating], starts: NDArray[np.floating]
     ) -> "Counts":
-        """From cells in any order, which may repeat."""
+        """Return the counts for cells that come in any order. The values of a repeated cell are added."""
         distinct, inverse = np.unique(cells, return_inverse=True)
         sums = np.bincount(inverse, values, len(distinct))
         return cls(distinct.astype(np.int32), sums.astype(np.float32), starts.astype(np.float32))
 
     @classmethod
     def pool(cls, parts: Iterable[tuple["Counts", float]]) -> "Counts":
-        """The sum of the parts, each scaled to be worth the number of notes given with it."""
+        """Return the sum of the parts, each scaled to be worth the number of notes given with it."""
         scaled = [(counts, notes / max(counts.notes, 1e-6)) for counts, notes in parts]
         return cls.gather(
             np.concatenate([counts.cells for counts, _ in scaled]),
@@ -56,7 +56,7 @@ class Counts:
         return Counts.gather(self.cells % _PLACE_CELLS + NOWHERE * _PLACE_CELLS, self.values, starts)
 
     def at_every_half_beat(self) -> "Counts":
-        """Counts with no pulse, shared out over the bar so that they can be pooled with metrical ones."""
+        """Return counts that have no pulse spread over the bar, so that they can join metrical ones."""
         places = np.arange(0, CYCLE_TICKS, BEAT_TICKS // 2)
         cells = places[:, None] * _PLACE_CELLS + self.cells % _PLACE_CELLS
         return Counts.gather(cells.ravel(), np.tile(self.values / len(places), len(places)), self.starts)

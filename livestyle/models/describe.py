@@ -34,7 +34,7 @@ _SYNCOPATED_SHARE = 0.05
 
 
 def scale_name(torus: Torus) -> str:
-    """The named scale that explains the degrees best."""
+    """Return the name of the scale that best explains the sub-style's degrees."""
     if len(torus.scale) >= _CHROMATIC_DEGREES:
         return "chromatic minor" if torus.minor else "chromatic major"
 
@@ -47,12 +47,12 @@ def scale_name(torus: Torus) -> str:
 
 
 def scale_words(torus: Torus) -> str:
-    """Such as `major pentatonic (1 2 3 5 6)`."""
+    """Return the scale's name and degrees, such as `major pentatonic (1 2 3 5 6)`."""
     return f"{scale_name(torus)} ({' '.join(DEGREE_NAMES[degree] for degree in torus.scale)})"
 
 
 def syncopation(torus: Torus) -> float:
-    """The share of notes that start off the beat and have no note on the next beat."""
+    """Return the share of notes that start off the beat and have no note on the next beat."""
     if not torus.metrical:
         return 0.0
     past_beat = np.arange(CYCLE_TICKS)[:, None] % BEAT_TICKS
@@ -61,7 +61,7 @@ def syncopation(torus: Torus) -> float:
 
 
 def rhythm_words(torus: Torus) -> str:
-    """Such as `eighths and sixteenths, syncopated`. A beat is called a quarter, in compound time too."""
+    """Return a description such as `eighths and sixteenths, syncopated`. Any beat is called a quarter."""
     shares = torus.places @ torus.gap_transition
     named = sorted(_GAP_NAMES, key=lambda gap: -shares[gap - 1])
     names = [_GAP_NAMES[gap] for gap in named[:3] if shares[gap - 1] >= _NOTABLE_SHARE] or ["mixed lengths"]

@@ -34,15 +34,16 @@ class FunctionModel:
         self._ratios = self.target_emissions / (self.stationary @ self.target_emissions)
 
     def log_ratios(self, degrees: Sequence[int]) -> NDArray[np.float32]:
-        """(notes, 12): log Σ_z γ(z) P(q̃|z) / P(q̃) for each target degree q̃, given a source bar's degrees.
+        """Return how well each target degree would stand in for each of a source bar's notes.
 
-        Equation 8 does not factor over notes, so the functions are inferred from the source instead.
+        The result is (notes, 12), and holds log Σ_z γ(z) P(q̃|z) / P(q̃) for each target degree q̃. The
+        paper's equation 8 does not factor over notes, so the functions z are inferred from the source.
         """
         functions = posteriors(self.stationary, self.transition, self.source_emissions, degrees)
         return np.log(functions @ self._ratios, dtype=np.float32)
 
     def heat_map(self) -> Floats:
-        """(12, 12) [target degree q̃, source degree q]: P(q|q̃), as in the paper's Figure 4."""
+        """Return P(q|q̃) as [target degree q̃, source degree q], as in the paper's Figure 4."""
         return normalised((self.target_emissions.T * self.stationary) @ self.source_emissions)
 
 
@@ -70,10 +71,10 @@ class Edits:
 
 
 def fit_edits(source: Mixture, target: Mixture) -> Edits:
-    """Fit every pair at once, by EM on the two styles' distributions of successive degrees.
+    """Return a function model for each pair of sub-styles, fitted by EM to their successive degrees.
 
-    Shared transitions alone do not make tonic meet tonic. So both styles' functions start out the
-    same: each a bump around one of the source's seven commonest degrees.
+    Shared transitions alone do not pair one style's tonic with the other's. So both styles' functions start
+    out the same, each centred on one of the source's seven commonest degrees.
     """
     shape = (len(source.components), len(target.components), 12, 12)
     # [source or target, source component, target component, degree, next degree]

@@ -26,7 +26,7 @@ _RELATIVE_MINOR = 9
 
 
 def generate(preset: Preset, bars: int = 16, seed: int = 0, meter: Meter | None = None) -> Melody:
-    """A melody that starts on the tonic, and ends on it at the last bar's downbeat."""
+    """Return a new melody that starts on the tonic, and ends on it at the last bar's downbeat."""
     if not 2 <= bars <= MAX_BARS:
         raise LivestyleError(f"cannot make up {bars} bars; ask for 2 to {MAX_BARS:,}")
     sdfa, setting = preset.model.automata.sdfa, preset.model.automata.setting
@@ -64,14 +64,14 @@ def generate(preset: Preset, bars: int = 16, seed: int = 0, meter: Meter | None 
 
 
 def _gap_fit(setting: Setting) -> NDArray[np.float64]:
-    """How much likelier each gap is from each place than from anywhere."""
+    """Return [place, gap]: how much likelier each gap is after a note at that place than overall."""
     counts = setting.placed_gaps.astype(np.float64)
     overall = (counts.sum(axis=0) + 1e-6) / (counts.sum() + 1e-6 * len(GAP_TICKS))
     return (counts / overall + 1) / (counts.sum(axis=1, keepdims=True) + 1)
 
 
 def _key(setting: Setting, choices: Choices) -> tuple[int, NDArray[np.float64]]:
-    """The tonic's pitch, and how welcome each pitch class is. The key is the one with no sharps or flats."""
+    """Return the tonic's pitch and a weight for each pitch class, in the key with no sharps or flats."""
     final = {None: setting.final_degree, "major": 0, "minor": _RELATIVE_MINOR}[choices.mode]
     fit = np.minimum(setting.degrees.astype(np.float64) / _USUAL_SHARE, 1) ** 1.5
     if choices.scale:

@@ -22,7 +22,7 @@ RESTART = 0
 
 
 class Onset(NamedTuple):
-    """A note as far as the torus models care."""
+    """What the torus models need to know of a note."""
 
     pitch: int
     place: int  # from `Meter.places`
@@ -30,7 +30,7 @@ class Onset(NamedTuple):
 
 
 def onset_steps(onsets: Sequence[Onset], previous: Onset | None = None) -> Steps:
-    """The steps into a few notes, such as a bar's. For so few, plain Python is quicker than NumPy."""
+    """Return the steps into a few notes, such as a bar's. For so few, plain Python beats NumPy."""
     flat: list[int] = []
     for onset in onsets:
         pitch, place, tick = onset

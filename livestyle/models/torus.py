@@ -31,7 +31,7 @@ def _log(probabilities: Floats) -> NDArray[np.float32]:
 
 
 class Torus:
-    """In a mixture, pitch class 0 is the tonic, so that pitch classes are degrees."""
+    """One Markov chain over places and pitch classes. In a mixture, pitch class 0 is the tonic."""
 
     def __init__(self, counts: Counts, metrical: bool = True, weight: float = 1.0) -> None:
         self.counts = counts
@@ -55,7 +55,7 @@ class Torus:
         )
 
     def log_transition(self) -> NDArray[np.float32]:
-        """A new (576, 576) array [from, to]. The gap is from 1 to 48, so the same place means 48."""
+        """Return a new (576, 576) table [from, to]. A step to the same place has a gap of 48 ticks."""
         dense = np.empty((STATES, STATES), np.float32)
         self.table.expand(dense)
         return dense
@@ -79,7 +79,10 @@ class Torus:
 
 
 class Mixture:
-    """Its hidden states are numbered 12 * component + key, where the key is the tonic's pitch class."""
+    """A style's sub-styles, and the chances of changing sub-style or key at a bar line.
+
+    Its hidden states are numbered 12 * component + key, where the key is the tonic's pitch class.
+    """
 
     def __init__(self, components: Sequence[Torus], switches: Floats) -> None:
         self.components = tuple(components)
@@ -106,17 +109,20 @@ class Mixture:
         return self.switches[:, :, rises].transpose(0, 2, 1, 3).reshape(len(self.initial), -1)
 
     def step_log_likelihoods(self, steps: Steps) -> NDArray[np.float32]:
-        """(steps, components, 12 keys) natural logarithms."""
+        """Return each step's log probability in each component and key, as (steps, components, 12)."""
         scores = np.empty((len(steps), len(self._tables), 12), np.float32)
         score_steps(self._tables, steps, scores)
         return scores
 
     def bar_log_likelihoods(self, onsets: Sequence[Onset], previous: Onset | None = None) -> Floats:
-        """(components, 12 keys) for one bar's notes, given the note before them. Zeros for a silent bar."""
+        """Return a bar's log probability as (components, 12 keys), given the note before the bar."""
         return self.step_log_likelihoods(onset_steps(onsets, previous)).sum(axis=0, dtype=np.float64)
 
     def nearest(self, torus: Torus) -> int:
-        """The component most like another style's: of the same mode if there is one, and then common."""
+        """Return the index of the component that is most like another style's `torus`.
+
+        The same mode counts first. Then similar degrees count, with a bonus for a common component.
+        """
 
         def likeness(index: int) -> tuple[bool, float]:
             own = self.components[index]

@@ -43,6 +43,6 @@ class Target(NamedTuple):
 
 
 def reluctance(licence: float) -> float:
-    """The factor on the price of an edit."""
+    """Return the factor on the price of an edit, which falls as the amount rises."""
     # Below 1 it rises gently at first, or the lowest third of the knob would do nothing.
     return 1 / max(licence, licence**0.65, 1 / _MOST_RELUCTANCE)

@@ -35,10 +35,10 @@ class Corpus:
 
     @classmethod
     def of(cls, melodies: Sequence[Melody], metrical: bool = True) -> "Corpus":
-        """`metrical` says whether the style has a pulse."""
+        """Return the corpus of these melodies. `metrical` says whether the style has a pulse."""
         steps = np.concatenate([melody_steps(melody) for melody in melodies])
         if metrical:
-            # Beside tunes with true bar lines, one without teaches pitch alone: all its gaps look alike.
+            # A tune with no true bar lines must not teach rhythm, so all its gaps are made one beat.
             steps[(steps[:, 0] == NOWHERE) & (steps[:, 2] != RESTART), 2] = BEAT_TICKS
         else:
             steps[:, 0] = NOWHERE
@@ -47,14 +47,14 @@ class Corpus:
         return cls(steps, bar_edges, np.cumsum([0, *(opens.sum() for opens in opens_bar)], dtype=np.int64))
 
     def pitch_only(self) -> "Corpus":
-        """What a PcMM sees."""
+        """Return a copy with all rhythm made alike, for learning a PcMM."""
         steps = self.steps.copy()
         steps[:, 0] = NOWHERE
         steps[steps[:, 2] != RESTART, 2] = BEAT_TICKS
         return replace(self, steps=steps)
 
     def rhythm_only(self) -> "Corpus":
-        """What a MetMM sees."""
+        """Return a copy with all pitches made alike, for learning a MetMM."""
         steps = self.steps.copy()
         steps[:, [1, 3]] = 0
         return replace(self, steps=steps, keys=1)
@@ -87,18 +87,21 @@ class Corpus:
 
     @cached_property
     def contexts(self) -> Indices:
-        """[symbol, turn]: entries with one number make up one distribution. Restarts share the last."""
+        """[symbol, turn]: the number of the state that each entry leaves.
+
+        The probabilities of entries with the same number sum to 1. All restarts share the last number.
+        """
         places, _, gaps, _ = self.symbol_steps.T[:, :, None].astype(np.int64)
         return np.where(gaps == RESTART, PLACES * self.keys, places * self.keys + np.arange(self.keys))
 
     def select(self, tunes: Indices) -> tuple[Chains, Indices]:
-        """These tunes for the kernel, and the indices of their steps."""
+        """Return these tunes in the form that the kernel reads, and the indices of their steps."""
         bars, chain_edges = _ranges(self.tune_edges, tunes)
         notes, frame_edges = _ranges(self.bar_edges, bars)
         return Chains(self.symbols[notes], self.steps[notes, 1], frame_edges, chain_edges, self.keys), notes
 
     def counts(self, table: Floats) -> Counts:
-        """One component's expected counts [symbol, turn], as a torus stores them."""
+        """Return one component's expected counts [symbol, turn] in the form that a torus stores."""
         symbols, turns = np.nonzero(table >= MIN_COUNT)
         places, _, gaps, intervals = self.symbol_steps[symbols].T
         degrees, values, step = -turns % 12, table[symbols, turns], gaps != RESTART
@@ -110,14 +113,14 @@ class Corpus:
         return Counts.gather(cells, values[step], starts)
 
     def written_counts(self) -> Counts:
-        """Every step on its own pitch classes, with no key: all that a plain TMM needs."""
+        """Return the counts of the steps as written, with no key found. A plain TMM needs no more."""
         entries = self.symbols.astype(np.int64) * 12 + -self.steps[:, 1] % 12
         table = np.bincount(entries, minlength=len(self.symbol_steps) * 12)
         return self.counts(table.reshape(-1, 12).astype(np.float64))
 
 
 def _ranges(edges: Indices, chosen: Indices) -> tuple[Indices, Indices]:
-    """The members of the chosen ranges, and the ranges' edges among those members."""
+    """Return the members of the chosen ranges end to end, and where each range starts among them."""
     sizes = edges[chosen + 1] - edges[chosen]
     new_edges = np.append(0, np.cumsum(sizes)).astype(np.int64)
     return np.repeat(edges[chosen] - new_edges[:-1], sizes) + np.arange(new_edges[-1]), new_edges

@@ -16,7 +16,7 @@ MIN_EXCERPT_RUNS = 8  # fewer, as of a plain scale, may lie in a longer tune by 
 
 
 def find_duplicates(melodies: Sequence[Melody]) -> dict[int, int]:
-    """For the index of each duplicate, the index of the longer or earlier melody that it repeats."""
+    """Return a map from each duplicate's index to that of the longer or earlier melody that it repeats."""
     order = sorted(
         (i for i, m in enumerate(melodies) if len(m) >= RUN_NOTES), key=lambda i: -len(melodies[i])
     )
@@ -39,7 +39,7 @@ def find_duplicates(melodies: Sequence[Melody]) -> dict[int, int]:
 
 
 def _distinct_runs(melody: Melody) -> NDArray[np.uint64]:
-    """A hash of the intervals and gaps of each run of notes."""
+    """Return a hash of the intervals and gaps of each different run of notes."""
     steps = (np.diff(melody.onset_ticks) * 256 + np.diff(melody.pitches) + 128).astype(np.uint64)
     powers = np.cumprod(np.full(RUN_NOTES - 1, 0x9E3779B97F4A7C15, np.uint64))
     return np.unique(np.lib.stride_tricks.sliding_window_view(steps, RUN_NOTES - 1) @ powers)

@@ -90,7 +90,10 @@ class Sample:
 def _kernel_tables(
     parameters: Parameters,
 ) -> tuple[NDArray[np.float32], NDArray[np.float32], NDArray[np.float32]]:
-    """For the kernel a state is components * key + component, so that transposing shifts all states alike."""
+    """Return the initial, transition and emission tables as the kernel reads them.
+
+    It numbers a state components * key + component, so that transposing shifts all states alike.
+    """
     symbols, keys, components = parameters.emissions.shape
     rises = (np.arange(keys) - np.arange(keys)[:, None]) % keys
     transition = parameters.switches[:, :, rises].transpose(2, 0, 3, 1).reshape(keys * components, -1)
@@ -108,7 +111,7 @@ def switch_prior(bars: int, components: int, keys: int) -> Floats:
 
 
 def maximise(sample: Sample, counts: Parameters, prior: Prior) -> tuple[Parameters, float]:
-    """The M step, and the log prior of its result up to a constant."""
+    """Do the M step. Return the new parameters, and their log prior up to a constant."""
     _, keys, components = counts.emissions.shape
     contexts = sample.corpus.contexts[:, :, None] * components + np.arange(components)
     totals = tally(contexts, counts.emissions) + prior.notes
@@ -134,6 +137,7 @@ def iterate(sample: Sample, start: Parameters, prior: Prior) -> Iterator[Fit]:
 
 
 def fit(sample: Sample, start: Parameters, prior: Prior, iterations: int) -> Fit:
+    """Return the fit after `iterations` steps of EM, or sooner if a step gains too little."""
     fits = iterate(sample, start, prior)
     best = next(fits)
     for _ in range(iterations - 1):
@@ -144,6 +148,7 @@ def fit(sample: Sample, start: Parameters, prior: Prior, iterations: int) -> Fit
 
 
 def sticky_start(emissions: Floats) -> Parameters:
+    """Return starting parameters with these emissions, in which key and component seldom change."""
     _, keys, components = emissions.shape
     switches = np.full((components, components, keys), 1 / (STICKINESS * 10 * components * keys))
     switches[np.arange(components), np.arange(components), 0] += 1 - switches[0].sum()

@@ -17,7 +17,7 @@ CHANGE_CHANCE = 5e-4
 
 
 def pool_modes(styles: Sequence[Mixture]) -> Mixture:
-    """Pool the styles' major-like components and their minor-like ones. No label is used."""
+    """Return a mixture of two components, which pool the styles' major and their minor sub-styles."""
     modes = []
     for mode in MODES:
         own = [
@@ -32,7 +32,7 @@ def pool_modes(styles: Sequence[Mixture]) -> Mixture:
 
 
 def _with_one_rhythm(modes: Sequence[Counts]) -> list[Counts]:
-    """Reweight, so that rhythm alone says nothing of the mode: else syncopation would sound minor."""
+    """Return the modes reweighted to share one rhythm. Otherwise syncopation would sound minor."""
     rhythms = [tally(counts.cells // 144, counts.values, CELLS // 144) + 1e-3 for counts in modes]
     shared = np.sqrt(np.prod(rhythms, axis=0))
     return [
@@ -42,7 +42,7 @@ def _with_one_rhythm(modes: Sequence[Counts]) -> list[Counts]:
 
 
 def _switches() -> Floats:
-    """Changes go mostly to the relative key, a fifth away, or the other mode on the same tonic."""
+    """Return the chances of a change of key: mostly to the relative, a fifth away or the other mode."""
     switches = np.full((len(MODES), len(MODES), 12), 1.0)
     switches[MAJOR, MINOR, 9] = switches[MINOR, MAJOR, 3] = 15
     for mode in MODES:

@@ -56,7 +56,10 @@ def learn_mixture(
     seed: int = 0,
     progress: Callable[[float], object] = lambda share: None,
 ) -> LearnedMixture:
-    """Choose a shape on most of the tunes, then finish on them all. `progress` hears the share done."""
+    """Return a style's mixture. Its shape is chosen with some tunes held out, and it then learns them all.
+
+    `progress` is called with the share of the work that is done.
+    """
     shapes = None if components is None else _shapes(components)
     corpus = Corpus.of(melodies, metrical)
     order, held = shuffled(len(melodies), seed)
@@ -90,13 +93,13 @@ def learn_mixture(
 
 
 def shuffled(tunes: int, seed: int) -> tuple[Indices, int]:
-    """The tunes' numbers in a random order, and how many of the first are held out of training."""
+    """Return the tunes' numbers in a random order, and how many of the first are held out of training."""
     held = round(HELD_OUT_SHARE * tunes) if tunes >= MIN_TUNES_TO_HOLD_OUT else 0
     return np.random.default_rng(seed).permutation(tunes), held
 
 
 def bits_a_note(mixture: Mixture, corpus: Corpus, tunes: Indices) -> float:
-    """Cross-entropy of pitch class and onset together, summed over all components and keys."""
+    """Return the tunes' cross-entropy in pitch class and onset, allowing for every component and key."""
     emissions = np.exp(mixture.step_log_likelihoods(corpus.symbol_steps), dtype=np.float64).transpose(0, 2, 1)
     weights = mixture.initial.reshape(-1, 12).sum(axis=1)
     sample = em.Sample(corpus, tunes)
@@ -118,7 +121,7 @@ def _shapes(components: int | tuple[int, int]) -> list[Shape]:
 
 
 def _grow(attempt: Callable[[Shape], _Trial], most: int) -> _Trial:
-    """Try more scales, then more rhythms. Each one added has to earn its place on the held-out tunes."""
+    """Return the best trial, adding scales and then rhythms while each improves the held-out tunes enough."""
     best = attempt(Shape(1, 1))
     for axis in Shape._fields:
         for shape in _larger(best.shape, axis, most):
@@ -134,7 +137,7 @@ def _larger(shape: Shape, axis: str, most: int) -> Iterator[Shape]:
 
 
 def _mixture(corpus: Corpus, fit: em.Fit, tonics: list[int], metrical: bool, min_weight: float) -> Mixture:
-    """The components with their tonics at 0, heaviest first."""
+    """Return the fit as a mixture whose components have their tonics at 0, heaviest first."""
     counts = fit.statistics.counts
     bars = counts.weights + counts.switches.sum(axis=(0, 2)) + 1e-6
     kept = [
@@ -153,4 +156,5 @@ def _mixture(corpus: Corpus, fit: em.Fit, tonics: list[int], metrical: bool, min
 
 
 def lean_on(base: Torus, own: Torus) -> Torus:
+    """Return `own` with the counts of a base style added, to fill in what a few tunes leave open."""
     return blend_tori([(own, own.counts.notes), (base, BASE_NOTES)])

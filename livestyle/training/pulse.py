@@ -15,7 +15,7 @@ MIN_EVIDENCE_NATS = 50.0
 
 
 def has_pulse(melodies: Sequence[Melody]) -> bool:
-    """With a pulse, a note's place in the bar tells something about its length."""
+    """Return whether a note's place in the bar says enough about its length to show a pulse."""
     steps = [melody_steps(melody) for melody in melodies if melody.metrical]
     if not steps:
         return False
@@ -30,6 +30,6 @@ def has_pulse(melodies: Sequence[Melody]) -> bool:
 
 
 def _entropy_nats(counts: Floats) -> float:
-    """Of the whole sample, with Miller and Madow's allowance for its size."""
+    """Return the entropy summed over the whole sample, with Miller and Madow's correction for its size."""
     seen = counts[counts > 0]
     return float(-seen @ np.log(seen / seen.sum()) + (len(seen) - 1) / 2)

@@ -18,7 +18,7 @@ _BACK_OFF_NOTES = 30.0
 
 
 def learn_rhythm_prior(styles: Sequence[Sequence[Melody]]) -> RhythmPrior:
-    """Every style counts alike, however many tunes it has."""
+    """Return the quantiser's prior, in which every style counts alike however many tunes it has."""
     start = RhythmPrior.untrained()
     cells, weights, compound = [], [], []
     for melodies in [*styles, _swung(styles)]:
@@ -57,7 +57,7 @@ def learn_rhythm_prior(styles: Sequence[Sequence[Melody]]) -> RhythmPrior:
 
 
 def _swung(styles: Sequence[Sequence[Melody]]) -> list[Melody]:
-    """Scores write swing as even eighths, so tunes in even eighths are also learned as if swung."""
+    """Return swung copies of the tunes that are in even eighths, because scores do not write swing out."""
     half = BEAT_TICKS // 2
     return [
         replace(
@@ -70,7 +70,7 @@ def _swung(styles: Sequence[Sequence[Melody]]) -> list[Melody]:
 
 
 def _stretches(melody: Melody) -> NDArray[np.int64]:
-    """The cell of the prior that each step falls in, with a row for each whole stretch."""
+    """Return the cell of the prior that each step falls in, with a row for each whole stretch."""
     numbers, ticks = np.divmod(melody.onset_ticks, melody.meter.bar_ticks)
     onsets = numbers * whole_beats(melody.meter.bar_ticks) + ticks
     gaps = np.diff(onsets)

@@ -1,4 +1,4 @@
-"""The paper's staged start: mixtures of PcMMs and of MetMMs apart, then their products as TMMs."""
+"""The paper's way to start EM: learn pitch and rhythm separately, and begin from their products."""
 
 import os
 from concurrent.futures import ThreadPoolExecutor
@@ -24,7 +24,7 @@ TORUS_PRIOR_NOTES = 100.0
 
 
 def fit_single(corpus: Corpus, tunes: Indices, seed: int) -> em.Parameters:
-    """One transposition-symmetric PcMM or one MetMM, as the corpus is of pitch or of rhythm."""
+    """Return one fitted chain: a PcMM in twelve keys for a corpus of pitch, or a MetMM for one of rhythm."""
     prior = _broad_prior(corpus)
     emissions = prior.emissions
     if corpus.keys > 1:
@@ -36,7 +36,10 @@ def fit_single(corpus: Corpus, tunes: Indices, seed: int) -> em.Parameters:
 def fit_several(
     corpus: Corpus, tunes: Indices, single: em.Parameters, components: int, seed: int
 ) -> em.Parameters:
-    """A mixture of them. Each start takes one tune a component, in the key that `single` hears it in."""
+    """Return a fitted mixture of such chains, from the best of several random starts.
+
+    In a start, each component is one tune, in the key that `single` finds for it.
+    """
     random = np.random.default_rng([seed, components, corpus.keys])
     prior = _broad_prior(corpus)
     shuffled = random.permutation(tunes)
@@ -68,10 +71,10 @@ def _broad_prior(corpus: Corpus) -> em.Prior:
 
 
 def _common_scale(corpus: Corpus, tunes: Indices, random: np.random.Generator) -> Floats:
-    """The pitch classes in use, once the tunes are transposed to agree as well as they can.
+    """Return a weight for each pitch class in use, once the tunes are transposed to agree.
 
     Keys must line up before transitions are learned. From a random start, a PcMM gains likelihood by
-    keeping a second scale on the notes that the first leaves unused, and then it is neither.
+    keeping a second scale on the notes that the first leaves unused, and then describes neither scale.
     """
     edges = corpus.bar_edges[corpus.tune_edges]
     histograms = []
@@ -110,7 +113,7 @@ class Stages:
         return em.fit(self.sample, start, prior, TORUS_ITERATIONS), prior
 
     def start(self, pitch_components: int, rhythm_components: int) -> em.Parameters:
-        """Every product of a PcMM and a MetMM."""
+        """Return starting parameters with a component for every pair of a PcMM and a MetMM."""
         pitch = self._stage(self._pitch, pitch_components)
         rhythm = self._stage(self._rhythm, rhythm_components)
         emissions = pitch.emissions[..., None] * rhythm.emissions[..., None, :]
@@ -121,7 +124,7 @@ class Stages:
         )
 
     def _stage(self, part: Corpus, components: int) -> em.Parameters:
-        """With its emissions over the whole corpus's symbols."""
+        """Return the mixture of `part`, fitted once, with emissions for the symbols of the whole corpus."""
         if (part, components) not in self._fitted:
             single = self._fitted[part, 1]
             self._fitted[part, components] = fit_several(part, self._tunes, single, components, self._seed)

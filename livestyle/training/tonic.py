@@ -1,4 +1,4 @@
-"""Finding each component's tonic. Likelihood cannot: it is the same for a component in any rotation."""
+"""Finds each component's tonic. EM cannot, since a component is as likely with any degree called 1."""
 
 from collections.abc import Sequence
 
@@ -15,7 +15,11 @@ FULL_THIRD_SHARE = 0.09
 
 
 def find_tonics(melodies: Sequence[Melody], corpus: Corpus, parameters: em.Parameters) -> list[int]:
-    """The degree where tunes end and long strong notes rest, and that has a third and a fifth above it."""
+    """Return each component's tonic.
+
+    That is the degree on which tunes end and long, strong notes rest, and that has a third and a fifth
+    above it.
+    """
 
     def degrees(note_weights: Floats) -> Floats:
         sample = em.Sample(corpus, np.arange(len(melodies)), note_weights)
@@ -40,7 +44,7 @@ def find_tonics(melodies: Sequence[Melody], corpus: Corpus, parameters: em.Param
 
 
 def _repose(melody: Melody) -> Floats:
-    """How much each note is a point of rest: longer than the tune's usual note, and best on a strong beat."""
+    """Return how restful each note is: more if it is longer than usual, and most on a strong beat."""
     gaps = np.diff(melody.onset_ticks, append=melody.onset_ticks[-1] + melody.length_ticks[-1])
     strong = (melody.places() % (2 * BEAT_TICKS) == 0) & melody.metrical
     return np.clip(gaps / max(1, np.median(gaps)) - 1, 0, 3) * (1 + strong)
