@@ -15,7 +15,7 @@ OUTPUT_SUFFIXES = (*MIDI_OUTPUTS, ".wav", ".svg", ".png")
 
 
 class Destination:
-    """The outputs for each input file and style. Whatever can be refused before the work, is."""
+    """The output paths for each input file and style. A bad `-o` is refused before any work is done."""
 
     def __init__(
         self,
@@ -107,7 +107,7 @@ def _output_names(found: dict[Path, list[Path]], *, distinct_stems: bool) -> dic
 
 
 def _folded(name: PurePath) -> str:
-    """macOS and Windows take names that differ only in case, or in how an accent is coded, for one."""
+    """Return a name as macOS and Windows compare it, ignoring letter case and how accents are coded."""
     return unicodedata.normalize("NFC", name.as_posix()).casefold()
 
 

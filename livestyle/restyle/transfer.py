@@ -62,7 +62,11 @@ _paired_edits = lru_cache(maxsize=4)(fit_edits)
 
 @lru_cache(maxsize=MAX_COMPONENTS)  # small, since it keeps presets alive that have been reloaded
 def transfer_for(source: Mixture, paired: bool, component: int, preset: Preset, method: Method) -> Transfer:
-    """`paired` says that the source is a style, for which the preset has no edit models yet."""
+    """Return the sub-style, key and scale with which `preset` answers one component of the source.
+
+    `paired` is true if the source is a style that the user named. The preset stores edit models only
+    against the general model, so they are then fitted here.
+    """
     model = preset.model
     if method == "m1":
         return Transfer(model.plain, 0, 1, None, preset.choices.scale)
@@ -77,7 +81,7 @@ def transfer_for(source: Mixture, paired: bool, component: int, preset: Preset, 
 
 
 def transfer(source: Mixture, component: int, target: Mixture, edits: Edits, choices: Choices) -> Transfer:
-    """Tonic to tonic, in the player's mode unless the preset asks for another."""
+    """Return the transfer that maps tonic to tonic, in the player's mode unless the preset asks otherwise."""
     played = source.components[component]
     minor = played.minor if choices.mode is None else choices.mode == "minor"
     scale = choices.scale or (None if minor == played.minor else SCALES["minor" if minor else "major"])
@@ -103,10 +107,10 @@ def transfer(source: Mixture, component: int, target: Mixture, edits: Edits, cho
 def _most_telling(
     target: Mixture, played: Torus, minor: bool, scale: tuple[int, ...] | None, tonic_shift: int
 ) -> tuple[int, int]:
-    """A sub-style of the mode that is both common and unlike the source, and how far its tonic rises.
+    """Return a sub-style of the mode that is both common and unlike the source, and its tonic's rise.
 
-    The commonest alone is often the plainest, and would change nothing. A style without the mode lends
-    its relative key, which has the right notes but rests on the wrong one.
+    The commonest alone is often the plainest, and would change nothing. If the style has none in that mode,
+    its relative key is used, which has the right notes but rests on the wrong one.
     """
 
     def merit(index: int) -> float:
@@ -124,7 +128,7 @@ def _most_telling(
 
 
 def _nearest_rise(played: Torus, target: Torus, sigma_semitones: float) -> int:
-    """M2's transfer, blind to function: the key in which the target's notes lie nearest the source's."""
+    """Return M2's transposition: the one that puts the target's notes nearest to the source's."""
     closeness = np.exp(-0.5 * (SEMITONES_APART / sigma_semitones) ** 2)
     return max(
         range(12), key=lambda r: played.degrees @ np.log(closeness @ np.roll(target.degrees, r) + 1e-30)

@@ -70,7 +70,7 @@ def train_style(
 
 
 def usable(melodies: Sequence[Melody]) -> tuple[list[Melody], dict[int, int]]:
-    """The melodies worth learning from, and the duplicates among the rest."""
+    """Return the melodies worth learning from, and a map from each duplicate's index to its original's."""
     duplicates = find_duplicates(melodies)
     kept = [melody for i, melody in enumerate(melodies) if i not in duplicates and len(melody) >= MIN_NOTES]
     if not kept:
@@ -136,7 +136,7 @@ class Lessons:
 
     @cached_property
     def heard(self) -> tuple[list[Symbols], list[Symbols]]:
-        """The same, as the phrase model hears them."""
+        """The two halves of `split`, as the symbols that the phrase model reads."""
         held_out, rest = ([symbols(melody, self.pulse) for melody in part] for part in self.split)
         return held_out, rest
 
@@ -166,7 +166,7 @@ class Lessons:
 
     @cached_property
     def consonance(self) -> Consonance:
-        """Melodies alone cannot teach it."""
+        """The base style's or the general model's, since it cannot be learned without accompaniments."""
         return (self.base or self.general).consonance
 
     def _with_base(self, own: _Result, base: _Result) -> _Result:
@@ -175,7 +175,7 @@ class Lessons:
 
 
 def _in_background(work: Callable[[], _Result]) -> Future[_Result]:
-    """On a daemon thread: an executor's would make Ctrl-C wait for the work to end."""
+    """Start the work on a daemon thread. An executor's thread would make Ctrl-C wait for it to end."""
     future: Future[_Result] = Future()
 
     def run() -> None:
