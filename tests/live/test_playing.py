@@ -58,6 +58,25 @@ def test_a_tune_comes_back_a_bar_later_as_convert_gives_it(jack, tmp_path):
         assert frame == pytest.approx((seconds + 2) * RATE, abs=2)  # the file's pulses are 2.5 frames
 
 
+@pytest.mark.parametrize(("delay", "late"), [("0", 0), ("1beat", 0.5), ("1bar", 2), ("loop", 8)])
+def test_two_hands_and_a_pedal_come_back_at_each_delay_as_convert_gives_them(jack, tmp_path, delay, late):
+    messages = tune_messages(HYMN.melody, 120, bars=4)
+    for bar, chord in enumerate([(38, 45, 50), (33, 45, 49), (38, 45, 50), (33, 45, 49)]):
+        messages += [m for eighth in range(8) for m in note(2 * bar + eighth / 4, chord[eighth % 3], 0.22)]
+        messages += [(2 * bar + 0.1, b"\xb0\x40\x7f"), (2 * bar + 1.95, b"\xb0\x40\x00")]
+    messages.sort()
+    expected = attacks(converted(tmp_path, messages, 120, "--to", "jig", "--delay", delay))
+    with Livestyle(jack, "--style", "jig", "--delay", delay) as daemon:
+        heard = play(jack, daemon, messages, 10 + late)
+
+    def on_the_grid(notes):
+        return sorted((round(seconds * 24), data) for seconds, data in notes)
+
+    live = [(frame / RATE - late, data) for frame, data in attacks(heard)]
+    assert on_the_grid(live) == on_the_grid(expected) != on_the_grid(attacks(messages))
+    assert not hanging(heard)
+
+
 @pytest.mark.parametrize("backend", ["rtmidi"], indirect=True)
 def test_through_rtmidi_too(jack, backend, tmp_path):
     messages = tune_messages(HYMN.melody, 150, bars=1)
