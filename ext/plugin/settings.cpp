@@ -54,7 +54,7 @@ Settings::Settings() : library_(library_path()) {
     text << std::ifstream(std::filesystem::u8path(library_).replace_filename("installed.txt")).rdbuf();
     for (auto& python : lines_of(text.str(), "python")) python_ = python;
     for (auto& folder : lines_of(text.str(), "presets")) presets_folder_ = folder;
-    if (const char* folder = getenv("LIVESTYLE_PRESETS"); folder && *folder) presets_folder_ = folder;
+    if (std::string folder = environment_variable("LIVESTYLE_PRESETS"); !folder.empty()) presets_folder_ = folder;
     installed_ = lines_of(text.str(), "name");
     add_new(installed_, presets_in(presets_folder_));
     styles_ = installed_;

@@ -14,6 +14,7 @@
 
 // The path of the library that this code is in.
 std::string library_path();
+std::string environment_variable(const char* name);  // as UTF-8, and empty if it is not set
 
 // One end of the link between plugin and helper: the shared memory, and a bell that wakes the other end.
 // Nothing in it has a name, so no other program can open it and nothing is left behind after a crash.

@@ -55,6 +55,11 @@ std::string library_path() {
     return dladdr(reinterpret_cast<void*>(&library_path), &info) && info.dli_fname ? info.dli_fname : "";
 }
 
+std::string environment_variable(const char* name) {
+    const char* value = getenv(name);
+    return value ? value : "";
+}
+
 Link::~Link() {
     if (shared) munmap(shared, sizeof(Shared));
     for (intptr_t descriptor : {memory_, mine_, theirs_})

@@ -40,6 +40,13 @@ std::string library_path() {
     return std::filesystem::path(path).u8string();
 }
 
+// Not getenv, which loses the letters that the system's code page lacks.
+std::string environment_variable(const char* name) {
+    std::wstring value(32768, 0);
+    value.resize(GetEnvironmentVariableW(std::filesystem::path(name).c_str(), value.data(), value.size()));
+    return std::filesystem::path(value).u8string();
+}
+
 Link::~Link() {
     if (shared) UnmapViewOfFile(shared);
     for (intptr_t owned : {memory_, mine_, theirs_, host_})

@@ -9,6 +9,7 @@ from support.systems import posix_only
 from websockets.sync.client import connect
 
 from livestyle.music.tunes import REEL
+from livestyle.plugin.helper import log_path
 from livestyle.plugin.install import numbered_styles, write_bundle
 from livestyle.plugin.parameters import PARAMETERS
 from livestyle.plugin.values import Values
@@ -82,6 +83,7 @@ def test_controllers_keep_their_places(bundles, plugin_format):
 
 
 @pytest.mark.parametrize("plugin_format", ["vst3", "lv2"])
+@posix_only("a host that takes up a new latency, which minihost under Wine does not")
 def test_a_project_keeps_its_style_when_the_numbers_change(bundles, tmp_path, plugin_format):
     with Daw(bundles[plugin_format], Style="pop", Amount=1.25, Latency=4) as daw:
         daw.settle(4)
@@ -103,7 +105,7 @@ def test_a_missing_style_is_named_and_its_notes_pass(bundles, tmp_path, monkeypa
             "Grüne Polka",
             "This style is missing: notes pass unchanged",
         )
-    assert "'Grüne Polka' is missing" in next(tmp_path.rglob("plugin.log")).read_text(encoding="utf-8")
+    assert "'Grüne Polka' is missing" in log_path().read_text(encoding="utf-8")
 
 
 @posix_only("a shell script as the browser")

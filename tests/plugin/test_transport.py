@@ -4,6 +4,7 @@ import pytest
 from support.daw import Clip, Daw, assert_same, between, paired
 from support.jack import hanging
 from support.midi_files import line
+from support.systems import posix_only
 
 from livestyle.music.tunes import HYMN, REEL
 
@@ -83,6 +84,7 @@ def test_while_stopped_the_first_note_is_the_downbeat_at_the_hosts_tempo(daw):
     assert_same(between(heard, 0, shift=-0.7), paired(clip.converted()))
 
 
+@posix_only("a host that takes up a new latency, which minihost under Wine does not")
 def test_too_little_latency_passes_the_notes_and_says_how_much_is_needed(daw):
     clip = Clip.of(REEL, 2, bpm=40)
     assert_same(paired(daw.play(clip)), paired(clip.messages()))
@@ -95,6 +97,7 @@ def test_too_little_latency_passes_the_notes_and_says_how_much_is_needed(daw):
 
 
 @pytest.mark.parametrize(("number", "unit", "seconds"), [(1, "Bars", 2), (2, "Beats", 1), (0, "Beats", 0)])
+@posix_only("a host that takes up a new latency, which minihost under Wine does not")
 def test_live_reports_no_latency_and_answers_after_the_delay(daw, number, unit, seconds):
     for name, value in {"Mode": "Live", "Delay": number, "Delay unit": unit}.items():
         daw.set(name, value)
@@ -104,6 +107,7 @@ def test_live_reports_no_latency_and_answers_after_the_delay(daw, number, unit, 
     assert_same(heard, paired(CLIP.converted("--delay", f"{number}{unit}")), slack=0 if number else 0.003)
 
 
+@posix_only("a host that takes up a new latency, which minihost under Wine does not")
 def test_live_with_the_loop_as_delay_answers_each_pass_during_the_next(daw):
     daw.set("Mode", "Live")
     daw.set("Delay unit", "Loop")
