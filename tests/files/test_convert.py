@@ -52,8 +52,13 @@ def band(rows, pulses=480):
 
 
 def all_but_the_melody(data):
+    """Words and bends move with the melody's notes, so only their bar is given."""
     return [
-        [(at, m) for at, m in track if not (m.type.startswith("note") and m.channel == 0)]
+        [
+            (at // 4 if m.type in ("lyrics", "pitchwheel") else at, m)
+            for at, m in track
+            if not (m.type.startswith("note") and m.channel == 0)
+        ]
         for track in read_events(data)
     ]
 

@@ -11,7 +11,7 @@ from livestyle.files.song.instruments import Instrument, find_instruments
 _FEWEST_SYLLABLES = 8  # with fewer, text events are remarks and not karaoke
 _SUNG_QUARTERS = 0.5  # a syllable further than this from any note belongs to none
 _MOVED_QUARTERS = 0.8  # no note moves further
-_SEMITONE_QUARTERS = 0.25  # a note that is a semitone off is as likely a match as one this far away
+_SEMITONE_QUARTERS = 0.1  # a note that is a semitone off is as likely a match as one this far away
 
 
 def with_words_moved(restyled: Score, sung: Instrument, scale: int) -> Score:
