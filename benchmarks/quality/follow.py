@@ -1,15 +1,16 @@
 """How near `--clock follow` puts its bar lines to the player's.
 
-    python -m benchmarks.quality.follow [PERFORMANCES...]
+    python -m benchmarks.quality.follow [PERFORMANCES...] [--tunes KIND...] [--every N] [--no-bpm]
 
 PERFORMANCES is a folder of NAME.mid in real time, NAME.beats.csv, and an index.csv with each one's
 name, meter, and feel or kind. The engine runs whole, as in the daemon, and is judged by its beat events.
 """
 
+import argparse
 import csv
-import sys
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -113,19 +114,25 @@ def near_lines(playing: Playing, is_told: bool, bank: list, general: object) -> 
     return abs(playing.lines[:, None] + START_SECONDS - ours).min(axis=1) <= NEAR_SECONDS
 
 
-def report(title: str, playings: Iterator[Playing]) -> None:
+def report(title: str, playings: Iterator[Playing], is_told: bool) -> None:
     bank, general = [load_preset("jig")], load_general()
     groups = defaultdict(list)
     for playing in playings:
-        groups[playing.group].append([near_lines(playing, told, bank, general) for told in (True, False)])
+        groups[playing.group].append(near_lines(playing, is_told, bank, general))
     for name, pieces in groups.items():
-        told, untold = (np.concatenate(column).mean() for column in zip(*pieces, strict=True))
-        print(f"{title:16}{name:12}{len(pieces):8}{told:10.1%}{untold:10.1%}", flush=True)
+        print(f"{title:16}{name:12}{len(pieces):8}{np.concatenate(pieces).mean():14.1%}", flush=True)
 
 
 if __name__ == "__main__":
-    print(f"{f'Bar lines within {NEAR_SECONDS * 1000:.0f} ms':28}{'pieces':>8}{'--bpm':>10}{'no --bpm':>10}")
-    for name in sys.argv[1:]:
-        report(Path(name).name, performances(Path(name)))
-    for variant in ("", "pickup", "slip"):
-        report(variant or "drifting", tunes(variant))
+    kinds = ["drifting", "pickup", "slip"]
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("performances", nargs="*", type=Path)
+    parser.add_argument("--tunes", nargs="*", choices=kinds, default=kinds, help="which kinds to play")
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="play only every Nth piece")
+    parser.add_argument("--no-bpm", action="store_true", help="do not tell the engine the opening tempo")
+    args = parser.parse_args()
+    sets = [(folder.name, performances(folder)) for folder in args.performances]
+    sets += [(kind, tunes("" if kind == "drifting" else kind)) for kind in args.tunes]
+    print(f"{'Bar lines':28}{'pieces':>8}{f'within {NEAR_SECONDS * 1000:.0f} ms':>14}")
+    for title, playings in sets:
+        report(title, islice(playings, 0, None, args.every), not args.no_bpm)

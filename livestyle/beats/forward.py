@@ -1,7 +1,7 @@
 """Following a player as they play: the tracker run forwards, with nothing known of what is to come.
 
 The search follows the beat from onset to onset, and counts the beats. Once a bar that count is checked
-against the last few bars, as the bar lines of a file are, which finds a pickup or a slipped beat.
+by `recount.py`, which finds a pickup or a slipped beat.
 """
 
 import math
@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from livestyle.beats.bars import shift_odds
 from livestyle.beats.network import BAR_STARTS, BEAT_SECONDS, judgement, load_network, within_beat
+from livestyle.beats.recount import Counted, Recount
 from livestyle.beats.search import NO_READINGS, Manner, Weights
 from livestyle.beats.signs import TOGETHER_SECONDS, Count, Playing, Signs, played_signs
 from livestyle.music import touch
@@ -23,7 +23,7 @@ from livestyle.music.quantise import PREVIOUS_GAPS, RhythmPrior, gap_class
 
 # With no hindsight the network is less sure, so it counts for less than in a file, and the quantiser's
 # rhythm prior is heard too. A player is taken to be steady until shown otherwise.
-WEIGHTS = Weights(place=0.2, gap=0.3, tempo=0.05, change_cost=6, restart_cost=22, stray_cost=2)
+WEIGHTS = Weights(place=0.2, gap=0.3, tempo=0.05, change_cost=14, restart_cost=22, stray_cost=2)
 MANNERS = (
     Manner(touch.USUAL, 0.007, 0.003, 0.94, strays=0.005),
     Manner(touch.LOOSE, 0.009, 0.011, 0.04, strays=0.08),
@@ -38,11 +38,13 @@ _TOLD_PULL = 0.5  # of a tempo that was told, on each onset, at twice or half th
 _GUESS_WEIGHT = 4.0  # without one, the network's judgement of the tempo counts this many times more
 _GUESS_BONUS, _GUESS_NEAR = 0.5, 0.15  # but a tempo this near the guess gains this much on each onset
 
-_KEPT_ONSETS, _FEWEST_ONSETS, _CHECKED_BARS = 64, 9, 4
-# The log odds at which the bar lines move: near the start, later on, and with chords to go by.
-_PICKUP_ODDS, _SLIP_ODDS, _ACCOMPANIED_ODDS = 11.0, 19.0, 7.0
-# Music that has been plainly in step is not given to misleading, so it needs up to this much less.
-_MOST_TRUST, _TRUST_KEPT = 9.0, 0.8
+# A player who lingers before one bar line is expected to linger before the next.
+_LINGER_KEPT, _LINGER_GAIN = 0.8, 1.5  # the share of the mean kept at each bar, and how far it is acted on
+_CHANCE_LINGER_SECONDS = 0.01  # a mean as small as this comes from timing errors alone
+_LINGER_BEATS = (0.1, 1.2)  # from an onset to the bar line, for it to be lingered on
+_MOST_LINGER = 0.25  # as a share of the beat
+
+_KEPT_ONSETS, _DESCRIBED_ONSETS = 256, 64
 _FIRM_BARS = 16  # for which the bar lines stay as the user has corrected them
 _CHORD_NOTES = 12  # more notes than this in one chord say nothing new
 _PEDAL_PRESSES = 32
@@ -64,6 +66,7 @@ class _Belief(NamedTuple):
     readings: NDArray[np.void]
     feels: Signs  # the probability of each of the rhythm prior's feels
     memory: Signs  # the network's
+    linger_seconds: float = 0.0  # by how much the last few downbeats came later than expected
 
 
 @dataclass
@@ -92,7 +95,7 @@ class ForwardTracker:
         self._down: dict[Hashable, list[float]] = {}
         self._pedals: deque[list[float]] = deque(maxlen=_PEDAL_PRESSES)
         self._pinned_seconds = self._firm_seconds = self._checked_seconds = self._start_seconds = -math.inf
-        self._trust = 0.0
+        self._recount = Recount(count) if count else None
         # More notes may join the last onset, which is then heard again from the belief before it.
         blank = _Belief(None, NO_READINGS, self._first_feels, self._network.blank_memory())
         self._belief = self._before = blank
@@ -113,7 +116,7 @@ class ForwardTracker:
         self._belief = self._advanced(self._before, sum(note[0] for note in chord) / len(chord))
         assert self._belief.place
         self._onsets[-1].beats = self._belief.place.beats
-        return self._belief.place
+        return self._lingering(self._belief.place)
 
     def release(self, seconds: float, key: Hashable) -> None:
         if note := self._down.pop(key, None):
@@ -145,6 +148,7 @@ class ForwardTracker:
         self._before = self._before._replace(place=place, readings=readings)
         self._belief = self._belief._replace(place=place, readings=readings)
         self._pinned_seconds = place.seconds
+        self._recount = Recount(self._count) if self._count else None
 
     def _playing(self, onsets: list[_Onset]) -> Playing:
         notes = np.array([note for onset in onsets for note in onset.notes])
@@ -152,9 +156,10 @@ class ForwardTracker:
 
     def _advanced(self, belief: _Belief, seconds: float) -> _Belief:
         """The belief after the last onset, which is at this time."""
-        last, before, feels, memory = belief
+        last, before, feels, memory, linger_seconds = belief
         told_seconds = self._beat_seconds if self._tempo_is_told else None
-        _, signs = played_signs(self._playing(list(self._onsets)), self._count, told_seconds, last_only=True)
+        playing = self._playing(list(self._onsets)[-_DESCRIBED_ONSETS:])
+        _, signs = played_signs(playing, self._count, told_seconds, last_only=True)
         outputs, memory = self._network.live(signs, memory)
         judged = judgement(outputs)
         places = judged.places
@@ -176,7 +181,32 @@ class ForwardTracker:
         readings = self._search.advance(before, seconds, ticks, gaps, tempos, np.log(self._steps @ feels))
         if last:
             feels = self._feels_after(feels, before[int(readings[0]["parent"])], readings[0])
-        return _Belief(_consensus(readings, seconds, last), readings, feels, memory)
+        place = _consensus(readings, seconds, last)
+        if last and (late_seconds := self._late_seconds(last, place)) is not None:
+            linger_seconds += (1 - _LINGER_KEPT) * (late_seconds - linger_seconds)
+        return _Belief(place, readings, feels, memory, linger_seconds)
+
+    def _beats_to_line(self, place: Place) -> float | None:
+        """How far off the next bar line is, if it is near enough for the player to linger before it."""
+        beats = -place.beats % self._count.bar_beats if self._count else math.inf
+        return beats if _LINGER_BEATS[0] < beats < _LINGER_BEATS[1] else None
+
+    def _late_seconds(self, last: Place, place: Place) -> float | None:
+        """How late an onset is, if it is a downbeat that came about when it was expected."""
+        beats = self._beats_to_line(last)
+        if beats is None or abs(place.beats - last.beats - beats) > 0.15:
+            return None
+        late_seconds = place.seconds - last.seconds - beats * last.beat_seconds
+        return late_seconds if abs(late_seconds) < 0.3 * last.beat_seconds else None
+
+    def _lingering(self, place: Place) -> Place:
+        """The place with a slower beat, if the player is about to reach a bar line and tends to be late."""
+        beats = self._beats_to_line(place)
+        if beats is None:
+            return place
+        wait_seconds = _LINGER_GAIN * max(self._belief.linger_seconds - _CHANCE_LINGER_SECONDS, 0)
+        slower = min(wait_seconds / beats, _MOST_LINGER * place.beat_seconds)
+        return place._replace(beat_seconds=place.beat_seconds + slower)
 
     def _feels_after(self, feels: Signs, parent: np.void, reading: np.void) -> Signs:
         place, gap = int(parent["tick"]) % BEAT_TICKS, np.array(reading["tick"] - parent["tick"], np.int64)
@@ -186,27 +216,24 @@ class ForwardTracker:
     def _check_count(self, seconds: float) -> None:
         """Moves the bar lines if the last few bars plainly fit others. It looks about once a bar."""
         count, place = self._count, self._belief.place
-        if not (count and place) or seconds < self._firm_seconds:
+        if not (count and place and self._recount) or seconds < self._firm_seconds:
             return
         if seconds < self._checked_seconds + (max(count.bar_beats, 3) - 0.2) * place.beat_seconds:
             return
-        bars = _CHECKED_BARS * (2 if count == Count(2, False) else 1)
-        since = (place.beats // count.bar_beats - bars) * count.bar_beats - 0.1
-        onsets = [o for o in self._onsets if o.beats > since and o.notes[0][0] > self._pinned_seconds]
-        if len(onsets) < _FEWEST_ONSETS:
+        onsets = [onset for onset in self._onsets if onset.notes[0][0] > self._pinned_seconds]
+        if not onsets:
             return
-        self._checked_seconds = seconds
-        times = np.array([onset.notes[0][0] for onset in onsets])
-        beats = np.maximum.accumulate([onset.beats for onset in onsets]) + 1e-4 * np.arange(len(onsets))
         notes, pedals = self._playing(onsets)
         notes[:, 1] = notes[:, 1].clip(max=seconds)
-        playing = Playing(notes, pedals.clip(max=seconds)).retimed(times, beats)
-        odds, _, _, accompanied = shift_odds(playing, count, goes_on=True)
-        step = BEAT_TICKS // (3 if count.compound else 4)
-        shift_ticks = step * int(odds[::step].argmax())
-        needed = _PICKUP_ODDS if times[0] == self._start_seconds else _SLIP_ODDS - self._trust
-        self._trust = min(max(_TRUST_KEPT * self._trust, -odds[step::step].max()), _MOST_TRUST)
-        if odds[shift_ticks] > (_ACCOMPANIED_ODDS if accompanied else needed):
+        counted = Counted(
+            Playing(notes, pedals.clip(max=seconds)),
+            np.cumsum([0, *(len(onset.notes) for onset in onsets[:-1])]),
+            np.maximum.accumulate([onset.beats for onset in onsets]) + 1e-4 * np.arange(len(onsets)),
+        )
+        shift_ticks = self._recount.shift_ticks(counted, from_start=notes[0, 0] == self._start_seconds)
+        if shift_ticks is not None:
+            self._checked_seconds = seconds
+        if shift_ticks:
             for onset in self._onsets:
                 onset.beats -= shift_ticks / BEAT_TICKS
             readings = self._belief.readings.copy()

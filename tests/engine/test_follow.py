@@ -8,7 +8,7 @@ from support.stage import Stage, heard_notes, note, seconds_of
 from livestyle.engine.events import Beat
 from livestyle.engine.setup import Command
 from livestyle.files.config.presets import load_general
-from livestyle.music.tunes import HYMN, JIG, MINUET
+from livestyle.music.tunes import HYMN, JIG, MINOR, MINUET, REEL
 
 
 @pytest.fixture(autouse=True)
@@ -27,6 +27,14 @@ def follow(tune, rows, seconds, more=(), **setup):
     return np.array([seconds_of(beat.time_ns) for beat in stage.of(Beat) if beat.beat == 1])
 
 
+def slipped(rows, line, beats):
+    """The rows with a beat dropped (-1) or added (1) before this bar line."""
+    rows = rows[(rows[:, 0] < line - 1) | (rows[:, 0] >= line) | (beats > 0)]
+    rows[rows[:, 0] < line, 1] = rows[rows[:, 0] < line, 1].clip(max=line + beats)
+    rows[rows[:, 0] >= line, :2] += beats
+    return rows
+
+
 @pytest.mark.parametrize(("tune", "bpm"), [(HYMN, 88), (MINUET, 140), (JIG, 96)], ids=["4/4", "3/4", "6/8"])
 def test_it_needs_no_tempo(tune, bpm):
     rows, seconds = song_rows(tune), swaying(60 / bpm, 0.04)
@@ -42,12 +50,31 @@ def test_it_starts_from_a_pickup():
 
 @pytest.mark.parametrize("beats", [-1, 1], ids=["dropped", "added"])
 def test_it_recovers_from_a_slipped_beat_within_four_bars(beats):
-    rows, seconds = song_rows(MINUET, 2), swaying(0.55, 0.04)
-    rows = rows[(rows[:, 0] < 17) | (rows[:, 0] >= 18) | (beats > 0)]
-    rows[rows[:, 0] < 18, 1] = rows[rows[:, 0] < 18, 1].clip(max=18 + beats)
-    rows[rows[:, 0] >= 18, :2] += beats
+    rows, seconds = slipped(song_rows(MINUET, 2), 18, beats), swaying(0.55, 0.04)
     lines = follow(MINUET, rows, seconds, bpm=109)
     assert share_near(seconds(np.arange(30, rows[-1, 0], 3) + beats), lines) > 0.9
+
+
+@pytest.mark.parametrize(
+    ("tune", "bars", "beats"),
+    [(MINUET, 7, -1), (JIG, 7, 1), (MINOR, 7, 1), (REEL, 17, -1), (HYMN, 17, -1)],
+    ids=["minuet", "jig", "minor", "reel, known by its repeats", "hymn, known by its repeats"],
+)
+def test_a_bare_melody_recovers_from_a_slipped_beat_within_four_bars(tune, bars, beats):
+    bar = tune.melody.meter.bar_ticks // 12
+    rows, seconds = slipped(song_rows(tune, 2, backing=False), bars * bar, beats), swaying(0.55, 0.02)
+    lines = follow(tune, rows, seconds, bpm=109)
+    assert share_near(seconds(np.arange(bar, bars * bar, bar)), lines) == 1
+    assert share_near(seconds(np.arange((bars + 4) * bar, rows[-1, 0], bar) + beats), lines) > 0.9
+
+
+def test_it_waits_for_a_player_who_lingers_before_each_bar_line():
+    rows, beats = song_rows(HYMN, 2), np.arange(200)
+
+    def seconds(at):
+        return np.interp(at, beats, 1.3 + 0.8 * beats + 0.14 * (beats // 4))
+
+    assert share_near(seconds(np.arange(24, rows[-1, 0], 4)), follow(HYMN, rows, seconds, bpm=72)) > 0.8
 
 
 def test_a_tap_is_a_downbeat_at_once_and_is_not_overruled():
