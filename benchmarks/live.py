@@ -204,9 +204,9 @@ def _costs(env: Env, backend: str, folder: Path) -> Iterator[Comparison]:
             player.finish()
             percent = sum(process.cpu_percent() for process in processes)
         yield Comparison(f"{backend}: share of a core while playing", percent, "the budget", 3, "%")
-        yield Comparison(
-            f"{backend}: memory", sum(p.memory_info().rss for p in processes) / 1e6, "the budget", 150, "MB"
-        )
+        # JACK maps the server's port buffers into each client, so shared pages are left out.
+        private = sum(info.rss - info.shared for info in (p.memory_info() for p in processes))
+        yield Comparison(f"{backend}: private memory", private / 1e6, "the budget", 150, "MB")
 
 
 def _parts(env: Env, folder: Path) -> Iterator[Comparison]:
@@ -262,7 +262,9 @@ def compare() -> Iterator[Comparison]:
                 ("rtmidi", "idle", _idle),
                 ("rtmidi", "readout and five pages", _watched),
             ):
-                with daemon(env, [*BACKENDS[backend], "--style", "jig", "--bpm", str(BPM)], folder):
+                # The drums are what is timed, so they must not take the jig's lilt.
+                options = ["--style", "jig", "--bpm", str(BPM), "--accompaniment", "keep"]
+                with daemon(env, [*BACKENDS[backend], *options], folder):
                     yield from _timing(env, backend, condition, peers)
 
 

@@ -63,22 +63,21 @@ class Schedule:
         """Return the earliest job with its time. Of those at equal times, it is the first below."""
         pipeline, time_ns = self._pipeline, self._conductor.timeline.time_ns
         delayed, prompt = self._queue.next_quarters
-        jobs: list[_Job] = []
-        if (decision := pipeline.next_quarters) < math.inf:
-            jobs.append((time_ns(decision), self._decide))
-        if (beat := pipeline.next_beat_quarters) < math.inf:
-            jobs.append((time_ns(beat) - pipeline.ahead_ns, self._beat))
-        if delayed < math.inf:
-            jobs.append((time_ns(delayed) - pipeline.ahead_ns, self._send))
+        decision, beat = pipeline.next_quarters, pipeline.next_beat_quarters
+        # This runs several times for every message, so it converts as few times as it can.
+        job: _Job | None = (time_ns(decision), self._decide) if decision < math.inf else None
+        if (output := beat if beat <= delayed else delayed) < math.inf:
+            due_ns = time_ns(output) - pipeline.ahead_ns
+            if job is None or due_ns < job[0]:
+                job = due_ns, self._beat if beat <= delayed else self._send
         if prompt < math.inf:
-            jobs.append((time_ns(prompt) - pipeline.lead_ns, self._send_prompt))
-        if (timeout_ns := self._conductor.timeout_ns) is not None and not pipeline.ending:
-            jobs.append((timeout_ns, pipeline.lose_clock))
-        found = None
-        for job in jobs:  # quicker than `min` with a key
-            if found is None or job[0] < found[0]:
-                found = job
-        return found
+            due_ns = time_ns(prompt) - pipeline.lead_ns
+            if job is None or due_ns < job[0]:
+                job = due_ns, self._send_prompt
+        timeout_ns = self._conductor.timeout_ns
+        if timeout_ns is not None and not pipeline.ending and (job is None or timeout_ns < job[0]):
+            job = timeout_ns, pipeline.lose_clock
+        return job
 
     def _decide(self) -> None:
         self._pipeline.step(self.now_ns)
