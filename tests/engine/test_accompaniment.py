@@ -5,6 +5,7 @@ from support.songs import Row, converted, messages_of, notes_of, rows, song, tra
 from support.stage import Stage, note, tune
 
 from livestyle.engine.events import BarClosed
+from livestyle.engine.time.delay import NONE
 from livestyle.files.formats.midi import LYRIC
 from livestyle.music.key import Key
 
@@ -101,3 +102,10 @@ def test_words_move_with_their_notes():
     sung = [at for at, _ in messages_of(result, 0, LYRIC)]
     assert set(sung) <= onsets
     assert sung == pytest.approx([row.onset for row in played], abs=0.5)
+
+
+def test_with_no_delay_an_off_beat_key_swings_with_the_chord_that_is_struck_just_after_it():
+    line = rows([72, 74, 76, 77, 79, 77, 76, 74, 71, 74, 79, 77, 76, 74, 72, 71] * 2, 0.5)
+    result = converted(song(track(line), track(EIGHTHS, 1)), "jazz", delay=NONE)
+    assert places(notes_of(result, 1)) == [0, 8]
+    assert not {6, 9} & {round(place) for place in places(notes_of(result))}

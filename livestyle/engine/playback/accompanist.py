@@ -51,6 +51,8 @@ class Accompanist:
         self._lead = wanted if orders.accompaniment == "follow" else Lead()
         onsets = sorted({press.onset for press in presses})
         self._feel.plan(view, onsets, self._lead.off_beat_ticks)
+        if self._at_once:  # an off-beat chord may be struck with the melody's key, and so not be heard yet
+            onsets += self._feel.off_beats()
         # A melody that lilts over an accompaniment that is kept straight must rub, or lose its style.
         rubs = self._feel.rubs(onsets) if wanted.off_beat_ticks == self._lead.off_beat_ticks else set()
         held = [*presses, *[each.press for each in self._following]]

@@ -96,6 +96,10 @@ class Feel:
                 )
         return {tick + step for tick in struck for step in range(-_RUB_TICKS, _RUB_TICKS + 1)} - struck
 
+    def off_beats(self) -> list[float]:
+        """Return the middle of each beat in sight that is stretched."""
+        return [beat.start + BEAT_TICKS / 2 / beat.quarter_ticks for beat in self._beats if beat.knots]
+
     def _beat(self, quarters: float) -> _Beat | None:
         index = bisect_right(self._beats, quarters, key=attrgetter("start"))
         return self._beats[index - 1] if index else None
