@@ -6,11 +6,16 @@ import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, Generic, TypeVar
+
+import click
 
 from livestyle.cli.report import report_error
 from livestyle.errors import LivestyleError
+from livestyle.files.atomic import write_whole
+from livestyle.ui.text import printable
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -48,6 +53,17 @@ class Batch(Generic[Item, Result]):
     def fail(self, error: Exception) -> None:
         self.failures += 1
         self._report(error)
+
+    def write(self, files: Mapping[Path, bytes | None], may_replace: Callable[[Path], bool]) -> None:
+        """Write each file and print its name. One with no content has been written already."""
+        for target, content in files.items():
+            try:
+                if content is not None:
+                    write_whole(target, content, replace=may_replace(target))
+            except OSError as error:
+                self.fail(error)
+            else:
+                click.echo(printable(target))
 
     def exit_if_failed(self) -> None:
         if self.failures:

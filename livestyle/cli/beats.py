@@ -52,7 +52,6 @@ def command(
     Each file of a folder gives OUT/NAME.beats.csv. A .mid output is the same music, sounding as it did,
     with a tempo map and time signatures that put a DAW's bar lines in the right places.
     """
-    from livestyle.files.atomic import write_whole
     from livestyle.files.outputs import MIDI_OUTPUTS, Destination
     from livestyle.files.song.beats import BEATS_SUFFIX
     from livestyle.files.song.song import Reading
@@ -71,13 +70,7 @@ def command(
             click.echo(printable(f"{path}: {remark}"), err=True)
         for reason in skipped:
             batch.fail(LivestyleError(f"{path}: {reason}"))
-        for target, content in files.items():
-            try:
-                write_whole(target, content, replace=destination.may_replace(target))
-            except OSError as error:
-                batch.fail(error)
-            else:
-                click.echo(printable(target))
+        batch.write(files, destination.may_replace)
     batch.exit_if_failed()
 
 

@@ -90,7 +90,6 @@ def command(
     Folders are searched at any depth, and OUT is then a folder with the same file names.
     """
     from livestyle.cli.conversion import Conversion
-    from livestyle.files.atomic import write_whole
     from livestyle.files.config.presets import load_general, load_preset
     from livestyle.files.outputs import Destination
     from livestyle.files.song.song import Reading
@@ -126,14 +125,7 @@ def command(
             click.echo(printable(f"{path}: {remark}"), err=True)
         for reason in converted.problems:
             batch.fail(LivestyleError(f"{path}: {reason}"))
-        for target, content in converted.files.items():
-            try:
-                if content is not None:
-                    write_whole(target, content, replace=destination.may_replace(target))
-            except OSError as error:
-                batch.fail(error)
-            else:
-                click.echo(printable(target))
+        batch.write(converted.files, destination.may_replace)
     batch.exit_if_failed()
 
 
