@@ -1,12 +1,11 @@
 """Finding the bar lines of a song, beside restyling it and beside reading it unchecked."""
 
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
 from benchmarks.corpus import corpus_folder
-from benchmarks.timing import Comparison
+from benchmarks.timing import Comparison, cpu_seconds
 from livestyle.engine.setup import Setup
 from livestyle.files.config.presets import load_general, load_preset
 from livestyle.files.convert import convert_song
@@ -17,15 +16,6 @@ from livestyle.files.song.placing import place_bar_lines
 from livestyle.files.song.reading import find_scores, read_melodies
 from livestyle.files.song.song import Reading, find_tune
 from livestyle.music.timeline import BarLines
-
-
-def cpu_seconds(call: Callable[[], object], repeats: int = 3) -> float:
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        call()
-        times.append(time.process_time() - start)
-    return min(times)
 
 
 def placing_seconds(score: Score, repeats: int = 3) -> float:

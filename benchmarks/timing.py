@@ -2,8 +2,11 @@
 
 import statistics
 import time
+import timeit
 from collections.abc import Callable
 from typing import NamedTuple
+
+_COLLECTING = "gc.enable()"  # timeit turns the collector off, but users pay for it
 
 
 class Comparison(NamedTuple):
@@ -17,9 +20,8 @@ class Comparison(NamedTuple):
 
 
 def median_seconds(call: Callable[[], object], repeats: int = 5) -> float:
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        call()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times)
+    return statistics.median(timeit.repeat(call, _COLLECTING, number=1, repeat=repeats))
+
+
+def cpu_seconds(call: Callable[[], object], repeats: int = 3) -> float:
+    return min(timeit.repeat(call, _COLLECTING, time.process_time, number=1, repeat=repeats))

@@ -7,19 +7,16 @@ lost or hangs, if a helper is replaced or logs a problem, or if memory grows. Th
 are drums, which are never restyled.
 """
 
-import argparse
 import os
 import random
-import sys
-import tempfile
 import time
 from collections import Counter
 from contextlib import ExitStack
-from pathlib import Path
 
 import psutil
 
 from livestyle.music.tunes import HYMN, MINOR, REEL
+from scripts.soaking import run_soak
 from tests.support.daw import Clip, Daw, build, helpers
 from tests.support.jack import attacks, hanging, note
 
@@ -86,7 +83,9 @@ class Tally:
         daw.heard = []
 
 
-def soak(seconds, seed, folder):
+def soak(minutes, seed, folder):
+    seconds = minutes * 60
+    os.environ["LIVESTYLE_PRESETS"] = os.environ["XDG_STATE_HOME"] = os.fspath(folder)
     generator, bundles = random.Random(seed), build(folder / "plugins")
     ways = {"VST3": ("vst3", {}), "LV2": ("lv2", {}), "VST3, live": ("vst3", {"Mode": "Live"})}
     with ExitStack() as stack:
@@ -138,16 +137,8 @@ def soak(seconds, seed, folder):
     checks[f"private memory: {settled[0]:.1f} MB, at last {settled[-1]:.1f} MB"] = growth < MAX_GROWTH_MB
     checks["the helpers are the ones that started"] = same_helpers
     checks[f"problems in the log: {len(log.splitlines())} {log[:300]}"] = not log
-    for text, passed in checks.items():
-        print("ok  " if passed else "FAIL", text)
-    return all(checks.values())
+    return checks
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--minutes", type=float, default=30)
-    parser.add_argument("--seed", type=int, default=0)
-    arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        os.environ["LIVESTYLE_PRESETS"] = os.environ["XDG_STATE_HOME"] = scratch
-        sys.exit(not soak(arguments.minutes * 60, arguments.seed, Path(scratch)))
+    run_soak(__doc__, soak)

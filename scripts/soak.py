@@ -7,20 +7,17 @@ Styles, delays, the rig and the transport all change as it plays. The drums and 
 added to or merged, so each of their notes must come back.
 """
 
-import argparse
 import itertools
 import os
 import random
-import sys
-import tempfile
 import time
 from collections import Counter
-from pathlib import Path
 
 import mido
 import psutil
 
 from livestyle.music.tunes import HYMN, MINOR, REEL
+from scripts.soaking import run_soak
 from tests.support.jack import RATE, Livestyle, Player, attacks, hanging, jack_server, note, tune_messages
 
 BPM, BAR_SECONDS, TUNE_BARS = 120, 2, 16
@@ -74,7 +71,8 @@ def megabytes(daemon):
     return sum(info.rss - info.shared for info in (process.memory_info() for process in processes)) / 2**20
 
 
-def soak(seconds, seed, folder):
+def soak(minutes, seed, folder):
+    seconds = max(round(minutes * 30), 5) * BAR_SECONDS
     generator = random.Random(seed)
     messages, moves = performance(seconds, generator)
     rig, preset, take = folder / "rig.yaml", folder / "mine.yaml", folder / "take.mid"
@@ -124,7 +122,7 @@ def soak(seconds, seed, folder):
         f"{len(played)} notes in, {len(attacks(heard))} out; {len(moves)} transport moves, {reloads} reloads"
     )
     print(*(f"warning ({count} times): {text}\n" for text, count in Counter(notices).items()), sep="", end="")
-    checks = {
+    return {
         f"lost notes: {lost.total()}": not lost,
         f"longest gap in the melody: {silence:.1f} s": silence < (LONGEST_DELAY_BARS + 3) * BAR_SECONDS,
         f"hanging notes: {len(hanging(heard))}": not hanging(heard),
@@ -132,15 +130,7 @@ def soak(seconds, seed, folder):
         f"private memory: {settled[0]:.1f} MB, at last {settled[-1]:.1f} MB": growth < MAX_GROWTH_MB,
         f"exit status: {status} {errors}": status == 0 and not errors,
     }
-    for text, passed in checks.items():
-        print("ok  " if passed else "FAIL", text)
-    return all(checks.values())
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--minutes", type=float, default=30)
-    parser.add_argument("--seed", type=int, default=0)
-    arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        sys.exit(not soak(max(round(arguments.minutes * 30), 5) * BAR_SECONDS, arguments.seed, Path(folder)))
+    run_soak(__doc__, soak)

@@ -17,7 +17,7 @@ from livestyle.kernels.torus import Table, score_steps
 from livestyle.models.arrays import Arrays, checked
 from livestyle.models.backoff import Floats, normalised, smooth
 from livestyle.models.counts import CELLS, Counts
-from livestyle.models.steps import NOWHERE, PLACES, Onset, Steps, onset_steps
+from livestyle.models.steps import NOWHERE, PLACES, Steps
 from livestyle.music.meter import CYCLE_TICKS
 
 STATES = 12 * CYCLE_TICKS  # a state is 12 * place + pitch class
@@ -113,10 +113,6 @@ class Mixture:
         scores = np.empty((len(steps), len(self._tables), 12), np.float32)
         score_steps(self._tables, steps, scores)
         return scores
-
-    def bar_log_likelihoods(self, onsets: Sequence[Onset], previous: Onset | None = None) -> Floats:
-        """Return a bar's log probability as (components, 12 keys), given the note before the bar."""
-        return self.step_log_likelihoods(onset_steps(onsets, previous)).sum(axis=0, dtype=np.float64)
 
     def nearest(self, torus: Torus) -> int:
         """Return the index of the component that is most like another style's `torus`.

@@ -112,11 +112,6 @@ class Quantiser:
         ticks = self._learn(number, meter, tick_seconds, [note.onset_ticks for note in notes])
         return Bar(number, meter, tick_seconds, tuple(notes), ticks)
 
-    def peek(self, number: int, meter: Meter, tick_seconds: float, notes: Sequence[Note]) -> Bar:
-        """Read a bar that is still being played, and remember nothing of it."""
-        ticks, _ = self._read(number, meter, tick_seconds, [note.onset_ticks for note in notes])
-        return Bar(number, meter, tick_seconds, tuple(notes), ticks)
-
     def _read(
         self, number: int, meter: Meter, tick_seconds: float, onsets: list[float]
     ) -> tuple[tuple[int, ...], _Memory | None]:

@@ -109,3 +109,10 @@ def test_with_no_delay_an_off_beat_key_swings_with_the_chord_that_is_struck_just
     result = converted(song(track(line), track(EIGHTHS, 1)), "jazz", delay=NONE)
     assert places(notes_of(result, 1)) == [0, 8]
     assert not {6, 9} & {round(place) for place in places(notes_of(result))}
+
+
+def test_a_late_swung_note_is_not_taken_for_a_dotted_one_in_a_song_that_swings():
+    swung = [Row(beat + place, 0.1, 48) for beat in range(8) for place in (0, 2 / 3)]
+    late = [Row(beat + place, 0.1, 48) for beat in range(8, 16) for place in (0, 0.7125)]
+    tune = song(track(MELODY), track(swung + late, 1))
+    assert notes_of(converted(tune, "jig"), 1) == notes_of(tune.score, 1)

@@ -148,3 +148,9 @@ def test_over_a_backing_track_a_late_answer_is_fitted_to_the_chord_that_will_be_
 
     assert chords(chord_channel=2) == (["G", "Am", "F", "C"], {0})
     assert chords(in_channels=(1,)) == (["C", "G", "Am", "F"], {0, 1})
+
+
+def test_with_no_delay_a_run_is_thinned_for_a_style_that_is_slower():
+    run = rows([72, 74, 76, 77, 79, 77, 76, 74, 72, 71, 69, 71, 72, 76, 74, 71] * 4, 0.25)
+    answer = notes_of(converted(song(track(run)), "chorale", delay=Delay.parse("0"), key=Key(0)))
+    assert len(answer) <= len(run) / 2

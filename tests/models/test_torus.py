@@ -22,6 +22,10 @@ FREE = Torus(
 BOTH = folk.mixture(MAJOR, MINOR)
 
 
+def bar_scores(mixture, notes, previous=None):
+    return mixture.step_log_likelihoods(onset_steps(notes, previous)).sum(axis=0, dtype=np.float64)
+
+
 def onsets(melody):
     return list(map(Onset, melody.pitches.tolist(), melody.places().tolist(), melody.onset_ticks.tolist()))
 
@@ -72,25 +76,23 @@ def test_the_dense_table_is_the_counts_leaning_on_pitch_times_rhythm():
 @pytest.mark.parametrize("mixture", [BOTH, folk.mixture(FREE)])
 def test_bar_likelihoods_agree_with_the_dense_table_in_every_key(mixture):
     notes = onsets(folk.tune(40, "dorian", folk.SYNCOPATED, tonic=2))[:20]
-    found = mixture.bar_log_likelihoods(notes)
+    found = bar_scores(mixture, notes)
     for component, torus in enumerate(mixture.components):
         table = torus.log_transition()
         for key in range(12):
             states = [12 * note.place + (note.pitch - key) % 12 for note in notes]
             oracle = torus.log_initial[states[0]] + table[states[:-1], states[1:]].sum()
             assert found[component, key] == pytest.approx(oracle, abs=1e-3)
-    halves = mixture.bar_log_likelihoods(notes[:9]) + mixture.bar_log_likelihoods(notes[9:], notes[8])
+    halves = bar_scores(mixture, notes[:9]) + bar_scores(mixture, notes[9:], notes[8])
     np.testing.assert_allclose(halves, found)
-    assert not mixture.bar_log_likelihoods([], notes[0]).any()
+    assert not bar_scores(mixture, [], notes[0]).any()
 
 
 def test_transposing_the_notes_transposes_the_key():
     melody = folk.tune(50)
-    home = BOTH.bar_log_likelihoods(onsets(melody))
+    home = bar_scores(BOTH, onsets(melody))
     assert home.argmax() == 0
-    np.testing.assert_array_equal(
-        BOTH.bar_log_likelihoods(onsets(folk.transposed(melody, 5))), np.roll(home, 5, 1)
-    )
+    np.testing.assert_array_equal(bar_scores(BOTH, onsets(folk.transposed(melody, 5))), np.roll(home, 5, 1))
 
 
 def test_key_changes_depend_on_the_interval_alone():

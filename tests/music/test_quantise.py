@@ -107,8 +107,8 @@ def test_a_peek_is_a_reading_that_leaves_no_trace(prior):
     random, peeking, plain = np.random.default_rng(2), Quantiser(prior), Quantiser(prior)
     for number in range(12):
         onsets = np.sort(random.uniform(0, 46, 9))
-        peeking.peek(number, Meter(), TICK_SECONDS, notes(bar_of("triplets")))
-        peeked = peeking.peek(number, Meter(), TICK_SECONDS, notes(onsets))
+        peeking.copy().bar(number, Meter(), TICK_SECONDS, notes(bar_of("triplets")))
+        peeked = peeking.copy().bar(number, Meter(), TICK_SECONDS, notes(onsets))
         assert list(peeked.grid_ticks) == read(peeking, onsets, number) == read(plain, onsets, number)
 
 
