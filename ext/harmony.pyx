@@ -85,21 +85,22 @@ cdef class Chain:
         cdef float active[12 * HIDDEN]  # with the roots side by side, so that the compiler can vectorise
         cdef float values[12 * (PLANES + MODES)]
         cdef int sources[12 * (PLANES + MODES)]
+        cdef int classes[12 * (PLANES + MODES)]
         cdef int count = 0, i, h, root, kind
         cdef float weight, best = -1e30
-        cdef const float* row
+        cdef float row[HIDDEN]  # a copy cannot overlap `hidden`, so the compiler vectorises their sum
         memset(base, 0, sizeof(base))
         for i in range(CONTEXTS):
             for h in range(HIDDEN):
                 base[h] += context[i] * self.by_context[i, h]
         for i in range(12 * self.planes):
             if planes[i] > FAINT:
-                values[count], sources[count] = planes[i], i
+                values[count], sources[count], classes[count] = planes[i], i, i % 12
                 count += 1
         for root in range(12):
             memcpy(hidden, base, sizeof(base))
             for i in range(count):
-                row = &self.by_class[sources[i] - root + (12 if sources[i] % 12 < root else 0), 0]
+                memcpy(row, &self.by_class[sources[i] - root + (12 if classes[i] < root else 0), 0], sizeof(row))
                 for h in range(HIDDEN):
                     hidden[h] += values[i] * row[h]
             for h in range(HIDDEN):
@@ -118,7 +119,7 @@ cdef class Chain:
     cdef void move(self, const float* moves, int strength, const float* before, float* after) noexcept nogil:
         """Carry a belief over one beat line. States that are next to impossible are not followed."""
         cdef float change = self.change[strength], share
-        cdef int i, j, states = self.states
+        cdef Py_ssize_t i, j, states = self.states  # an int might wrap round, so its loops are not vectorised
         for i in range(states):
             after[i] = (1 - change) * before[i] + 1e-12
         for i in range(states):

@@ -89,10 +89,10 @@ class Conversion:
                     files[target] = None
 
     def _others(self, tune: Song) -> list[tuple[Instrument, Preset]]:
-        instruments = find_instruments(tune.score) if self.others else []
         try:
             found = [
-                (choose_instrument(tune.score, instruments, track), preset) for track, preset in self.others
+                (choose_instrument(tune.score, tune.instruments, track), preset)
+                for track, preset in self.others
             ]
         except LivestyleError as error:
             raise LivestyleError(str(error).replace("--melody", "--part")) from error

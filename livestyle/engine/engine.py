@@ -64,7 +64,7 @@ class Engine:
         self._cast: Cast | None = None
         self._was_mpe = False  # when the routes were last made
         self._journal = journal = Journal(report=report, record=record, echo=self._guard)
-        self._queue = queue = OutputQueue(journal.sent if report or record or self._guard else None)
+        self._queue = queue = OutputQueue(journal.sent if journal.wants_notes or self._guard else None)
         self._controls = controls = Controls(setup, bank)
         tell, prior = journal.tell, general.rhythm_prior
         self._conductor = conductor = (

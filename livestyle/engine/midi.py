@@ -23,9 +23,9 @@ _LENGTHS = {
 
 def understood(data: bytes) -> bool:
     """Return whether this is one whole message of a kind that the engine follows or passes on."""
-    if data[:1] == b"\xf0":
-        return data[-1] == END_OF_SYSEX and data[1:-1].isascii()
-    return bool(data) and _LENGTHS.get(data[0]) == len(data) and data[1:].isascii()
+    if data and _LENGTHS.get(data[0]) == len(data):
+        return data[1:].isascii()
+    return data[:1] == b"\xf0" and data[-1] == END_OF_SYSEX and data[1:-1].isascii()
 
 
 def address(data: bytes) -> int:

@@ -30,7 +30,7 @@ def play(engine: Engine, messages: Iterable[Message]) -> Iterator[Message | Even
 
 
 def restyle_tracks(
-    tracks: Sequence[Sequence[Message]],
+    tracks: Sequence[Sequence[tuple[int, bytes]]],
     lines: BarLines,
     routes: Routes,
     setup: Setup,

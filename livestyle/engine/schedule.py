@@ -126,7 +126,8 @@ class InPlaceSchedule(Schedule):
         while (decision := pipeline.next_quarters) < math.inf and (due_ns := time_ns(decision)) <= until_ns:
             self.now_ns = max(self.now_ns, due_ns)
             pipeline.step(self.now_ns)
-        self.now_ns = max(self.now_ns, until_ns)
+        if until_ns > self.now_ns:
+            self.now_ns = until_ns
 
     def answer(self, time_ns: int) -> None:
         """Nothing is sent before it is final."""
@@ -150,5 +151,6 @@ class InPlaceSchedule(Schedule):
     def _send_until(self, limit: float) -> None:
         queue, time_ns = self._queue, self._conductor.timeline.time_ns
         while (quarters := queue.next_quarters[1]) <= limit and quarters < math.inf:
-            self.stamp_ns = max(time_ns(quarters), self.stamp_ns)
+            if (stamp_ns := time_ns(quarters)) > self.stamp_ns:
+                self.stamp_ns = stamp_ns
             queue.send_next(self.stamp_ns, prompt=True)

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from operator import itemgetter
 
-from livestyle.engine.events import Message
 from livestyle.engine.input.routes import Route, Routes
 from livestyle.engine.midi import SYSEX
 from livestyle.engine.offline import restyle_tracks
@@ -14,7 +13,6 @@ from livestyle.errors import LivestyleError
 from livestyle.files.formats.midi import MAX_QUARTER_PULSES, Score
 from livestyle.files.song.copies import find_copies
 from livestyle.files.song.instruments import Instrument
-from livestyle.files.song.percussion import find_percussion
 from livestyle.files.song.song import Song
 from livestyle.files.song.words import with_words_moved
 from livestyle.models.preset import Preset
@@ -40,9 +38,10 @@ def convert_song(
     parts = list(others)
     if preset and not any(_channels(other) == _channels(tune.part) for other, _ in others):
         parts.insert(0, (tune.part, preset))
-    routes = _routes(score, [instrument for instrument, _ in parts], setup.split)
+    routes = _routes(tune, [instrument for instrument, _ in parts], setup.split)
+    time_ns, quarters, pulses = tune.clock.time_ns, tune.clock.quarters, score.quarter_pulses
     played = [
-        [Message(tune.time_ns(pulse), data) for pulse, data in track if data[0] < SYSEX]
+        [(time_ns(pulse / pulses), data) for pulse, data in track if data[0] < SYSEX]
         for track in score.tracks
     ]
     restyled, notices = restyle_tracks(
@@ -63,8 +62,8 @@ def convert_song(
             (pulse * scale, data) for pulse, data in track if data[0] >= SYSEX or data[0] & 15 not in channels
         ]
         new = [
-            (max(round(tune.clock.quarters(time_ns) * quarter_pulses), 0), data)
-            for time_ns, data in messages
+            (round(quarters(at_ns) * quarter_pulses) if at_ns > 0 else 0, data)
+            for at_ns, data in messages
             if data[0] & 15 in channels
         ]
         tracks.append(sorted(kept + new, key=itemgetter(0)))
@@ -80,15 +79,17 @@ def _channels(instrument: Instrument) -> frozenset[int]:
     return frozenset(_wide(instrument.track, channel) for channel in instrument.channels)
 
 
-def _routes(score: Score, instruments: Sequence[Instrument], split: int) -> Routes:
-    """A part takes the instruments that copy it too, unless they are parts themselves."""
+def _routes(tune: Song, instruments: Sequence[Instrument], split: int) -> Routes:
+    """Return a route for each part. It takes the instruments that copy it too, unless they are parts."""
     taken = frozenset[int]().union(*map(_channels, instruments))
     parts: list[Route] = []
     for instrument in instruments:
-        copies = frozenset().union(*map(_channels, find_copies(score, instrument))) - taken
+        copies = (
+            frozenset().union(*map(_channels, find_copies(tune.score, tune.instruments, instrument))) - taken
+        )
         parts.append(Route(_channels(instrument) | copies, 0 if parts else split))
         taken |= copies
-    drums = frozenset(_wide(*drums) for drums in find_percussion(score)) - taken
+    drums = frozenset[int]().union(*[_channels(each) for each in tune.instruments if each.percussion]) - taken
     bare = [_channels(each) for each in instruments if each.is_bare()]
     return Routes(parts, drums, bare=frozenset().union(*bare))
 

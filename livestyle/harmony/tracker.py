@@ -7,7 +7,7 @@ when more is known. ext/harmony.pyx describes the models.
 
 import math
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from livestyle.harmony.tables import MODES, NUMBERED_CHORDS, listener
@@ -30,6 +30,9 @@ class Sound(NamedTuple):
     end_ticks: float  # math.inf while it still sounds
     pitch: int
     melody: bool  # False for the accompaniment
+
+
+SoundFields = tuple[float, float, int, bool]  # a plain tuple will do for a `Sound`, and is quicker to make
 
 
 class Beat(NamedTuple):
@@ -65,7 +68,7 @@ class HarmonyState(NamedTuple):
 def hear(
     state: HarmonyState,
     beats: Sequence[Beat],
-    sounds: Iterable[Sound],
+    sounds: Iterable[SoundFields],
     now_ticks: float,
     settle: int,
     locked: Key | None = None,
@@ -79,7 +82,7 @@ def hear(
     rows, memory = listener().hear(state.memory, beats, sorted(sounds), now_ticks, settle, locked_number)
     heard = [
         Harmony(
-            Backing(NUMBERED_CHORDS[chord], bits),
+            _backing(chord, bits),
             None if key < 0 else Tonality(_KEYS[key][0], certainty, _pitch_classes(home), _KEYS[key][1]),
         )
         for chord, bits, key, certainty, home in rows
@@ -124,11 +127,15 @@ def melody_sounds(melody: Melody) -> list[Sound]:
     return [Sound(onset, onset + length, pitch, True) for onset, length, pitch in rows]
 
 
-def bar_beats(meter: Meter, start_tick: float) -> list[Beat]:
-    """Return the beats of the bar that starts at this tick. The last is short in a meter such as 7/8."""
+def bar_beats(meter: Meter, start_tick: float, until_tick: float = math.inf) -> list[Beat]:
+    """Return the beats of the bar that starts at `start_tick`, as far as they have begun by `until_tick`.
+
+    The last beat is short in a meter such as 7/8.
+    """
     return [
         Beat(start_tick + start, start_tick + end, number, count)
         for start, end, number, count in _beats(meter.bar_ticks)
+        if start_tick + start <= until_tick
     ]
 
 
@@ -151,6 +158,11 @@ def beat_index(tick: float, meter: Meter) -> int:
     """Return the number of the beat that this tick falls in, counted from tick 0."""
     bar, within = divmod(int(tick), meter.bar_ticks)
     return bar * math.ceil(meter.bar_ticks / BEAT_TICKS) + within // BEAT_TICKS
+
+
+@lru_cache(maxsize=1024)
+def _backing(chord: int, bits: int) -> Backing:
+    return Backing(NUMBERED_CHORDS[chord], bits)
 
 
 @cache

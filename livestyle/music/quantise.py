@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from operator import sub
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -104,7 +105,7 @@ class Quantiser:
     def copy(self) -> "Quantiser":
         """Return a quantiser that has learned as much as this one, and learns apart from it."""
         other = Quantiser.__new__(Quantiser)
-        other.__dict__.update(self.__dict__)
+        other._prior, other._starts, other._memory = self._prior, self._starts, self._memory
         return other
 
     def bar(self, number: int, meter: Meter, tick_seconds: float, notes: Sequence[Note]) -> Bar:
@@ -125,15 +126,14 @@ class Quantiser:
         if memory.number != number - 1:
             memory = memory._replace(tick=memory.tick % BEAT_TICKS - 2 * BEAT_TICKS, error_ticks=0.0)
 
-        if memory.exact and all(
-            abs(onset - round(onset)) < _EXACT_TICKS and 0 <= round(onset) < bar_ticks for onset in onsets
-        ):
-            return tuple(map(round, onsets)), memory  # a sequencer has put every note on its tick
+        nearest = tuple(map(round, onsets))
+        hits = len([error for error in map(sub, onsets, nearest) if -_EXACT_TICKS < error < _EXACT_TICKS])
+        if memory.exact and hits == len(onsets) and min(nearest) >= 0 and max(nearest) < bar_ticks:
+            return nearest, memory  # a sequencer has put every note on its tick
 
         start = self._starts[int(meter.quarter_ticks != BEAT_TICKS)]
         belief = start.copy() if memory.belief is None else (1 - _CHANGE) * memory.belief + _CHANGE * start
         # A player may hit a tick or two by chance, but not three. A sequencer's 32nds may miss half.
-        hits = sum(abs(onset - round(onset)) < _EXACT_TICKS for onset in onsets)
         exact = 2 * hits >= len(onsets) if hits > 2 else memory.exact and 2 * hits > len(onsets)
         touches = _TOUCHES / (tick_seconds, 1, 1)
         lag_ticks = min(max(memory.lag_seconds / tick_seconds, -_MAX_LAG_TICKS), _MAX_LAG_TICKS)

@@ -22,15 +22,12 @@ def without_return(span: Span, opening: Sequence[tuple[int, int]]) -> Span:
     The last bar of a pass is then answered alike whether or not another pass follows.
     """
     end_tick = span.bar_lines[1]
+    count = count_before(span.played, end_tick)
+    if not 0 < count < len(span.played) or span.played[count - 1].sounds_until > end_tick + _LATE_TICKS:
+        return span
     ahead = opening_of(span.played, end_tick, span.heard_tick)
     expected = [note for note in opening if note[0] < span.heard_tick - end_tick]
-    count = count_before(span.played, end_tick)
-    if (
-        not (ahead and count and ahead == expected)
-        or span.played[count - 1].sounds_until > end_tick + _LATE_TICKS
-    ):
-        return span
-    return span._replace(played=span.played[:count])
+    return span._replace(played=span.played[:count]) if ahead and ahead == expected else span
 
 
 def has_ended(span: Span, line_tick: int) -> bool:

@@ -3,19 +3,15 @@
 Ticks count from the start of the stream, so that a gap across any bar line is a subtraction.
 """
 
-from bisect import bisect_left
-from collections.abc import Sequence
-from operator import attrgetter
 from typing import NamedTuple
 
+from livestyle.kernels.ticks import count_before as count_before
 from livestyle.music.meter import BEAT_TICKS
 from livestyle.music.notes import Bar, Note
 
 PAUSE_TICKS = 2 * BEAT_TICKS  # a gap this long ends a phrase
 REST_TICKS = 9.5  # a shorter silence is articulation; off the grid, so that jitter cannot tip it
 LONG_AGO_TICKS = 9999  # to a decoder, anything earlier is the same
-
-_tick = attrgetter("tick")
 
 
 class GridNote(NamedTuple):
@@ -40,11 +36,6 @@ class Step(NamedTuple):
     tick: int
     match: int | None  # the tick of the played note that it stands for; None if it was inserted
     tension: int = 0  # what the elastic decoder must resolve next
-
-
-def count_before(line: Sequence[GridNote] | Sequence[Step], tick: float) -> int:
-    """Return how many of a line's notes start before `tick`."""
-    return bisect_left(line, tick, key=_tick)
 
 
 def played_notes(bar: Bar, origin_tick: int, heard_tick: int) -> list[GridNote]:

@@ -16,15 +16,15 @@ _ANSWERS_A_SPAN = 8
 _CONTEXT_NOTES = 3
 _CLOSE_TICKS = 3  # an added note nearer than this to the next was chosen for that very note
 
-_Notes = tuple[tuple[int, ...], ...]
+_Note = tuple[int, int]  # its tick from the bar line, and its pitch
 
 
 class _Context(NamedTuple):
     """What lies around a span. An answer that reaches into it fits only where it is the same."""
 
-    before: _Notes  # the last played note before the bar
-    last_step: tuple[int, int] | None
-    after: _Notes  # the first played note after the bar
+    before: _Note | None  # the last played note before the bar
+    last_step: _Note | None
+    after: _Note | None  # the first played note after the bar
 
 
 class _Remembered(NamedTuple):
@@ -48,8 +48,10 @@ class Repeats:
         """Return the steps that a span had before, if any fit here too, or else those that `search` finds."""
         answers = self._spans[key] = self._spans.pop(key, [])
         context = _context(span, line)
-        same = next((each for each in answers if each.context == context), None)
-        known = same or next((each for each in answers if _fits(each, context, span, line)), None)
+        same = known = None
+        if answers:
+            same = next((each for each in answers if each.context == context), None)
+            known = same or next((each for each in answers if _fits(each, context, span, line)), None)
         steps = _recalled(known, context, span) if known else search()
         if same is None and len(answers) < _ANSWERS_A_SPAN:
             answers.append(_Remembered(context, span.bar_lines[0], steps))
@@ -73,16 +75,16 @@ def content_of(span: Span, line: Sequence[Step]) -> Hashable:
         _notes(span.played[first:last], line_tick, end_tick),
         spent - line_tick if spent >= max(span.start_tick, line_tick) else None,
         tuple([backing.pitch_class_bits for backing in span.backing[: ticks : BEAT_TICKS // 2]]),
-        tuple(span.rubs[: min(ticks, end_tick - span.start_tick - _CLOSE_TICKS + 1)]),  # not the next bar's
-        tuple(span.pedal[: ticks : BEAT_TICKS // 2]),
+        bytes(span.rubs[: min(ticks, end_tick - span.start_tick - _CLOSE_TICKS + 1)]),  # not the next bar's
+        bytes(span.pedal[: ticks : BEAT_TICKS // 2]),
     )
 
 
-def _notes(played: Sequence[GridNote], line_tick: int, end_tick: int) -> _Notes:
+def _notes(played: Sequence[GridNote], line_tick: int, end_tick: int) -> Hashable:
     return tuple(
         [
-            (note.tick - line_tick, note.pitch, round((min(note.sounds_until, end_tick) - note.tick) / 3))
-            for note in played
+            (tick - line_tick, pitch, round(((until if until < end_tick else end_tick) - tick) / 3))
+            for pitch, _, tick, until, _, _ in played
         ]
     )
 
@@ -91,10 +93,14 @@ def _context(span: Span, line: Sequence[Step]) -> _Context:
     line_tick, end_tick = span.bar_lines[:2]
     first, last = count_before(span.played, line_tick), count_before(span.played, end_tick)
     return _Context(
-        tuple([(note.tick - line_tick, note.pitch) for note in span.played[max(first - 1, 0) : first]]),
-        (line[-1].tick - line_tick, line[-1].pitch) if line and _matters(line[-1], span) else None,
-        tuple([(note.tick - line_tick, note.pitch) for note in span.played[last : last + 1]]),
+        _from_line(span.played[first - 1], line_tick) if first else None,
+        _from_line(line[-1], line_tick) if line and _matters(line[-1], span) else None,
+        _from_line(span.played[last], line_tick) if last < len(span.played) else None,
     )
+
+
+def _from_line(note: GridNote | Step, line_tick: int) -> _Note:
+    return note.tick - line_tick, note.pitch
 
 
 def _matters(step: Step, span: Span) -> bool:

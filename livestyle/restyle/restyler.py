@@ -16,7 +16,7 @@ from livestyle.models.preset import Preset
 from livestyle.models.style import General
 from livestyle.music.meter import BEAT_TICKS
 from livestyle.music.notes import Note
-from livestyle.restyle.articulation import Articulator, is_sounding
+from livestyle.restyle.articulation import Articulator, Playing, is_sounding
 from livestyle.restyle.elastic import ElasticSearch
 from livestyle.restyle.endings import ending_in_time, has_ended, opening_of, within_bar, without_return
 from livestyle.restyle.hearing import Hearing
@@ -50,6 +50,7 @@ class Restyler:
         self._first_line: int | None = None
         self._target: Target | None = None
         self._search: Search | None = None
+        self._playing: tuple[Target, Playing] | None = None
         self._line: list[Step] = []  # the latest committed steps
         self._last: tuple[Step, Note] | None = None  # the last of them, with the note that it became
         self._tick_seconds = 0.0  # in the last span
@@ -70,7 +71,7 @@ class Restyler:
         if self._first_line in (None, span.bar_lines[0]):
             self._first_line, self._opening = span.bar_lines[0], opening_of(span.played, *span.bar_lines[:2])
         span = without_return(span, self._opening)
-        articulator = Articulator(span, target)
+        articulator = self._articulator(span, target)
         steps = self._steps(span, target, articulator)
         count = count_before(steps, span.due_tick)
         while count < len(steps) and articulator.first_sound_ticks(steps[count]) < span.due_tick:
@@ -84,7 +85,7 @@ class Restyler:
         back to a later place in that beat.
         """
         key, now = span.played[-1], span.start_tick
-        articulator = Articulator(span, target)
+        articulator = self._articulator(span, target)
         search = partial(self._decode, self._unused(_with_expected_key(span)), target)
         steps = self._recalled(span, target, search) if target.chosen_method == "elastic" else search()
         own = next((step for step in steps if step.match == key.tick), None) if struck else None
@@ -113,6 +114,11 @@ class Restyler:
         # At a low amount the search leaves the played off-beats where they are.
         is_moved = touch.written_tick == BEAT_TICKS / 2 or target.licence.rhythm >= 0.4
         return touch.played_tick if is_moved else BEAT_TICKS / 2
+
+    def _articulator(self, span: Span, target: Target) -> Articulator:
+        if self._playing is None or target != self._playing[0]:
+            self._playing = target, Playing.of(target)
+        return Articulator(span, self._playing[1])
 
     def _is_sounding(self, span: Span) -> bool:
         return self._last is not None and is_sounding(self._last[1], span.start_tick)

@@ -9,11 +9,12 @@ from collections.abc import Callable, Sequence
 from operator import sub
 
 from livestyle.music.meter import BEAT_TICKS
-from livestyle.restyle.line import GridNote, Step
+from livestyle.restyle.line import GridNote, Step, count_before
 from livestyle.restyle.span import Span
 
 CLOSEST_SECONDS = 0.09  # two notes nearer than this are heard as a stumble
 _LONG_TICKS = 1.5 * BEAT_TICKS
+_SHORT_TICKS = 1.25 * BEAT_TICKS  # a note that has sounded for no longer than this is never long
 _REACH_TICKS = BEAT_TICKS // 2  # how far from a played note the one that stands for it may be
 
 
@@ -24,7 +25,9 @@ def with_long_notes(
 
     `sounding` says that the last committed step still sounds when the span begins.
     """
-    for note in span.played:
+    for note in span.played[: count_before(span.played, span.due_tick)]:
+        if note.sounds_until - note.tick <= _SHORT_TICKS:
+            continue
         tick = max(note.tick, span.start_tick)
         if tick >= span.due_tick or not _is_long(note, tick):
             continue
@@ -40,7 +43,7 @@ def _is_long(note: GridNote, tick: int) -> bool:
     if tick == note.tick:
         return note.sounds_until - tick >= _LONG_TICKS
     # With a short delay, a note shows itself to be long only once it is under way.
-    return note.sounds_until - note.tick > 1.25 * BEAT_TICKS and note.sounds_until - tick >= _REACH_TICKS
+    return note.sounds_until - tick >= _REACH_TICKS
 
 
 def spaced(

@@ -197,4 +197,5 @@ def test_two_instruments_that_take_turns_stay_two():
 )
 def test_copies_of_the_melody_are_found(rows, is_copy):
     score = parse_midi(midi_file(notes(TUNE), notes(rows, 1), notes(TUNE, 9)))
-    assert [copy.track for copy in find_copies(score, find_instruments(score)[0])] == [1] * is_copy
+    instruments = find_instruments(score)
+    assert [copy.track for copy in find_copies(score, instruments, instruments[0])] == [1] * is_copy

@@ -14,7 +14,7 @@ from livestyle.music.chords import Backing
 from livestyle.music.key import SCALES, Key
 from livestyle.music.notes import Note
 from livestyle.music.tunes import REEL
-from livestyle.restyle.articulation import Articulator
+from livestyle.restyle.articulation import Articulator, Playing
 from livestyle.restyle.line import GridNote
 from livestyle.restyle.span import Span
 from livestyle.restyle.target import Target
@@ -35,7 +35,8 @@ def eighths(preset, amount=1.0):
     span = Span(
         0, 48, 48, [0, 48], range(48), played, hearing, [Backing()] * 48, [False] * 48, [False] * 48, 1 / 24
     )
-    return Articulator(span, Target(preset, amount)).notes(None, [note.unchanged() for note in played], [])[1]
+    articulator = Articulator(span, Playing.of(Target(preset, amount)))
+    return articulator.notes(None, [note.unchanged() for note in played], [])[1]
 
 
 def test_the_bundled_feels():

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections import defaultdict
+from collections.abc import Iterable
 from operator import itemgetter
 
 from livestyle.engine import midi
@@ -51,17 +52,20 @@ class Bends:
             for each in {*self._wheels, *self._changes}:
                 self._record(quarters, each)
 
-    def sounding_pitch(self, press: Press, now: float) -> int:
-        """The pitch that a press has sounded for most of its length so far."""
+    def sounding_pitches(self, presses: Iterable[Press], now: float) -> list[int]:
         if not self._changes:
-            return press.pitch
+            return [press.pitch for press in presses]
+        return [self.sounding_pitch(press, now) for press in presses]
+
+    def sounding_pitch(self, press: Press, now: float) -> int:
+        """Return the pitch that a press has sounded for most of its length so far."""
         end = now if press.end is None else min(press.end, now)
         return min(
             max(press.pitch + self.semitones(press.channel, press.onset, max(end, press.onset)), 0), 127
         )
 
     def semitones(self, channel: int, start: float, end: float) -> int:
-        """The bend, in whole semitones, that holds for most of the time from `start` to `end`.
+        """Return the bend, in whole semitones, that holds for most of the time from `start` to `end`.
 
         So a scoop into a note or a fall off it does not count, and a bend that is held does.
         """

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from livestyle.engine.input.bars import InputBar
 from livestyle.engine.input.bends import Bends
-from livestyle.engine.input.line_reader import ticks_into
 from livestyle.engine.input.pedals import Sustain
-from livestyle.harmony.tracker import Beat, Harmony, HarmonyState, Sound, bar_beats, hear
+from livestyle.harmony.tracker import Beat, Harmony, HarmonyState, SoundFields, bar_beats, hear
+from livestyle.kernels.ticks import ticks_into
 from livestyle.music.key import Key
 from livestyle.music.presses import Press
 
@@ -30,56 +30,75 @@ class HarmonyReader:
         self.unsettled: Sequence[Harmony] = ()
         self._line_tick = 0  # of the first bar that is not settled
         self._settled: list[Harmony] = []  # the beats from there on
-        self._held: list[
-            tuple[Press, InputBar, int, bool]
-        ] = []  # from earlier bars, each with its bar's tick
+        self._held: list[tuple[Voiced, int]] = []  # what sounds on from earlier bars, with each bar's tick
 
     def read(
         self, bars: Sequence[Voiced], now: float, settle_until: float, locked: Key | None
     ) -> list[tuple[Harmony, ...]]:
         """Return the harmony of each bar's beats, as far as they have begun."""
         beats: list[Beat] = []
-        counts, settle, line_tick, notes = [], 0, self._line_tick, list(self._held)
-        for bar, melody, accompaniment in bars:
+        sounds: list[SoundFields] = []
+        counts, settle, line_tick, settle_until = [], 0, self._line_tick, min(settle_until, now)
+        for voiced, tick in self._held:
+            sounds += self._sounds(voiced, tick, now)
+        for voiced in bars:
+            bar = voiced.bar
             now_ticks = line_tick + ticks_into(bar, now)
-            end_tick = line_tick + ticks_into(bar, min(bar.end, now))
-            own = [beat for beat in bar_beats(bar.meter, line_tick) if beat.start_tick <= end_tick]
-            settled_tick = line_tick + ticks_into(bar, min(settle_until, now, bar.end))
-            is_over = bar.end <= min(settle_until, now) + 1e-6
-            settle += len(own) if is_over else len([beat for beat in own if beat.end_tick <= settled_tick])
-            notes += [(press, bar, line_tick, True) for press in melody]
-            notes += [(press, bar, line_tick, False) for press in accompaniment]
+            own = bar_beats(bar.meter, line_tick, min(now_ticks, line_tick + ticks_into(bar, bar.end)))
+            if bar.end <= settle_until + 1e-6:
+                settle += len(own)
+            elif own:
+                settled_tick = line_tick + ticks_into(bar, settle_until)
+                settle += len([beat for beat in own if beat.end_tick <= settled_tick])
+            if bar.presses:
+                sounds += self._sounds(voiced, line_tick, now)
             beats += own
             counts.append(len(own))
             line_tick += bar.meter.bar_ticks
         done = len(self._settled)
         if beats := beats[done:]:
-            sounds = [self._sound(*note, now) for note in notes[-_MAX_SOUNDS:]]
             settle = max(settle - done, 0)
-            heard, self.state = hear(self.state, beats, sounds, now_ticks, settle, locked)
+            heard, self.state = hear(self.state, beats, sounds[-_MAX_SOUNDS:], now_ticks, settle, locked)
             self._settled += heard[:settle]
             self.unsettled = heard[settle:]
         else:
             self.unsettled = ()
-        every, first, found = [*self._settled, *self.unsettled], 0, []
+        every, first, found = (*self._settled, *self.unsettled), 0, []
         for count in counts:
-            found.append(tuple(every[first : first + count]))
+            found.append(every[first : first + count])
             first += count
         return found
 
     def settle(self, voiced: Voiced, beats: int) -> None:
         """Forget the oldest bar, but for its notes that sound on."""
-        bar, tick, sounds_until = voiced.bar, self._line_tick, self._sustain.sounds_until
-        notes = [(press, bar, tick, True) for press in voiced.melody]
-        notes += [(press, bar, tick, False) for press in voiced.accompaniment]
-        self._held = [note for note in (*self._held, *notes) if sounds_until(note[0]) > bar.end][
-            -_MAX_SOUNDS:
-        ]
-        self._line_tick += bar.meter.bar_ticks
+        end, sounds_until, held = voiced.bar.end, self._sustain.sounds_until, []
+        for (bar, melody, accompaniment), tick in (*self._held, (voiced, self._line_tick)):
+            melody = [press for press in melody if sounds_until(press) > end][-_MAX_SOUNDS:]
+            accompaniment = [press for press in accompaniment if sounds_until(press) > end][-_MAX_SOUNDS:]
+            if melody or accompaniment:
+                held.append((Voiced(bar, melody, accompaniment), tick))
+        while sum([len(each.melody) + len(each.accompaniment) for each, _ in held[1:]]) >= _MAX_SOUNDS:
+            del held[0]
+        self._held = held
+        self._line_tick += voiced.bar.meter.bar_ticks
         del self._settled[:beats]
 
-    def _sound(self, press: Press, bar: InputBar, line_tick: int, melody: bool, now: float) -> Sound:
-        end = (math.inf if press.end is None else press.end) if melody else self._sustain.sounds_until(press)
-        end_ticks = end if end == math.inf else line_tick + ticks_into(bar, end)
-        pitch = self._bends.sounding_pitch(press, now)
-        return Sound(line_tick + ticks_into(bar, press.onset), end_ticks, pitch, melody)
+    def _sounds(self, voiced: Voiced, line_tick: int, now: float) -> list[SoundFields]:
+        """Return a bar's notes in the tracker's ticks.
+
+        The pedal holds the accompaniment, but not the melody.
+        """
+        bar, melody, accompaniment = voiced
+        presses = [*melody, *accompaniment]
+        ends = [math.inf if press.end is None else press.end for press in melody]
+        ends += map(self._sustain.sounds_until, accompaniment)
+        pitches, count = self._bends.sounding_pitches(presses, now), len(melody)
+        return [
+            (
+                line_tick + ticks_into(bar, press.onset),
+                line_tick + ticks_into(bar, ends[i]),
+                pitches[i],
+                i < count,
+            )
+            for i, press in enumerate(presses)
+        ]

@@ -28,7 +28,10 @@ class Keyboard:
         """Put a key down. Returns the note that this ends, if the key was down already."""
         if ended := self._keys.strike(press):
             self._ended(time_ns, ended)
-        self._journal.played(time_ns, press.onset, midi.note_on(press.channel, press.pitch, press.velocity))
+        if self._journal.wants_notes:
+            self._journal.played(
+                time_ns, press.onset, midi.note_on(press.channel, press.pitch, press.velocity)
+            )
         return ended
 
     def send_thru(self, time_ns: int, press: Press) -> None:
@@ -88,6 +91,7 @@ class Keyboard:
 
     def _ended(self, time_ns: int, press: Press) -> None:
         assert press.end is not None
-        self._journal.played(time_ns, press.end, midi.note_off(press.channel, press.pitch, press.release))
+        if self._journal.wants_notes:
+            self._journal.played(time_ns, press.end, midi.note_off(press.channel, press.pitch, press.release))
         if thru := self._thru.pop(press, None):
             self._queue.release(time_ns, press.end, thru, press.release)

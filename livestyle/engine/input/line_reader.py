@@ -6,20 +6,14 @@ from typing import NamedTuple
 from livestyle.engine.input.bars import InputBar, Line
 from livestyle.engine.input.bends import Bends
 from livestyle.engine.input.roles import SETTLED, Hands, Role, assign_roles
+from livestyle.kernels.ticks import ticks_into
 from livestyle.music.notes import Bar, Note
 from livestyle.music.presses import Press
 from livestyle.music.quantise import Quantiser, RhythmPrior
 
 MAX_MELODY_NOTES = 128  # in a bar; more is a glissando or a flood, and could not be restyled in time
 _MAX_UNSETTLED = 512
-# Times reach the models rounded to this part of a tick, which is coarser than an audio frame and
-# divides a MIDI file's ticks, so that a tune gives the same notes live and from a file.
-_TICK_STEPS = 240
-
-
-def ticks_into(bar: InputBar, quarters: float) -> float:
-    """Return how many ticks after a bar's line a time is."""
-    return round((quarters - bar.start) * bar.meter.quarter_ticks * _TICK_STEPS) / _TICK_STEPS
+_MELODY, _ACCOMPANIMENT = Role.MELODY, Role.ACCOMPANIMENT  # looking up a member is slow in Python 3.11
 
 
 class Sorted(NamedTuple):
@@ -60,9 +54,9 @@ class LineReader:
             return
         count = len([press for press in presses if press.onset < settle_until])
         roles, originals, self._hands = assign_roles(presses, self._hands, now, quarter_seconds, count)
-        if self._bare_channels and Role.ACCOMPANIMENT in roles:
+        if self._bare_channels and _ACCOMPANIMENT in roles:
             roles = [
-                Role.MELODY if role == Role.ACCOMPANIMENT and press.channel in self._bare_channels else role
+                _MELODY if role == _ACCOMPANIMENT and press.channel in self._bare_channels else role
                 for press, role in zip(presses, roles, strict=True)
             ]
         self._roles.update(zip(presses, roles, strict=True))
@@ -70,14 +64,13 @@ class LineReader:
             if found := self._last_settled if original == SETTLED else presses[original]:
                 self._originals[presses[index]] = found
         for press, role in zip(presses[:count], roles, strict=False):
-            if role == Role.MELODY:
+            if role == _MELODY:
                 self._last_settled = press
         del presses[:count]
 
     def read(self, bars: Sequence[InputBar], quarter_seconds: Sequence[float], now: float) -> list[Sorted]:
         """Return the melody of each bar that is not settled yet."""
-        found, quantiser, roles, changed = [], self._quantiser, self._roles, False
-        number = self._number
+        found, quantiser, changed, number = [], self._quantiser, False, self._number
         for bar, seconds in zip(bars, quarter_seconds, strict=True):
             if not bar.presses:
                 line = Line((), Bar(number, bar.meter, seconds / bar.meter.quarter_ticks, (), ()))
@@ -85,29 +78,41 @@ class LineReader:
                 number += bool(number)
                 found.append(Sorted(line, [], False))
                 continue
-            taken = [(press, roles[press]) for press in bar.presses if press in roles]
-            melody = tuple([press for press, role in taken if role == Role.MELODY])
-            flooded = len(melody) > MAX_MELODY_NOTES or not self._overflow.isdisjoint(bar.presses)
-            if flooded:
-                melody, taken = (), [(press, Role.NEITHER) for press, _ in taken]
-            copies = [
-                (p, self._originals[p]) for p, role in taken if role == Role.COPY and p in self._originals
-            ]
+            melody, copies, untouched, flooded = self._by_role(bar)
+            pitches = self._bends.sounding_pitches(melody, now)
             last = self._read.get(bar)
-            changed = changed or last is None or last[0].presses != melody or last[0].grid.meter != bar.meter
-            pitches = [self._bends.sounding_pitch(press, now) for press in melody]
-            if last and not changed and self._bends.in_use:
-                changed = pitches != [note.pitch for note in last[0].grid.notes]
+            # A bar is quantised again only if it or one before it has changed.
+            changed = changed or last is None or not self._is_same(last[0], bar, melody, pitches)
             if last and not changed:
                 grid, quantiser = last[0].grid, last[1]
             else:
                 quantiser = quantiser.copy()
                 grid = _quantised(quantiser, number, bar, seconds, melody, pitches)
-            line = Line(melody, grid, tuple(copies))
+            line = Line(melody, grid, copies)
             self._read[bar] = line, quantiser
             number += bool(number or melody)
-            found.append(Sorted(line, [press for press, role in taken if role == Role.NEITHER], flooded))
+            found.append(Sorted(line, untouched, flooded))
         return found
+
+    def _by_role(
+        self, bar: InputBar
+    ) -> tuple[tuple[Press, ...], tuple[tuple[Press, Press], ...], list[Press], bool]:
+        """Return a bar's melody, its copies, the presses that pass untouched, and whether it is flooded."""
+        roles, originals = self._roles, self._originals
+        by_role: tuple[list[Press], ...] = [], [], [], []
+        for press in bar.presses:
+            by_role[roles.get(press, _ACCOMPANIMENT)].append(press)
+        melody, copies, _, untouched = by_role
+        if len(melody) > MAX_MELODY_NOTES or (self._overflow and not self._overflow.isdisjoint(bar.presses)):
+            return (), (), [press for press in bar.presses if press in roles], True
+        pairs = tuple([(copy, originals[copy]) for copy in copies if copy in originals]) if copies else ()
+        return tuple(melody), pairs, untouched, False
+
+    def _is_same(self, line: Line, bar: InputBar, melody: tuple[Press, ...], pitches: list[int]) -> bool:
+        """Return whether a bar's melody is still the one that `line` was read from."""
+        if line.presses != melody or line.grid.meter != bar.meter:
+            return False
+        return not self._bends.in_use or pitches == [note.pitch for note in line.grid.notes]
 
     def settle(self, bar: InputBar) -> None:
         """Forget the oldest bar, whose reading can no longer change."""

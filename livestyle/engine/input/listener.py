@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable, Sequence
 from weakref import WeakKeyDictionary
 
-from livestyle.engine.input.bars import InputBar, Reading
+from livestyle.engine.input.bars import InputBar, Line, Reading
 from livestyle.engine.input.bends import Bends
 from livestyle.engine.input.harmony_reader import HarmonyReader, Voiced
 from livestyle.engine.input.line_reader import LineReader, Sorted
@@ -86,17 +86,18 @@ class Listener:
         seconds = [self._quarter_seconds(bar) for bar in bars]
         for reader in self._readers:
             reader.sort(now, seconds[-1], settle_until)
-        by_bar = list(zip(*[reader.read(bars, seconds, now) for reader in self._readers], strict=True))
-        readings = [_reading(bar, parts) for bar, parts in zip(bars, by_bar, strict=True)]
-        voiced = [self._voiced(bar, reading) for bar, reading in zip(bars, readings, strict=True)]
+        by_bar = zip(*[reader.read(bars, seconds, now) for reader in self._readers], strict=True)
+        shared, voiced, flooded = [], [], []
+        for bar, parts in zip(bars, by_bar, strict=True):
+            lines, accompaniment, untouched = _share_out(bar, parts)
+            shared.append((lines, accompaniment, untouched))
+            voiced.append(self._voiced(bar, lines, accompaniment))
+            flooded += [bar for part in parts if part.flooded]
         harmonies = self._harmony.read(voiced, now, settle_until, locked)
-        for bar, reading, beats in zip(bars, readings, harmonies, strict=True):
+        for bar, presses, beats in zip(bars, shared, harmonies, strict=True):
             self.latest = beats[-1] if beats else self.latest
-            self._readings[bar] = Reading(
-                *reading[:3], beats or (() if self.latest is None else (self.latest,))
-            )
+            self._readings[bar] = Reading(*presses, beats or (() if self.latest is None else (self.latest,)))
         self._begun = len(harmonies[-1])
-        flooded = [bar for bar, parts in zip(bars, by_bar, strict=True) for part in parts if part.flooded]
         # The open bar stays, and so does one that a late note could still join.
         while len(bars) > 1 and bars[0].end <= min(settle_until, now) + _SAME_QUARTERS:
             self._harmony.settle(voiced.pop(0), len(harmonies.pop(0)))
@@ -105,19 +106,23 @@ class Listener:
             del bars[0]
         return flooded
 
-    def _voiced(self, bar: InputBar, reading: Reading) -> Voiced:
-        melody = [press for line in reading.lines for press in line.presses]
-        return Voiced(
-            bar, melody, [press for press in reading.accompaniment if press.channel not in self._drums]
-        )
+    def _voiced(self, bar: InputBar, lines: Sequence[Line], accompaniment: Sequence[Press]) -> Voiced:
+        melody: list[Press] = []
+        for line in lines:
+            melody += line.presses
+        if self._drums:
+            accompaniment = [press for press in accompaniment if press.channel not in self._drums]
+        return Voiced(bar, melody, accompaniment)
 
 
-def _reading(bar: InputBar, parts: Sequence[Sorted]) -> Reading:
-    """Return the reading of a bar but for its harmony. What no part has taken is accompaniment."""
+def _share_out(
+    bar: InputBar, parts: Sequence[Sorted]
+) -> tuple[tuple[Line, ...], tuple[Press, ...], tuple[Press, ...]]:
+    """Return a bar's lines, its accompaniment, which is what no part has taken, and its untouched presses."""
     lines = tuple([part.line for part in parts])
     if len(lines[0].presses) == len(bar.presses):
-        return Reading(lines, (), ())
+        return lines, (), ()
     untouched = tuple([press for part in parts for press in part.untouched])
     taken = {*untouched, *[press for line in lines for press in line.presses]}
     taken.update([copy for line in lines for copy, _ in line.copies])
-    return Reading(lines, tuple([press for press in bar.presses if press not in taken]), untouched)
+    return lines, tuple([press for press in bar.presses if press not in taken]), untouched

@@ -24,13 +24,11 @@ class Sustain:
         return channel & 0x0F in self._times
 
     def down_until(self, channel: int, quarters: float) -> float:
-        """Return when the pedal next came up, if it was down at this time.
-
-        Otherwise return the time itself.
-        """
-        for down, up in reversed(self._times.get(channel & 0x0F, ())):
-            if down <= quarters:
-                return max(up, quarters)
+        """Return when the pedal next came up if it was down at this time, and otherwise the time itself."""
+        if times := self._times.get(channel & 0x0F):
+            for down, up in reversed(times):
+                if down <= quarters:
+                    return up if up > quarters else quarters
         return quarters
 
     def sounds_until(self, press: Press) -> float:

@@ -14,6 +14,7 @@ class Journal:
         self.report = report
         self._events: list[Event] = []
         self.take = Take() if record else None
+        self.wants_notes = report or record  # otherwise `played` need not be called
         self._echo = echo
         self._told: set[Notice] = set()
         self._status: Status | None = None

@@ -15,6 +15,7 @@ from livestyle.music.meter import BEAT_TICKS
 from livestyle.music.presses import Press
 
 _RUSHED_TICKS = 2  # a note this near the next beat belongs to that beat's chord
+_ALONE = Surroundings()
 
 
 class Lead(NamedTuple):
@@ -41,12 +42,16 @@ class Accompanist:
 
     def prepare(self, view: View, orders: Orders, lead: Callable[[], Lead]) -> Surroundings:
         """Choose the feel of a span, and return what the parts must allow for."""
-        presses = [press for placed in view.bars for press in placed.reading.accompaniment]
-        presses = [press for press in presses if press.channel not in orders.chords_only]
+        presses = [
+            press
+            for placed in view.bars
+            for press in placed.reading.accompaniment
+            if press.channel not in orders.chords_only
+        ]
         if orders.accompaniment == "drop" or not (presses or self._following):
             if self._feel.moves:
                 self._feel = Feel()
-            return Surroundings()
+            return _ALONE
         wanted = lead()
         self._lead = wanted if orders.accompaniment == "follow" else Lead()
         onsets = sorted({press.onset for press in presses})

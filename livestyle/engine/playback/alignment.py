@@ -1,6 +1,7 @@
 """Moves a line's expression in time with its notes: bends, pressure and breath."""
 
 from bisect import bisect_right
+from collections import deque
 from dataclasses import dataclass
 from operator import itemgetter
 
@@ -22,7 +23,7 @@ class Alignment:
     """Stretches what was played during each press over the notes that it became. Times are in quarters."""
 
     def __init__(self) -> None:
-        self._covers: list[_Cover] = []
+        self._covers: deque[_Cover] = deque(maxlen=_KEPT_PRESSES)
 
     @property
     def last_press(self) -> Press | None:
@@ -30,7 +31,7 @@ class Alignment:
 
     def copy(self) -> "Alignment":
         other = Alignment()
-        other._covers = list(self._covers)
+        other._covers = self._covers.copy()
         return other
 
     def add(self, press: Press, start: float, end: float | None) -> None:
@@ -38,7 +39,6 @@ class Alignment:
         if covers and covers[-1].press is press:
             start = covers.pop().start
         covers.append(_Cover(press, start, end))
-        del covers[:-_KEPT_PRESSES]
 
     def end_last(self, end: float | None) -> None:
         self._covers[-1].end = end

@@ -47,25 +47,29 @@ class Grid:
         played = [
             note if note.note.end_ticks is not None else self._refreshed(note, view) for note in self._settled
         ]
-        settled = len(played)
-        first_tick = max(view.start_tick, played[-1].tick + 1) if played else view.start_tick
-        for placed in view.bars:
-            presses, grid, _ = placed.reading.lines[self._part]
-            for press, (pitch, *_), grid_tick in zip(presses, grid.notes, grid.grid_ticks, strict=True):
-                if press in view.answered:
+        settled, start_tick, heard_tick = len(played), view.start_tick, view.heard_tick
+        first_tick = max(start_tick, played[-1].tick + 1) if played else start_tick
+        answered, ticks = view.answered, view.ticks
+        for _, reading, line_tick, end_tick in view.bars:
+            presses, grid, _ = reading.lines[self._part]
+            for press, sounding, tick in zip(presses, grid.notes, grid.grid_ticks, strict=True):
+                if press in answered:
                     continue
-                tick = max(min(placed.line_tick + grid_tick, placed.end_tick - 1), first_tick)
-                if tick >= view.heard_tick:
+                tick += line_tick
+                if not first_tick <= tick < end_tick:
+                    tick = max(min(tick, end_tick - 1), first_tick)
+                if tick >= heard_tick:
                     break
                 graces: tuple[Note, ...] = ()
                 if len(played) > settled and played[-1].tick == tick:
                     grace = played.pop()
                     graces = (*grace.graces, grace.note)
-                self._presses[id(press)], self._bends[id(press)] = press, pitch - press.pitch
-                end = None if press.end is None else view.ticks(press.end)
-                note = Note(pitch, press.velocity, view.ticks(press.onset), end, id(press))
-                until = view.heard_tick if end is None else end
-                played.append(GridNote(pitch, places[tick - view.start_tick], tick, until, note, graces))
+                pitch, source = sounding.pitch, id(press)
+                self._presses[source], self._bends[source] = press, pitch - press.pitch
+                end = None if press.end is None else ticks(press.end)
+                note = Note(pitch, press.velocity, ticks(press.onset), end, source)
+                until = heard_tick if end is None else end
+                played.append(GridNote(pitch, places[tick - start_tick], tick, until, note, graces))
         return Heard(played, places, bar_lines) if played else None
 
     def settle(self, played: Sequence[GridNote], until_tick: int, line_tick: int) -> list[Press]:
@@ -80,8 +84,8 @@ class Grid:
         self._settled = list(played[first:count])
         if first:
             kept = [note.source for each in played[first:] for note in (*each.graces, each.note)]
-            self._presses = {source: self._presses[source] for source in kept}
-            self._bends = {source: self._bends[source] for source in kept}
+            for source in self._presses.keys() - kept:
+                del self._presses[source], self._bends[source]
         return new
 
     def _refreshed(self, played: GridNote, view: View) -> GridNote:

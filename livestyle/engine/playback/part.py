@@ -134,24 +134,22 @@ class Part:
 
     def _play(self, view: View, note: Note, start: float, assignment: Assignment, bend: int) -> None:
         """Start a note and its doublings, with no end yet. The wheel will raise it by `bend` semitones."""
-        press, velocity = self._grid.press(note), min(max(note.velocity, 1), 127)
-        changed = note.pitch - bend != press.pitch or abs(start - press.onset) > _MOVED_QUARTERS
+        press, shift, out_channel = self._grid.press(note), view.shift, assignment.out_channel
+        rise, velocity = note.pitch - bend - press.pitch, note.velocity
+        changed = rise != 0 or abs(start - press.onset) > _MOVED_QUARTERS
         self._alignment.add(press, start, None)
         self._last = []
-        out_channel, copies = (
-            assignment.out_channel,
-            self._copies.get(press, ()) if assignment.doubles else (),
-        )
-        for key in (press, *copies):
-            pitch = note.pitch - bend + key.pitch - press.pitch
+        for key in (press, *self._copies.get(press, ())) if assignment.doubles else (press,):
+            pitch = key.pitch + rise
             if 0 <= pitch < 128:
                 channel = key.channel if out_channel is None or key.channel != press.channel else out_channel
-                loudness = min(max(round(velocity * key.velocity / press.velocity), 1), 127)
+                if key is not press:
+                    velocity = min(max(round(note.velocity * key.velocity / press.velocity), 1), 127)
                 played = OutputNote(
-                    channel, pitch, loudness, start + view.shift, None, view.shift, key, self.number, changed
+                    channel, pitch, velocity, start + shift, None, shift, key, self.number, changed
                 )
                 self._queue.play(played)
-                self._last.append(Ringing(played, press, view.shift))
+                self._last.append(Ringing(played, press, shift))
                 self._channels.add(channel)
 
     def _end_last(self, view: View, note: Note) -> None:
@@ -169,5 +167,6 @@ class Part:
 def check_playable(answer: Answer) -> None:
     """Raise before anything is played, if a note of the answer makes no sense."""
     for note in answer.notes:
-        if not (0 <= note.pitch < 128 and math.isfinite(note.onset_ticks + (note.end_ticks or 0))):
+        pitch, velocity, onset, end, _ = note
+        if not (0 <= pitch < 128 and 0 < velocity < 128 and math.isfinite(onset + (end or 0))):
             raise ValueError(f"cannot play {note}")

@@ -88,7 +88,7 @@ class Playback:
     def due_quarters(self) -> float:
         """How far the input will have been answered after the next step."""
         bar = self._bars[0]
-        return min(self._quarters(bar, self._tick + self._span_ticks(bar)), bar.end)
+        return min(self._quarters(bar, self._tick + _span_ticks(bar, self._sight_ticks(bar))), bar.end)
 
     def delay(self, bar: InputBar) -> float:
         """Return how many quarters later a bar is heard."""
@@ -162,7 +162,8 @@ class Playback:
         """Answer the next span."""
         bar = self._bars[0]
         self._orders = self._orders or orders
-        view = self._view(self._tick + self._span_ticks(bar), self._sight_ticks(bar))
+        sight_ticks = self._sight_ticks(bar)
+        view = self._view(self._tick + _span_ticks(bar, sight_ticks), sight_ticks)
         # Chords that are dropped are heard from elsewhere. Over whole bars they may be the player's own.
         in_beats = isinstance(self._delay, Delay) and self._delay.unit == "beat"
         is_over_backing = self._orders.chords_only or (in_beats and self._orders.accompaniment == "drop")
@@ -288,10 +289,6 @@ class Playback:
             1,
         )
 
-    def _span_ticks(self, bar: InputBar) -> int:
-        """Half of what is in sight is committed, but no more than half a bar."""
-        return (min(self._sight_ticks(bar), bar.meter.bar_ticks) + 1) // 2
-
     @staticmethod
     def _quarters(bar: InputBar, tick: int) -> float:
         return bar.start + tick / bar.meter.quarter_ticks
@@ -310,3 +307,8 @@ class Playback:
         for bar in self._bars:
             self.next_quarters = min(self.next_quarters, self._decision_quarters(bar, tick))
             tick = 0
+
+
+def _span_ticks(bar: InputBar, sight_ticks: int) -> int:
+    """Return how much is committed: half of what is in sight, but no more than half a bar."""
+    return (min(sight_ticks, bar.meter.bar_ticks) + 1) // 2

@@ -19,16 +19,15 @@ def span_of(
 ) -> Span:
     """`channel` is the melody's, and `hearing` says what a key means to its restyler."""
     backing: list[Backing] = []
-    tick, ticks = view.start_tick, range(view.start_tick, view.heard_tick)
-    for line, next_line in pairwise(heard.bar_lines):
-        while tick < min(next_line, view.heard_tick):
-            beat_end = min(tick + BEAT_TICKS - (tick - line) % BEAT_TICKS, next_line, view.heard_tick)
-            backing += [_backing(view, tick)] * (beat_end - tick)
-            tick = beat_end
+    start, stop = view.start_tick, view.heard_tick
+    lines = pairwise(heard.bar_lines)
+    beats = [tick for line, end in lines for tick in range(line, end, BEAT_TICKS) if start < tick < stop]
+    for tick, end in pairwise([start, *beats, stop]):
+        backing += [_backing(view, tick)] * (end - tick)
     return Span(
-        view.start_tick,
+        start,
         view.due_tick,
-        view.heard_tick,
+        stop,
         heard.bar_lines,
         heard.places,
         heard.played
@@ -36,7 +35,7 @@ def span_of(
         else [_on_later_chord(view, note) for note in heard.played],
         hearing(tonality_of(view) or _first_guess(heard.played[-1].pitch)),
         backing,
-        [tick in rubs for tick in ticks] if rubs else [False] * len(ticks),
+        [tick in rubs for tick in range(start, stop)] if rubs else [False] * (stop - start),
         _pedal(view, channel),
         view.quarter_seconds / view.bars[0].bar.meter.quarter_ticks,
     )

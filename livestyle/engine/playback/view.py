@@ -4,11 +4,11 @@ from collections.abc import Callable, Container, Sequence
 from typing import NamedTuple
 
 from livestyle.engine.input.bars import InputBar, Reading
-from livestyle.engine.input.line_reader import ticks_into
 from livestyle.engine.input.listener import Listener
 from livestyle.engine.output.queue import OutputNote
 from livestyle.engine.setup import Accompaniment
 from livestyle.harmony.tracker import Harmony
+from livestyle.kernels.ticks import ticks_into
 from livestyle.music.chords import Backing
 from livestyle.music.meter import BEAT_TICKS
 from livestyle.music.presses import Press
@@ -85,8 +85,8 @@ class View(NamedTuple):
         for placed in self.bars:
             if ticks < placed.end_tick:
                 break
-        beats = placed.reading.harmony or (_SILENCE,)
-        return beats[min(max(int(ticks - placed.line_tick) // BEAT_TICKS, 0), len(beats) - 1)]
+        beats, index = placed.reading.harmony or (_SILENCE,), int(ticks - placed.line_tick) // BEAT_TICKS
+        return beats[0 if index < 0 else index if index < len(beats) else -1]
 
     def quarters(self, ticks: float) -> float:
         for placed in self.bars:

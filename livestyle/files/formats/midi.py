@@ -15,9 +15,10 @@ from functools import cached_property
 from operator import itemgetter
 from typing import TYPE_CHECKING
 
-from livestyle.engine.midi import NOTE_OFF, NOTE_ON, SYSEX
+from livestyle.engine.midi import NOTE_OFF, NOTE_ON
 from livestyle.errors import LivestyleError
 from livestyle.files.formats.limits import MAX_EVENTS, check_limit
+from livestyle.kernels.midi_track import join_track, split_track
 from livestyle.music.meter import Meter
 
 if TYPE_CHECKING:  # recording a take must not load NumPy
@@ -33,12 +34,8 @@ END_OF_TRACK, TEMPO, TIME_SIGNATURE, KEY_SIGNATURE = b"\xff\x2f", b"\xff\x51", b
 CHORD_TRACK = "chords"  # the name of the track that plays a written score's chord symbols
 DEFAULT_QUARTER_SECONDS = 0.5
 MAX_QUARTER_PULSES = 0x7FFF
-_MAX_DELTA = 0x0FFFFFFF
 
-_DATA_BYTES = [0] * 0x80 + [2] * 0x40 + [1] * 0x20 + [2] * 0x10 + [0, 1, 2, 1] + [0] * 12  # by status
-_CLIPPED = bytes(min(byte, 127) for byte in range(256))
 _KNOWN_CHUNK = re.compile(b"MTrk|MThd\0\0\0\6")
-_BYTE = [bytes([byte]) for byte in range(256)]
 
 
 @dataclass(frozen=True)
@@ -52,7 +49,7 @@ class Score:
     remarks: tuple[str, ...] = field(default=(), compare=False)  # what its reader left out or doubted
 
     def events(self, kind: bytes) -> list[Event]:
-        """One kind of meta event from all tracks, in order, each with its data alone."""
+        """Return one kind of meta event from all tracks, in order, each with its data alone."""
         return [(pulse, message[2:]) for pulse, message in self._meta_events.get(kind, ())]
 
     @cached_property
@@ -65,7 +62,7 @@ class Score:
         return by_kind
 
     def with_only(self, message: bytes) -> "Score":
-        """A copy that has this meta event at the start, in place of all others of its kind."""
+        """Return a copy that has this meta event at the start, in place of all others of its kind."""
         tracks = [[event for event in track if event[1][:2] != message[:2]] for track in self.tracks]
         return replace(self, tracks=[[(0, message), *first] for first in tracks[:1]] + tracks[1:])
 
@@ -82,7 +79,7 @@ def meter_message(meter: Meter) -> bytes:
 
 
 def key_message(sharps: int, minor: bool, semitones: int = 0) -> bytes:
-    """A key signature, with flats as negative sharps, after transposing it by `semitones`."""
+    """Return a key signature, with flats as negative sharps, after transposing it by `semitones`."""
     if semitones % 12:
         sharps = (sharps + 7 * semitones + 5) % 12 - 5
     return KEY_SIGNATURE + struct.pack("b?", min(max(sharps, -7), 7), minor)
@@ -93,7 +90,7 @@ def name_message(name: str) -> bytes:
 
 
 def note_events(notes: Iterable[Sequence[int]], channel: int = 0) -> list[Event]:
-    """Events for rows of pitch, velocity, onset and end in pulses. A release precedes an attack."""
+    """Return events for rows of pitch, velocity, onset and end in pulses. A release precedes an attack."""
     events = []
     for pitch, velocity, onset, end in notes:
         events.append((onset, bytes([NOTE_ON | channel, pitch, velocity])))
@@ -136,36 +133,28 @@ def midi_bytes(score: Score) -> bytes:
 
 
 def events_bytes(events: Iterable[Event], after_pulse: int = 0) -> tuple[bytes, int]:
-    """These events as part of a track, and the pulse of the last. Real-time messages are left out."""
-    data = bytearray()
-    for pulse, message in sorted(events, key=itemgetter(0)):
-        if message[0] >= SYSEX:
-            head = 2 if message[0] == META else 1
-            if message[0] not in (SYSEX, ESCAPE, META) or len(message) < head or message == END_OF_TRACK:
-                continue
-            message = message[:head] + _number_bytes(len(message) - head) + message[head:]
-        data += _number_bytes(max(pulse - after_pulse, 0)) + message
-        after_pulse = max(pulse, after_pulse)
-    return bytes(data), after_pulse
+    """Return these events as part of a track, and the pulse of the last. Real-time messages are left out."""
+    kept = [event for event in events if event[1] != END_OF_TRACK]
+    return _joined(sorted(kept, key=itemgetter(0)), after_pulse)
+
+
+def _joined(events: list[Event], after_pulse: int) -> tuple[bytes, int]:
+    try:
+        return join_track(events, after_pulse)
+    except OverflowError:
+        raise LivestyleError("has a silence too long for a MIDI file") from None
 
 
 def file_bytes(tracks: Sequence[bytes], quarter_pulses: int, rest_pulses: Sequence[int] = ()) -> bytes:
-    """A file of type 0 for one track, else type 1. `rest_pulses` is the silence that closes each track."""
+    """Return a file of type 0 for one track, else type 1.
+
+    `rest_pulses` is the silence that closes each track.
+    """
     chunks = [struct.pack(">4sIHHH", b"MThd", 6, len(tracks) > 1, len(tracks), quarter_pulses)]
     for data, rest in zip(tracks, rest_pulses or [0] * len(tracks), strict=True):
-        end = _number_bytes(rest) + END_OF_TRACK + b"\0"
+        end, _ = _joined([(rest, END_OF_TRACK)], 0)
         chunks += [struct.pack(">4sI", b"MTrk", len(data) + len(end)), data, end]
     return b"".join(chunks)
-
-
-def _number_bytes(number: int) -> bytes:
-    if number > _MAX_DELTA:
-        raise LivestyleError("has a silence too long for a MIDI file")
-    data = _BYTE[number & 0x7F]
-    while number > 0x7F:
-        number >>= 7
-        data = _BYTE[number & 0x7F | 0x80] + data
-    return data
 
 
 def parse_midi(data: bytes, name: str = "") -> Score:
@@ -178,7 +167,7 @@ def parse_midi(data: bytes, name: str = "") -> Score:
     tracks, count, remarks = [], 0, list[str]()
     for chunk in _track_chunks(data, start, remarks):
         try:
-            tracks.append(_split_track(chunk, MAX_EVENTS - count, remarks))
+            tracks.append(_track_events(chunk, MAX_EVENTS - count, remarks))
         except IndexError:
             raise LivestyleError(f"is cut short or damaged, in track {len(tracks) + 1}") from None
         count += len(tracks[-1])
@@ -201,7 +190,7 @@ def parse_midi(data: bytes, name: str = "") -> Score:
 
 
 def _track_chunks(data: bytes, at: int, remarks: list[str]) -> Iterator[bytes]:
-    """The bytes of each track. Sizes are often wrong, and there may be stray bytes between chunks."""
+    """Yield the bytes of each track. Sizes are often wrong, and there may be stray bytes between chunks."""
     at += 14
     while at <= len(data) - 8:
         kind, size = struct.unpack_from(">4sI", data, at)
@@ -232,64 +221,16 @@ def _track_end(data: bytes, start: int, stated_end: int) -> int:
     return stated_end
 
 
-def _split_track(data: bytes, room: int, remarks: list[str]) -> list[Event]:
-    """A track's events, but hardly more than `room`. Raises IndexError if the track is damaged."""
-    events: list[Event] = []
-    at = pulse = running = 0
-    while at < len(data) and len(events) <= room:
-        if data[at] < 0x80:
-            pulse += data[at]
-            at += 1
-        else:
-            delta, at = _number(data, at)
-            pulse = max(pulse + delta, 0)
-        status = data[at]
-        if status < 0x80:
-            if not running:
-                raise IndexError
-            status = running
-        else:
-            at += 1
-        if status < SYSEX:
-            running = status
-            end = at + _DATA_BYTES[status]
-            events.append((pulse, _BYTE[status] + data[at:end].translate(_CLIPPED)))
-        elif status in (META, SYSEX, ESCAPE):
-            head = data[at - 1 : at + (status == META)]
-            if head == END_OF_TRACK:
-                if len(data[at + 2 :].strip(b"\0\x1a")) > 4:
-                    remarks.append("a track goes on after its end, and the rest is left out, as players do")
-                events.append((pulse, head))
-                break
-            size, at = _number(data, at + (status == META))
-            if size < 0:
-                raise IndexError
-            end = at + size
-            events.append((pulse, head + data[at:end]))
-        else:
-            end = at + _DATA_BYTES[status]
-        at = end
-    if at > len(data):
-        raise IndexError
+def _track_events(data: bytes, room: int, remarks: list[str]) -> list[Event]:
+    """Return a track's events in order of time, but hardly more than `room`."""
+    events, rest = split_track(data, room)
+    if len(rest.strip(b"\0\x1a")) > 4:
+        remarks.append("a track goes on after its end, and the rest is left out, as players do")
     return sorted(events, key=itemgetter(0))
 
 
-def _number(data: bytes, start: int) -> tuple[int, int]:
-    """A variable-length number, and where it ends.
-
-    The standard allows four bytes. Ableton Live writes five, as a negative 32-bit number, for a note
-    that starts before its clip.
-    """
-    number = 0
-    for at in range(start, start + 5):
-        number = number << 7 | data[at] & 0x7F
-        if data[at] < 0x80:
-            return (number + 2**31) % 2**32 - 2**31, at + 1
-    raise IndexError
-
-
 def _end_to_end(patterns: list[list[Event]]) -> list[Event]:
-    """One track in which those of a type 2 file are played in turn."""
+    """Return one track in which those of a type 2 file are played in turn."""
     joined: list[Event] = []
     for pattern in patterns:
         start = joined[-1][0] if joined else 0
@@ -298,7 +239,7 @@ def _end_to_end(patterns: list[list[Event]]) -> list[Event]:
 
 
 def _from_time_code(score: Score) -> Score:
-    """A score that counts SMPTE frames, recounted in quarters of its first tempo. No event moves."""
+    """Return a score that counts SMPTE frames, recounted in quarters of its first tempo. No event moves."""
     negated_frames, frame_pulses = divmod(score.quarter_pulses, 256)
     second_pulses = (30 / 1.001 if negated_frames == 256 - 29 else 256 - negated_frames) * frame_pulses
     tempos = score.events(TEMPO)

@@ -1,8 +1,10 @@
 """Which channels of a score play percussion, whose note numbers name drums and not pitches."""
 
+from bisect import bisect_right
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from itertools import pairwise
+from operator import itemgetter
 
 from livestyle.engine.midi import CONTROL, DRUM_CHANNEL, NOTE_ON, PROGRAM, SYSEX
 from livestyle.files.formats.midi import PORT, Event, Score
@@ -17,23 +19,17 @@ _FEWEST_ROTATING_CHANNELS = 5
 
 
 def find_percussion(score: Score) -> set[tuple[int, int]]:
-    """The (track, channel) pairs, both counted from 0, most of whose notes are percussion.
+    """Return the (track, channel) pairs, both counted from 0, most of whose notes are percussion.
 
     That is channel 10, unless the file makes it melodic or it is part of an MPE zone, and any channel
     that a GM, GM2, GS or XG message gives a drum kit or an unpitched sound.
     """
-    events: list[tuple[int, int, _Synthesiser, bytes]] = []
-    synthesisers: dict[bytes, _Synthesiser] = defaultdict(_Synthesiser)  # each port has its own channels
+    ports: dict[bytes, list[int]] = defaultdict(list)  # each has its own channels
     for number, track in enumerate(score.tracks):
-        synthesiser = synthesisers[next((m[2:] for _, m in track if m[:2] == PORT), b"\0")]
-        events += [(pulse, number, synthesiser, m) for pulse, m in track if _sets_sound(m) or _is_attack(m)]
+        ports[next((message[2:] for _, message in track if message[:2] == PORT), b"\0")].append(number)
     votes: Counter[tuple[int, int]] = Counter()
-    # At one pulse a sound is chosen before the notes, whichever track chooses it.
-    for _, number, synthesiser, message in sorted(events, key=lambda e: 2 * e[0] + _is_attack(e[3])):
-        if _is_attack(message):
-            votes[number, message[0] & 15] += 1 if synthesiser.is_unpitched(message[0] & 15) else -1
-        else:
-            synthesiser.hear(message)
+    for numbers in ports.values():
+        votes.update(_votes(score, numbers))
     return {
         (track, channel)
         for (track, channel), vote in votes.items()
@@ -42,8 +38,26 @@ def find_percussion(score: Score) -> set[tuple[int, int]]:
     }
 
 
+def _votes(score: Score, numbers: list[int]) -> Counter[tuple[int, int]]:
+    """Return, for each track and channel of one port, how many more of its notes are percussion than not."""
+    events = [(pulse, message, number) for number in numbers for pulse, message in score.tracks[number]]
+    settings = sorted([event for event in events if _sets_sound(event[1])], key=itemgetter(0))
+    # Each note is counted under the number of settings before it, which includes those at its own pulse.
+    pulses = [pulse for pulse, _, _ in settings]
+    counts = Counter(
+        [(bisect_right(pulses, pulse), number, m[0] & 15) for pulse, m, number in events if _is_attack(m)]
+    )
+    synthesiser, heard, votes = _Synthesiser(), 0, Counter[tuple[int, int]]()
+    for (settings_before, number, channel), count in sorted(counts.items()):
+        for _, message, _ in settings[heard:settings_before]:
+            synthesiser.hear(message)
+        heard = settings_before
+        votes[number, channel] += count if synthesiser.is_unpitched(channel) else -count
+    return votes
+
+
 def mpe_zones(track: list[Event]) -> list[range]:
-    """The channels of each MPE zone of this track. A recording often lacks the message that declares one."""
+    """Return the channels of each MPE zone of a track. A recording often lacks the message for one."""
     return _declared_zones(track) or ([range(16)] if _goes_round_channels(track) else [])
 
 
@@ -63,7 +77,7 @@ def _declared_zones(track: list[Event]) -> list[range]:
 
 
 def _goes_round_channels(track: list[Event]) -> bool:
-    """Whether many channels with one sound take equal turns at the notes."""
+    """Return whether many channels with one sound take equal turns at the notes."""
     attacks = [(pulse, message[0] & 15) for pulse, message in track if _is_attack(message)]
     counts = Counter(channel for _, channel in attacks)
     return (

@@ -44,6 +44,7 @@ AS_WRITTEN = Reading()
 @dataclass(frozen=True, eq=False)
 class Song:
     score: midi.Score
+    instruments: list[Instrument]
     part: Instrument  # which holds the melody
     line: Instrument  # the top of that part
     clock: TempoMap  # the file's own, which says when each pulse sounds
@@ -68,7 +69,7 @@ class Song:
 
     def beats(self) -> Beats:
         """The beats and bar lines under the whole of the music."""
-        instruments = find_instruments(self.score)
+        instruments = self.instruments
         pulses = [min(each.onsets[0] for each in instruments), max(each.ends.max() for each in instruments)]
         first, last = self.quarters(np.array(pulses)).tolist()
         first = 0.0 if self.lines.tempo is self.clock else first  # the file's own tempo holds from its start
@@ -139,7 +140,7 @@ def find_tune(score: midi.Score, reading: Reading = AS_WRITTEN) -> Song:
     if placing:
         remarks.append(placing + _KEPT_TIMING * is_new)
 
-    tune = Song(score, part, line, own.tempo, lines, metrical, tuple(remarks), placing=placing)
+    tune = Song(score, parts, part, line, own.tempo, lines, metrical, tuple(remarks), placing=placing)
     first_quarters, last_quarters = tune.quarters(np.array([part.onsets[0], part.ends.max()]))
     may_rush = not is_sequenced(tune.quarters(part.onsets[:64]) - lines.meters[0][0])
     lines = _reaching_back(lines, first_quarters + _RUSHED_QUARTERS * may_rush)

@@ -132,7 +132,7 @@ class Jukebox:
         """
         beat = self.beat
         if not beat or beat.time_ns <= timeline.origin_ns:
-            return timeline if line else timeline._replace(quarter_ns=self._quarter_ns(meter))
+            return timeline if line else timeline.with_tempo(timeline.origin_ns, self._quarter_ns(meter))
         same_meter = beat.beats == round(meter.bar_quarters / meter.beat_quarters)
         period = meter.bar_quarters if same_meter else meter.beat_quarters
         phase = line + (beat.beat - 1) * meter.beat_quarters

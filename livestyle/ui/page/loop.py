@@ -66,7 +66,7 @@ def loop_of(song: "Song", melody: int | None = None) -> Loop:
     if melody is None or not 0 <= melody < len(pitched):
         melody = places.index(_place(song.part))
     lead = pitched[melody]
-    leads = [lead, *find_copies(score, lead)[:3]]
+    leads = [lead, *find_copies(score, instruments, lead)[:3]]
     others = [each for each in instruments if _place(each) not in map(_place, leads)]
     backing = [sustained(each, score) for each in others if not each.percussion]
     lead_channels = dict(zip(leads, _PITCHED_CHANNELS, strict=False))
