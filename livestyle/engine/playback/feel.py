@@ -4,17 +4,19 @@ Every note, drum and pedal of a beat goes through the same stretch, which keeps 
 together stays together. Places in a beat are in ticks, twelve to the beat. Other times are in quarters.
 """
 
+import math
 from bisect import bisect_right
 from collections.abc import Sequence
 from functools import lru_cache
-from operator import attrgetter
 from typing import NamedTuple
 
 from livestyle.engine.playback.view import View
 from livestyle.music.meter import BEAT_TICKS
 
-_IN_TWOS, _IN_THREES = (0, 3, 6, 9, 12), (0, 4, 8, 12)
-_IN_SIXES = (0, 2, 4, 6, 8, 10, 12)  # in compound time
+# Subdivisions in which each place stays where it is. Sixes are for compound time.
+_IN_TWOS, _IN_THREES, _IN_SIXES = (
+    tuple((place, place) for place in range(0, BEAT_TICKS + 1, ticks)) for ticks in (3, 4, 2)
+)
 _NEAR_TICKS = 1.0  # a note this near a place moves with it, and keeps the player's timing around it
 _EXACT_TICKS = 0.25
 _FADE = 0.9  # of the evidence for the song's own subdivision, at each off-beat note
@@ -40,10 +42,19 @@ class _Beat(NamedTuple):
             self.start + (early + (place - before) * (late - early) / (after - before)) / self.quarter_ticks
         )
 
+    def heard_place(self, quarters: float) -> float:
+        """Return where in the beat a note is heard: on a place of the subdivision, if it is near to one."""
+        place = (quarters - self.start) * self.quarter_ticks
+        distances = [abs(source - place) for source, _ in self.places]
+        if (least := min(distances)) <= 1.5 * _NEAR_TICKS:
+            return self.places[distances.index(least)][1]
+        return (self.moved(quarters) - self.start) * self.quarter_ticks
+
 
 class Feel:
     def __init__(self) -> None:
         self._beats: list[_Beat] = []
+        self._starts: list[float] = []  # of those beats
         self._fixed = 0  # how many of them have begun to sound
         self._threes = 0.0  # the evidence that the song divides its beats in three, against two
         self.moves = False  # whether any beat in sight is stretched
@@ -68,7 +79,8 @@ class Feel:
                 beats.append(_Beat(start, tick, quarter_ticks, moves, _knots(moves)))
                 if start < view.due_quarters - 1e-6:
                     self._fixed = len(beats)
-        self._beats, self.moves = beats, any(beat.knots for beat in beats)
+        self._beats, self._starts = beats, [beat.start for beat in beats]
+        self.moves = any(beat.knots for beat in beats)
 
     def hear(self, onset: float) -> None:
         """Learn the song's subdivision from a note that is played."""
@@ -87,13 +99,7 @@ class Feel:
         struck = set()
         for onset in onsets:
             if beat := self._beat(onset):
-                place = (onset - beat.start) * beat.quarter_ticks
-                source, target = min(beat.places, key=lambda pair: abs(pair[0] - place))
-                near = abs(source - place) <= 1.5 * _NEAR_TICKS
-                struck.add(
-                    beat.tick
-                    + round(target if near else (beat.moved(onset) - beat.start) * beat.quarter_ticks)
-                )
+                struck.add(beat.tick + round(beat.heard_place(onset)))
         return {tick + step for tick in struck for step in range(-_RUB_TICKS, _RUB_TICKS + 1)} - struck
 
     def off_beats(self) -> list[float]:
@@ -101,7 +107,7 @@ class Feel:
         return [beat.start + BEAT_TICKS / 2 / beat.quarter_ticks for beat in self._beats if beat.knots]
 
     def _beat(self, quarters: float) -> _Beat | None:
-        index = bisect_right(self._beats, quarters, key=attrgetter("start"))
+        index = bisect_right(self._starts, quarters)
         return self._beats[index - 1] if index else None
 
     def _moves(
@@ -109,16 +115,16 @@ class Feel:
     ) -> tuple[tuple[int, float], ...]:
         """Return each place of a beat's subdivision with the place that it goes to."""
         if quarter_ticks != BEAT_TICKS:
-            return tuple(zip(_IN_SIXES, _IN_SIXES, strict=True))
+            return _IN_SIXES
         has_half = any(abs(place - BEAT_TICKS / 2) < _NEAR_TICKS for place in places)
         exact = [_leaning(place) for place in places if abs(place - round(place)) < _EXACT_TICKS]
         if (
             not has_half
             and self._threes + 10 * sum(exact) * (len(exact) == len(places)) + sum(map(_leaning, places)) > 1
         ):
-            return tuple(zip(_IN_THREES, _IN_THREES, strict=True))  # it lilts already
+            return _IN_THREES  # it lilts already
         if off_beat == BEAT_TICKS / 2:
-            return tuple(zip(_IN_TWOS, _IN_TWOS, strict=True))
+            return _IN_TWOS
         if not has_half and any(place > 7 for place in places):  # a dotted pair takes the same lilt
             share = min((off_beat - BEAT_TICKS / 2) / 2, 1)
             return (0, 0), (3, off_beat / 2), (9, 9 + share * (off_beat - 9)), (12, 12)
@@ -127,7 +133,7 @@ class Feel:
 
 def _leaning(place: float) -> float:
     """Return how much more a note's place in the beat suggests thirds than halves, from -1 to 1."""
-    twos, threes = (min([abs(place - each) for each in grid]) for grid in (_IN_TWOS, _IN_THREES))
+    twos, threes = abs(math.remainder(place, 3)), abs(math.remainder(place, 4))
     return min(max(twos - threes, -1), 1)
 
 
