@@ -61,6 +61,7 @@ class Pipeline:
         self._last_key: Key | None = None  # it stays on show through a silence
         self._listener, self._repeats = self._fresh_memory()
         self._presets = controls.presets  # those that are being heard
+        self._bank = controls.bank
         self._routes = Routes(())
         self._orders = _orders_of(controls, self._presets, self._routes)
         self.lead_ns = 0  # how long before its time output is handed over
@@ -104,6 +105,10 @@ class Pipeline:
         if (source, setup.key) != (self._source, self._locked_key):
             for repeats in self._repeats:
                 repeats.clear()
+        if self._controls.bank != self._bank:
+            self._bank = self._controls.bank
+            for repeats in self._repeats:
+                repeats.keep_only(set(self._bank))
         self._routes, self._source, self._locked_key = routes, source, setup.key
         self._orders = _orders_of(self._controls, self._presets, routes)
         if not conductor.sends_clock:

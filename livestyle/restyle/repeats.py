@@ -4,12 +4,14 @@ That is what makes the passes of a loop equal. Figures that only resemble each o
 """
 
 import math
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Container, Hashable, Sequence
 from typing import NamedTuple
 
+from livestyle.models.preset import Preset
 from livestyle.music.meter import BEAT_TICKS
 from livestyle.restyle.line import PAUSE_TICKS, GridNote, Step, count_before
 from livestyle.restyle.span import Span
+from livestyle.restyle.target import Target
 
 _REMEMBERED_SPANS = 1024
 _ANSWERS_A_SPAN = 8
@@ -37,13 +39,17 @@ class Repeats:
     """One part's. It outlasts a change of delay and a jump of the transport, but not a long silence."""
 
     def __init__(self) -> None:
-        self._spans: dict[Hashable, list[_Remembered]] = {}  # the least recently used comes first
+        self._spans: dict[tuple[Target, Hashable], list[_Remembered]] = {}  # the least recently used first
 
     def clear(self) -> None:
         self._spans.clear()
 
+    def keep_only(self, presets: Container[Preset | None]) -> None:
+        """Forget the answers in all other styles, so that a preset which has been reloaded can be freed."""
+        self._spans = {key: answers for key, answers in self._spans.items() if key[0].preset in presets}
+
     def answer(
-        self, key: Hashable, span: Span, line: Sequence[Step], search: Callable[[], list[Step]]
+        self, key: tuple[Target, Hashable], span: Span, line: Sequence[Step], search: Callable[[], list[Step]]
     ) -> list[Step]:
         """Return the steps that a span had before, if any fit here too, or else those that `search` finds."""
         answers = self._spans[key] = self._spans.pop(key, [])

@@ -134,8 +134,8 @@ class Restyler:
     def _recalled(self, span: Span, target: Target, search: Callable[[], list[Step]]) -> list[Step]:
         """Return the steps that the same span had before, or else those that `search` finds."""
         # A change of mode gives other notes if the key is heard differently.
-        key = (target, self.scale(span.hearing, target)[0] and span.hearing.key, content_of(span, self._line))
-        return self._repeats.answer(key, span, self._line, search)
+        content = self.scale(span.hearing, target)[0] and span.hearing.key, content_of(span, self._line)
+        return self._repeats.answer((target, content), span, self._line, search)
 
     def _new_steps(self, span: Span, target: Target, articulator: Articulator) -> list[Step]:
         sounding, span = self._is_sounding(span), self._unused(span)

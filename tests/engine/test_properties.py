@@ -3,6 +3,8 @@
 import gc
 import os
 import random
+import weakref
+from dataclasses import replace
 
 import pytest
 from support.songs import general, style
@@ -239,3 +241,13 @@ def test_ten_hours_neither_drift_nor_leak():
 def test_octaves_and_a_held_loop_leak_nothing_at_any_delay(delay, hold):
     stage = Stage(delay=Delay.parse(delay), record=True).feed([(0, Command("hold", hold))])
     assert long_run(stage, 160, 2, octaves=True)[1] < 50
+
+
+def test_presets_that_were_reloaded_long_ago_are_freed():
+    stage, loaded = Stage([style("jig")], general()), []
+    for bar in range(50):
+        fresh = replace(style("jig"))
+        loaded.append(weakref.ref(fresh))
+        stage.engine.reconfigure(ns(2 * bar), Setup(), [fresh])
+        stage.feed(tune([60, 64, 67, 65], 2 * bar))
+    assert not any(each() for each in loaded[:10])
