@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from livestyle.engine.playback.view import View
+from livestyle.kernels.ticks import add_presses
 from livestyle.music.meter import BEAT_TICKS
 from livestyle.music.notes import Note
 from livestyle.music.presses import Press
@@ -24,18 +25,17 @@ class Grid:
     def __init__(self, part: int) -> None:
         self._part = part
         self._settled: list[GridNote] = []
-        self._presses: dict[int, Press] = {}  # by `Note.source`
-        self._bends: dict[int, int] = {}  # the semitones that each was heard to be bent by
+        self._presses: dict[int, tuple[Press, int]] = {}  # by `Note.source`, each with its bend in semitones
         self._first_bar: int | None = None  # the bars are counted from the first that has a note
 
     def __contains__(self, press: Press) -> bool:
         return id(press) in self._presses
 
     def press(self, note: Note) -> Press:
-        return self._presses[note.source]
+        return self._presses[note.source][0]
 
     def bend(self, press: Press) -> int:
-        return self._bends[id(press)]
+        return self._presses[id(press)][1]
 
     def hear(self, view: View) -> Heard | None:
         """Return what has been played as far as a span sees, or None before the bar of the first note."""
@@ -47,49 +47,29 @@ class Grid:
         played = [
             note if note.note.end_ticks is not None else self._refreshed(note, view) for note in self._settled
         ]
-        settled, start_tick, heard_tick = len(played), view.start_tick, view.heard_tick
-        first_tick = max(start_tick, played[-1].tick + 1) if played else start_tick
-        answered, ticks = view.answered, view.ticks
-        for _, reading, line_tick, end_tick in view.bars:
-            presses, grid, _ = reading.lines[self._part]
-            for press, sounding, tick in zip(presses, grid.notes, grid.grid_ticks, strict=True):
-                if press in answered:
-                    continue
-                tick += line_tick
-                if not first_tick <= tick < end_tick:
-                    tick = max(min(tick, end_tick - 1), first_tick)
-                if tick >= heard_tick:
-                    break
-                graces: tuple[Note, ...] = ()
-                if len(played) > settled and played[-1].tick == tick:
-                    grace = played.pop()
-                    graces = (*grace.graces, grace.note)
-                pitch, source = sounding.pitch, id(press)
-                self._presses[source], self._bends[source] = press, pitch - press.pitch
-                end = None if press.end is None else ticks(press.end)
-                note = Note(pitch, press.velocity, ticks(press.onset), end, source)
-                until = heard_tick if end is None else end
-                played.append(GridNote(pitch, places[tick - start_tick], tick, until, note, graces))
+        add_presses(played, self._presses, view, self._part, places, Note, GridNote)
         return Heard(played, places, bar_lines) if played else None
 
     def settle(self, played: Sequence[GridNote], until_tick: int, line_tick: int) -> list[Press]:
         """Fix the notes before `until_tick`, and return the newly fixed. Forget those of older bars."""
         count = max(count_before(played, until_tick), len(self._settled))
         new = [
-            self._presses[note.source]
+            self._presses[note.source][0]
             for each in played[len(self._settled) : count]
             for note in (*each.graces, each.note)
         ]
         first = max(0, count_before(played, line_tick - BEAT_TICKS) - _CONTEXT_NOTES)
         self._settled = list(played[first:count])
         if first:
-            kept = [note.source for each in played[first:] for note in (*each.graces, each.note)]
-            for source in self._presses.keys() - kept:
-                del self._presses[source], self._bends[source]
+            self._presses = {
+                note.source: self._presses[note.source]
+                for each in played[first:]
+                for note in (*each.graces, each.note)
+            }
         return new
 
     def _refreshed(self, played: GridNote, view: View) -> GridNote:
-        end = self._presses[played.note.source].end
+        end = self.press(played.note).end
         if end is None:
             return played._replace(sounds_until=view.heard_tick)
         end_ticks = view.ticks(end)

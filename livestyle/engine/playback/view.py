@@ -8,7 +8,7 @@ from livestyle.engine.input.listener import Listener
 from livestyle.engine.output.queue import OutputNote
 from livestyle.engine.setup import Accompaniment
 from livestyle.harmony.tracker import Harmony
-from livestyle.kernels.ticks import ticks_into
+from livestyle.kernels.ticks import stream_quarters, stream_ticks
 from livestyle.music.chords import Backing
 from livestyle.music.meter import BEAT_TICKS
 from livestyle.music.presses import Press
@@ -75,10 +75,7 @@ class View(NamedTuple):
     replayed_quarters: float = 0.0  # in a held loop, how much earlier these bars were really played
 
     def ticks(self, quarters: float) -> float:
-        for placed in self.bars:
-            if quarters < placed.bar.end:
-                break
-        return placed.line_tick + ticks_into(placed.bar, quarters)
+        return stream_ticks(self.bars, quarters)
 
     def harmony(self, ticks: float) -> Harmony:
         """Return the harmony of the beat that a tick falls in, or of the last that has been heard."""
@@ -89,7 +86,4 @@ class View(NamedTuple):
         return beats[0 if index < 0 else index if index < len(beats) else -1]
 
     def quarters(self, ticks: float) -> float:
-        for placed in self.bars:
-            if ticks < placed.end_tick:
-                break
-        return placed.bar.start + (ticks - placed.line_tick) / placed.bar.meter.quarter_ticks
+        return stream_quarters(self.bars, ticks)
