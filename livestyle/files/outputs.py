@@ -59,11 +59,14 @@ class Destination:
                 self.targets(source, style, take=take)
 
     def may_replace(self, target: Path) -> bool:
-        """Whether the user asked for this file to be replaced: by its very name, or with --force."""
+        """Return whether the user asked for this file to be replaced: by its very name, or with --force."""
         return self._force or target == self._output
 
     def targets(self, source: Path, style: int, tune: str | None = None, take: str = "") -> list[Path]:
-        """The files to write for one source in one style. `tune` is a `tune_name`, if it has many tunes."""
+        """Return the files to write for one source in one style.
+
+        `tune` is a `tune_name`, if it has many tunes.
+        """
         many_styles = len(self._styles) > 1
         if self._is_file:
             if tune:
@@ -83,7 +86,10 @@ class Destination:
 
 
 def _output_names(found: dict[Path, list[Path]], *, distinct_stems: bool) -> dict[Path, PurePath]:
-    """Each input file's name in an output folder. It keeps its own unless another file has taken it."""
+    """Return each input file's name in an output folder.
+
+    It keeps its own unless another file has taken it.
+    """
     wanted: dict[Path, PurePath] = {}
     for given, paths in found.items():
         for path in paths:
@@ -112,7 +118,7 @@ def _folded(name: PurePath) -> str:
 
 
 def tune_name(number: int, count: int, title: str) -> str:
-    """A file name for one of a book's tunes, which sorts in order and is safe whatever the title holds."""
+    """Return a file name for one of a book's tunes. It sorts in order, and is safe for any title."""
     encoding = sys.getfilesystemencoding()  # which in some locales cannot spell every title
     title = title.lower().encode(encoding, "ignore").decode(encoding)
     words = "-".join(re.findall(r"[^\W_]+", re.sub("['’]", "", title)))[:50]
@@ -120,7 +126,7 @@ def tune_name(number: int, count: int, title: str) -> str:
 
 
 def _identity(path: Path) -> object:
-    """A value that is equal for all names of one file and all links to it, or None if there is no file."""
+    """Return a value that all names of one file and all links to it share. None means no file."""
     try:
         status = path.resolve().stat()
     except (OSError, RuntimeError):  # missing, or a loop of links

@@ -40,7 +40,7 @@ def _claim(path: Path) -> Path:
 
 
 def _track_names(parts: Sequence[PartSetup]) -> dict[int, str]:
-    """The track for each channel, from 0, that a part plays on. Parts on one channel share a track."""
+    """Return the track for each channel, from 0, that a part plays on. Parts on one channel share a track."""
     names: dict[int, list[str]] = {}
     for number, part in enumerate(parts, 1):
         for channel in [part.out_channel] if part.out_channel else part.in_channels:
@@ -65,7 +65,7 @@ class _Track:
             self.sounding.hear(message)
 
     def ended(self, pulse: int) -> bytes:
-        """The track so far, with held notes released, as this may be the last that is ever saved."""
+        """Return the track so far, with held notes released, as this may be the last that is ever saved."""
         pulse = max(pulse, self._pulse + 1)
         ends = [(pulse, message) for message in self.sounding.releases()]
         return bytes(self._data) + events_bytes(ends, self._pulse)[0]
@@ -88,7 +88,7 @@ class TakeFile:
         self._write(self.path)
 
     def add(self, bars: Iterable[TakeBar], parts: Sequence[PartSetup] = ()) -> None:
-        """Each of `parts` gets a track for all that goes out on its channels, pedals and bends included."""
+        """Record these bars. Each of `parts` gets a track for all that goes out on its channels."""
         conductor, played = self._tracks["livestyle"], self._tracks["Played"]
         if parts and not self._track_names and not self._tracks["Restyled"].sounding.had_notes:
             self._track_names = _track_names(parts)  # only once, so that no note is split between tracks
@@ -132,7 +132,7 @@ class TakeFile:
         return self
 
     def __exit__(self, *_: object) -> None:
-        """A take in which nothing was played is removed. One that cannot be saved goes to another disk."""
+        """Save the take, in a temporary folder if its own fails. Remove it if nothing was played."""
         if not self.has_notes:
             self.path.unlink(missing_ok=True)
         elif self._unsaved:

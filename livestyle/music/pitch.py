@@ -9,7 +9,7 @@ _NOTE = re.compile(r"([a-g])([#♯b♭]?)(-1|[0-9])", re.IGNORECASE)
 
 
 def parse_pitch(text: str) -> int:
-    """The MIDI number of a key that is given by its number, or by a name like F#3."""
+    """Return the MIDI number of a key that is given by its number, or by a name like F#3."""
     text, pitch = text.strip(), -1
     if re.fullmatch(r"[0-9]{1,3}", text):
         pitch = int(text)

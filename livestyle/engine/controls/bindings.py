@@ -43,7 +43,7 @@ class Bindings:
             self._table.setdefault((binding.message, binding.number), []).append((rank, binding))
 
     def find(self, data: bytes) -> Binding | None:
-        """The first binding that matches this message. Learned ones come before the given ones."""
+        """Return the first binding that matches this message. Learned ones come before the given ones."""
         kind = _KINDS.get(data[0] & 0xF0)
         if kind is None:
             return None
@@ -75,7 +75,7 @@ class Bindings:
         return binding
 
     def command(self, time_ns: int, binding: Binding, data: bytes) -> Command | None:
-        """What a bound message asks for, or None if it asks for nothing, as when a switch is let go."""
+        """Return what a bound message asks for. That is None when a switch is let go, for example."""
         value = _value(data)
         if binding.value is None and binding.action in ("style", "amount", "bpm"):
             if binding.message == "note":
@@ -111,13 +111,13 @@ class Bindings:
         return press if pressed else None
 
     def _is_knob(self, binding: Binding, data: bytes) -> bool:
-        """Whether this controller has ever sent a value between 0 and 127, which a button does not."""
+        """Return whether this controller has ever sent a value between 0 and 127, which a button does not."""
         if binding.message == "cc" and binding.switch == "auto" and 0 < data[2] < 127:
             self._knobs.add(binding)
         return binding in self._knobs
 
     def _flutters(self, time_ns: int, binding: Binding, value: int) -> bool:
-        """Whether a knob has only stepped back to the value that it just left."""
+        """Return whether a knob has only stepped back to the value that it just left."""
         last = self._last.get(binding)
         if last is None:
             self._last[binding] = _Last(time_ns, value)
@@ -139,7 +139,7 @@ def _value(data: bytes) -> int:
 
 
 def _turned_to(binding: Binding, value: int) -> float:
-    """The setting for a knob's value. The middle of an amount knob is exactly 1."""
+    """Return the setting for a knob's value. The middle of an amount knob is exactly 1."""
     if binding.action == "amount":
         return value / 64 if value <= 64 else 1 + (value - 64) / 63
     return value + _KNOB_BPM if binding.action == "bpm" else value

@@ -33,7 +33,7 @@ class _Sent(NamedTuple):
 
 
 def _gist(data: bytes) -> bytes:
-    """The message without its channel and release velocity, which a DAW's track may change."""
+    """Return the message without its channel and release velocity, which a DAW's track may change."""
     kind = data[0] & 0xF0
     if kind == midi.NOTE_OFF or (kind == midi.NOTE_ON and not data[2]):
         return bytes((midi.NOTE_OFF, data[1]))
@@ -69,14 +69,14 @@ class FeedbackGuard:
         self._waiting.append(_Sent(time_ns, _gist(data), changed, at_once, marked_gist))
 
     def marked(self, messages: list[Message]) -> list[Message]:
-        """The messages that `sent` has been told of since the last call, as they should leave the port."""
+        """Return these messages, which `sent` has been told of, with any marks put on their velocities."""
         if not self._marks:
             return messages
         marks, self._marks = self._marks, {}
         return [marks.pop(message, message) for message in messages]
 
     def is_echo(self, time_ns: int, data: bytes) -> bool:
-        """Whether this message is our own output returning, and so should be ignored."""
+        """Return whether this message is our own output returning, and so should be ignored."""
         waiting = self._waiting
         while waiting and waiting[0].time_ns < time_ns - _LONGEST_NS:
             if waiting.popleft().gist[0] == midi.NOTE_ON:

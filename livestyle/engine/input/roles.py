@@ -70,6 +70,6 @@ def assign_roles(
 
 @cache
 def _weights() -> NDArray[np.float32]:
-    """The network's weights, which scripts/fit_roles.py writes."""
+    """Return the network's weights, which scripts/fit_roles.py writes."""
     with (files("livestyle.engine.input") / "roles.npy").open("rb") as file:
         return np.load(file)

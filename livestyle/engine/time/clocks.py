@@ -61,7 +61,7 @@ class OutsideClock(Protocol[_Report]):
         """When the clock will count as dead if it says no more. None if silence means nothing."""
 
     def read(self, time_ns: int, report: _Report, setup: Setup) -> Reading | None:
-        """What this report says about the song, or None if it says nothing yet."""
+        """Return what this report says about the song, or None if it says nothing yet."""
 
 
 def outranks(count: Count, other: Count) -> bool:

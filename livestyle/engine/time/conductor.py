@@ -54,7 +54,7 @@ class Cue(NamedTuple):
         return min(self.line + self.meter.bar_quarters, self.cut)
 
     def line_of(self, number: int) -> float:
-        """Where the line of another bar falls, if the meter does not change between the two."""
+        """Return where the line of another bar falls, if the meter does not change between the two."""
         return self.line + (number - self.number) * self.meter.bar_quarters
 
 
@@ -112,7 +112,10 @@ class Conductor:
         return self._clocks[self.leader].timeout_ns if self.leader and self.state == "running" else None
 
     def shown_bpm(self, meter: Meter) -> float:
-        """The tempo for a display. An estimated tempo is rounded, and held still while it only wavers."""
+        """Return the tempo for a display.
+
+        An estimated tempo is rounded, and held still while it only wavers.
+        """
         bpm = bpm_at(self._history.present.quarter_ns, meter)
         if not (self.leader and self._count == "pulses") and self._follower is None:
             self._shown_bpm = round(bpm, 1)
@@ -132,7 +135,7 @@ class Conductor:
             self._follower, self._tempo_is_told = None, self.setup.bpm != DEFAULT_BPM
 
     def first_bar(self, quarters: float, number: int) -> Cue:
-        """The bar that begins when a note, or a click, comes while no bars are running."""
+        """Return the bar that begins when a note, or a click, comes while no bars are running."""
         if self.state != "running":
             self.state, self._follower = "free", None
             timeout_ns = self._clocks[self.leader].timeout_ns if self.leader else None
@@ -258,12 +261,12 @@ class Conductor:
         return Cue(line, number, meter, pass_quarters=pass_quarters) if moved else None
 
     def _last_line(self, number: int) -> float:
-        """Where a bar's line fell in the pass that has just ended, or would have if it had got there."""
+        """Return where a bar's line fell in the last pass, or would have if the pass had reached it."""
         earlier = (cue for cue in reversed(self._passed) if cue.number <= number)
         return next(earlier, self._passed[0]).line_of(number)
 
     def _pass_length(self, line: float, number: int, position: Position) -> float | None:
-        """The quarters since this bar's line last fell, or None if the song has not jumped back."""
+        """Return the quarters since this bar's line last fell, or None if the song has not jumped back."""
         length = line - self._last_line(number)
         whole_pulses = round(length * midi.QUARTER_PULSES) / midi.QUARTER_PULSES
         if position.counts == "pulses" or abs(length - whole_pulses) < 2 * _EXACT_QUARTERS:

@@ -58,7 +58,7 @@ class TempoHistory:
         self._times_ns[kept:], self._quarters[kept:] = [time_ns], [quarters]
 
     def _stretch(self, end: int) -> Timeline:
-        """The straight line that ends at point number `end`."""
+        """Return the straight line that ends at point number `end`."""
         times_ns, quarters = self._times_ns, self._quarters
         if end == 0:
             return Timeline(times_ns[0], quarters[0], self._first_quarter_ns)

@@ -25,5 +25,5 @@ class LoopLength:
         self._last_jump = quarters
 
     def hear_stop(self) -> None:
-        """The loop may be changed while the transport stands. Its old length is the best guess until then."""
+        """Forget the last jump, since the loop may now be changed. Its old length stays the best guess."""
         self._last_jump = None

@@ -33,12 +33,12 @@ Trigger = tuple[str, int | None, int | None]
 
 
 def trigger(binding: Binding) -> Trigger:
-    """The message that sets a binding off. No two bindings may share one."""
+    """Return the message that sets a binding off. No two bindings may share one."""
     return binding.message, binding.number, binding.channel
 
 
 def read_setting(node: Node, name: str) -> Any:
-    """A number or word for the field `name` of a `Setup`. A mistake is reported with its line."""
+    """Return a number or word for the field `name` of a `Setup`. A mistake is reported with its line."""
     if name in WORDS:
         return node.choice({word: word for word in WORDS[name]})
     low, high = RANGES[name]
@@ -56,7 +56,7 @@ def read_channel(node: Node) -> int | None:
 def read_bindings(
     lists: Iterable[tuple[Node, int | None]], read_style: Callable[[Node], Value]
 ) -> dict[Trigger, tuple[Binding, Node]]:
-    """Each binding with its line. Each of `lists` comes with the number of its part, if it has one."""
+    """Return each binding with its line. Each of `lists` comes with the number of its part, if it has one."""
     found: dict[Trigger, tuple[Binding, Node]] = {}
     for item, part in ((item, part) for node, part in lists for item in node.items()):
         binding = replace(_binding(item, read_style), part=part)
@@ -106,7 +106,7 @@ def describe(binding: Binding) -> str:
 
 
 def binding_line(binding: Binding) -> str:
-    """The binding as an item of a rig file's `bindings`."""
+    """Return the binding as an item of a rig file's `bindings`."""
     fields = {
         binding.message: "any" if binding.number is None else binding.number,
         "channel": binding.channel,

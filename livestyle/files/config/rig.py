@@ -89,12 +89,15 @@ def load_rig(path: Path) -> Rig:
 
 
 def learned_path(rig: Path) -> Path:
-    """The file that MIDI learn writes. It is separate so that the user's comments are never at risk."""
+    """Return the file that MIDI learn writes.
+
+    It is separate so that the user's comments are never at risk.
+    """
     return rig.with_name(f"{rig.stem}.learned.yaml")
 
 
 def rig_files(rig: Path) -> set[Path]:
-    """The files to watch, beside those of its presets."""
+    """Return the files to watch, beside those of its presets."""
     return {rig, learned_path(rig)}
 
 
@@ -121,7 +124,7 @@ def _learned(rig: Path) -> dict[Trigger, Binding]:
 
 
 def _style(library: Library, node: Node, bank: dict[str, Path]) -> Path:
-    """A style's file. A path is relative to the rig, and a name is looked for in the bank first."""
+    """Return a style's file. A path is relative to the rig, and a name is looked for in the bank first."""
     if is_path(node.text()):
         path = node.file()
         return node.parsed(lambda _: library.find(path)).absolute()
@@ -129,7 +132,7 @@ def _style(library: Library, node: Node, bank: dict[str, Path]) -> Path:
 
 
 def _reference(library: Library, style: Path) -> str:
-    """How a `Setup` refers to this style: by name if it is installed, and otherwise by its path."""
+    """Return how a `Setup` refers to this style: by name if it is installed, and otherwise by its path."""
     return style_name(style) if library.installed.get(name_key(style.stem)) == style else str(style)
 
 

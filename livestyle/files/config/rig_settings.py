@@ -25,12 +25,15 @@ Settings = dict[str, tuple[str, Callable[[Node], Any]]]
 
 
 def read_values(given: Fields, settings: Settings) -> dict[str, Any]:
-    """The settings that are given, by the names of the fields that they fill."""
+    """Return the settings that are given, by the names of the fields that they fill."""
     return {field: read(given[name]) for name, (field, read) in settings.items() if name in given}
 
 
 def read_parts(given: Fields) -> list[Fields]:
-    """The settings of each part. Every part must be able to get some notes, and have a name of its own."""
+    """Return the settings of each part.
+
+    Every part must be able to get some notes, and have a name of its own.
+    """
     if "parts" not in given:
         return []
     for name in ("in-channels", "out-channel", "split"):
@@ -60,7 +63,7 @@ def read_parts(given: Fields) -> list[Fields]:
 
 
 def listed(node: Node) -> list[Node]:
-    """A list, with or without its brackets."""
+    """Return a list, with or without its brackets."""
     if not isinstance(node.value, str) or (is_path(node.value) and is_file(node.file())):
         return node.items()
     return [replace(node, value=part) for part in node.text().split(",")]

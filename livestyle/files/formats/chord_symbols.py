@@ -31,7 +31,7 @@ class ChordSymbol(NamedTuple):
     upper: tuple[int, ...]
 
     def pitches(self, melody_pitch: int) -> list[int]:
-        """A close chord just under this pitch of the melody, and the bass under that."""
+        """Return a close chord just under this pitch of the melody, and the bass under that."""
         top = max(min(melody_pitch - 1, _HIGHEST_PITCH), _LOWEST_CEILING)
         upper = sorted(top - (top - pitch_class) % 12 for pitch_class in self.upper)
         # Low in the keyboard, a bass only a step below the chord is mud.
@@ -43,7 +43,7 @@ NO_CHORD = ChordSymbol(0, ())
 
 @lru_cache(maxsize=1024)
 def parse_chord_symbol(text: str, semitones: int = 0) -> ChordSymbol | None:
-    """The chord that `text` names, transposed, or None if it is some other annotation.
+    """Return the chord that `text` names, transposed, or None if it is some other annotation.
 
     Of alternatives, as in "G(Em)" or "G;Em", the first is taken.
     """
@@ -62,7 +62,7 @@ def parse_chord_symbol(text: str, semitones: int = 0) -> ChordSymbol | None:
 
 
 def _degrees(suffix: str) -> set[int] | None:
-    """The semitones above the root for a suffix such as "m7b5", or None if it is not a chord's."""
+    """Return the semitones above the root for a suffix such as "m7b5", or None if it is not a chord's."""
     words = list(_WORD.finditer(suffix))
     if sum(len(word[0]) for word in words) != len(suffix) or suffix in ("o", "o ", "j"):  # "Do" is a word
         return None

@@ -23,7 +23,7 @@ _OPEN_HAIRPIN_PULSES = 8 * QUARTER_PULSES  # as for the word "cresc.", which has
 
 
 def dynamic_in_words(text: str) -> Dynamic | None:
-    """The mark that words such as "mf", "cresc." or "dim." stand for, if any."""
+    """Return the mark that words such as "mf", "cresc." or "dim." stand for, if any."""
     word = text.strip(" .")
     if word in LEVELS or word in ACCENTS:
         return word
@@ -37,7 +37,10 @@ def dynamic_in_words(text: str) -> Dynamic | None:
 
 
 def velocities(marks: Sequence[tuple[float, Dynamic]], onset_pulses: Sequence[int]) -> list[int]:
-    """The velocity at each onset. Marks are timed in quarters, and of two levels at once the later counts."""
+    """Return the velocity at each onset.
+
+    Marks are timed in quarters, and of two levels at once the later counts.
+    """
     if not marks:
         return [UNMARKED_VELOCITY] * len(onset_pulses)
     timed = [(round(quarters * QUARTER_PULSES), mark) for quarters, mark in marks]
@@ -55,7 +58,7 @@ def velocities(marks: Sequence[tuple[float, Dynamic]], onset_pulses: Sequence[in
 
 
 def _curve(changes: list[tuple[int, Dynamic]]) -> dict[float, int]:
-    """The corners of the velocity's curve, by pulse."""
+    """Return the corners of the velocity's curve, by pulse."""
     # At one moment a hairpin ends, then a level is set, then the next hairpin starts.
     changes.sort(key=lambda change: (change[0], (change[1] != HAIRPIN_END) + (change[1] in (LOUDER, SOFTER))))
     level = UNMARKED_VELOCITY

@@ -61,7 +61,7 @@ _WORDS = [
 
 
 def sign_in_words(text: str, quarters: float = 0.0) -> Sign | None:
-    """The sign that words such as "D.S. al Coda" or "Fine" stand for, if any."""
+    """Return the sign that words such as "D.S. al Coda" or "Fine" stand for, if any."""
     text = text[:80].strip()
     kind = next((kind for pattern, kind in _WORDS if pattern.search(text)), None)
     goal = re.search("al ?(fine|coda)", text.lower())
@@ -69,7 +69,7 @@ def sign_in_words(text: str, quarters: float = 0.0) -> Sign | None:
 
 
 def ending_passes(text: str) -> tuple[int, ...]:
-    """The passes that a label such as `1`, `1,3` or `1-3` names."""
+    """Return the passes that a label such as `1`, `1,3` or `1-3` names."""
     spans = re.findall(r"(\d\d?)(?:\.? ?[-–] ?(\d\d?))?", text[:80])
     return tuple(sorted({n for low, high in spans for n in range(int(low), int(high or low) + 1) if n}))
 
@@ -77,7 +77,10 @@ def ending_passes(text: str) -> tuple[int, ...]:
 def play_order(
     signs: Sequence[Sign], line_quarters: Sequence[float], parts: Sequence[str], tell: Callable[[str], object]
 ) -> list[int]:
-    """The index of each measure as it is played. `parts` is the order of the labelled parts, if given."""
+    """Return the index of each measure as it is played.
+
+    `parts` is the order of the labelled parts, if given.
+    """
     form = _Form(signs, line_quarters, tell)
     labelled = {sign.label: line for line, sign in sorted(form.at[Kind.PART].items(), reverse=True)}
     if missing := [part for part in parts if part not in labelled]:
@@ -117,7 +120,7 @@ class _Form:
             tell("it has a segno or a coda sign, but no D.S. or D.C. that would use it")
 
     def _after(self, line: int, *kinds: Kind) -> int:
-        """The first line after this one that has one of these signs, or else one past the last line."""
+        """Return the next line that has one of these signs, or else one past the last line."""
         places = ((self._lines[kind], bisect_right(self._lines[kind], line)) for kind in kinds)
         return min((lines[at] for lines, at in places if at < len(lines)), default=self.count + 1)
 
@@ -189,7 +192,7 @@ class _Form:
                 self._repeats[span.stop] = group.start, group.passes
 
     def play_parts(self, parts: Sequence[str], labelled: dict[str, int]) -> None:
-        """The order of parts says all that a da capo would, so no jump is taken."""
+        """Play the labelled parts in this order. No da capo is taken, since the order replaces it."""
         starts = sorted(labelled.values())
         ends = dict(pairwise([*starts, self.count]))
         self.play(0, starts[0])  # an introduction or a pickup
@@ -228,7 +231,7 @@ class _Form:
                 line, jumped_from = target, line
 
     def _is_for_turns(self, group: _Endings, turns: int) -> bool:
-        """Whether the endings are one for each playing of their part, and not those of a repeat within it."""
+        """Return whether each ending is for one playing of its part, and not for a repeat inside it."""
         has_repeat = group.spans[0].stop in self.at[Kind.REPEAT_END]
         return turns == group.passes and (turns > 2 or not has_repeat)
 
@@ -250,7 +253,10 @@ class _Form:
         return segno
 
     def _leave(self, line: int, jumped_from: int) -> int:
-        """Where to go on from this line after a jump. Music written after the jump follows the Fine."""
+        """Return where to go on from this line after a jump.
+
+        Music written after the jump follows the Fine.
+        """
         goal = self._jumps[jumped_from].label
         if line in self.at[Kind.FINE] and goal != "coda":
             return jumped_from
@@ -261,7 +267,7 @@ class _Form:
 
 
 def _line_of(sign: Sign, line_quarters: Sequence[float]) -> int:
-    """The next bar line for a sign that closes a measure, and the nearest for any other."""
+    """Return the next bar line for a sign that closes a measure, and the nearest for any other."""
     after = min(bisect_left(line_quarters, sign.quarters - 1e-6), len(line_quarters) - 1)
     if sign.kind in CLOSING or not after:
         return after

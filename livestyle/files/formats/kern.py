@@ -29,7 +29,7 @@ _SAME_QUARTERS = 1e-6  # tuplets do not add up exactly
 
 
 def split_pieces(text: str) -> list[tuple[str, str]]:
-    """The title and text of each piece."""
+    """Return the title and text of each piece."""
     notes = re.subn(r"[\t\n ][\[(&{]{0,4}\d", "", text)[1]
     check_limit(notes, MAX_WRITTEN_NOTES, "notes and rests")
     found = []
@@ -164,7 +164,10 @@ class _Reader:
             self.meter = None
 
     def _section(self, label: str) -> None:
-        """A section's label, or the list that gives their order. Named lists are other ways to play it."""
+        """Return a section's label, or the list that gives their order.
+
+        Named lists are other ways to play it.
+        """
         if label.startswith("["):
             self.piece.parts = [part.strip() for part in label.strip("[]").split(",")]
         elif "[" not in label:
@@ -176,7 +179,7 @@ class _Reader:
                     self.piece.signs[-1] = Sign(self.now, Kind.ENDING, (int(match[1] or match[2]),))
 
     def _play(self, tokens: list[str]) -> None:
-        """A line lasts until the first of the sounding notes and rests ends."""
+        """Read one line of data. It lasts until the first of the sounding notes and rests ends."""
         is_timed, verse = False, 0
         unmarked: list[Staff] = []  # those that the next spine of dynamics is for, as both hands of a piano
         for spine, token in zip(self.spines, tokens, strict=True):
@@ -230,7 +233,10 @@ class _Reader:
 
 
 def _quarters(token: str) -> float:
-    """The length of a token's first note. 4 is a quarter, 0 a breve, 00 a long, 3%2 two thirds of a whole."""
+    """Return the length of a token's first note.
+
+    In kern, 4 is a quarter, 0 a breve, 00 a long, and 3%2 two thirds of a whole note.
+    """
     note = token.partition(" ")[0]
     if not (match := _LENGTH.search(note)):
         return 0.0

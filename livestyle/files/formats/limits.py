@@ -44,7 +44,7 @@ class Allowance:
 
 
 def read_limited(path: Path) -> bytes:
-    """A file's bytes. The caller names the file in any error."""
+    """Return a file's bytes. The caller names the file in any error."""
     try:
         with path.open("rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)
@@ -57,7 +57,7 @@ def read_limited(path: Path) -> bytes:
 
 
 def as_text(data: bytes) -> str:
-    """A file's text, with plain line ends. The encodings are those that editors save notation in."""
+    """Return a file's text, with plain line ends. The encodings are those that editors save notation in."""
     from charset_normalizer import from_bytes
 
     # Notation is mostly punctuation, so how like prose it looks is no guide. With a sample of one byte,

@@ -25,7 +25,7 @@ class Measure(NamedTuple):
 
 
 def stated_meter(numerator: int, denominator: int) -> Meter | None:
-    """The meter, or None for free time if it cannot be played, such as 2/64, so that the rest is read."""
+    """Return the meter. One that cannot be played, such as 2/64, gives None, which is free time."""
     try:
         return Meter(numerator, denominator)
     except LivestyleError:
@@ -33,7 +33,7 @@ def stated_meter(numerator: int, denominator: int) -> Meter | None:
 
 
 def lay_out(measures: list[Measure]) -> tuple[list[int], list[midi.Event]]:
-    """The pulse at which each measure starts, then that at which the last ends; and the time signatures."""
+    """Return the pulse of every measure's start and of the last one's end, and the time signatures."""
     starts: list[int] = []
     signatures: list[midi.Event] = []
     end = line = 0  # of the last measure, and the bar line at or after that
@@ -61,13 +61,16 @@ def lay_out(measures: list[Measure]) -> tuple[list[int], list[midi.Event]]:
 
 
 def _is_completed(measures: list[Measure], number: int) -> bool:
-    """Whether the next measure is the rest of this one's bar."""
+    """Return whether the next measure is the rest of this one's bar."""
     (quarters, meter, _, _), following = measures[number : number + 2]
     return meter is not None and math.isclose(quarters + following.quarters, meter.bar_quarters)
 
 
 def _stretched(meter: Meter, pulses: int) -> Meter:
-    """The meter for a measure of this length: one of its own if it is too long, unless by whole bars."""
+    """Return the meter for a measure of this length.
+
+    A measure that is too long gets a meter of its own, unless it is too long by whole bars.
+    """
     bars = pulses / QUARTER_PULSES / meter.bar_quarters
     if bars < 1.01 or abs(bars - round(bars)) < 0.01 or pulses > MAX_BAR_QUARTERS * QUARTER_PULSES:
         return meter

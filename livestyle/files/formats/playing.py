@@ -12,7 +12,10 @@ _PITCHED_CHANNELS = [channel for channel in range(16) if channel != DRUM_CHANNEL
 
 
 def piece_score(route: Route) -> midi.Score:
-    """A track for each staff, then one for the chord symbols. The first also has the meters and tempos."""
+    """Return a track for each staff, then one for the chord symbols.
+
+    The first also has the meters and tempos.
+    """
     piece = route.piece
     staves = [staff for staff in piece.staves if staff.notes]
     played = [route.notes(staff) for staff in staves]

@@ -78,7 +78,7 @@ class Route:
         return played - self._played[measure] + self._placed[measure]
 
     def _slices(self, pulses: Sequence[int]) -> list[tuple[_Run, range]]:
-        """For each run, the indices of those of these sorted written times that lie in it."""
+        """Return, for each run, the indices of those of these sorted written times that lie in it."""
         return [
             (run, range(bisect_left(pulses, run.start), bisect_left(pulses, run.end))) for run in self._runs
         ]
@@ -89,7 +89,7 @@ class Route:
         self._allowance.use(notes=count)
 
     def notes(self, staff: Staff) -> list[Row]:
-        """A staff's notes in played time and in order, with tied ones joined."""
+        """Return a staff's notes in played time and in order, with tied ones joined."""
         notes = sorted(staff.notes)
         onsets = [_pulses(note.onset) for note in notes]
         marked = velocities(staff.dynamics, onsets)
@@ -119,7 +119,7 @@ class Route:
             yield from ((pulses[index] + run.shift, by_pulse[pulses[index]]) for index in indices)
 
     def settings(self, marks: list[tuple[float, bytes]]) -> list[midi.Event]:
-        """The events for tempos or key signatures, each of which holds until the next."""
+        """Return the events for tempos or key signatures, each of which holds until the next."""
         if marks and marks[0][1][:2] == midi.TEMPO and min(marks)[0] > 0:  # for a jump back to the start
             marks = [(0.0, midi.tempo_message(midi.DEFAULT_QUARTER_SECONDS)), *marks]
         met = [(0, b""), *self._met(marks, restate=True)]
@@ -128,7 +128,7 @@ class Route:
         ]
 
     def words(self, staff: Staff) -> list[midi.Event]:
-        """The first verse, and on each repeat of a measure its next verse, if it has one."""
+        """Return the first verse, and on each repeat of a measure its next verse, if it has one."""
         verses: dict[int, dict[int, list[tuple[int, str]]]] = defaultdict(lambda: defaultdict(list))
         for quarters, verse, text in staff.words:
             measure = bisect_right(self._written, _pulses(quarters)) - 1
@@ -143,7 +143,7 @@ class Route:
         return events
 
     def block_chords(self, staves: list[Staff], melody: list[Row]) -> list[Row]:
-        """Each chord symbol below the melody, struck again in every measure until the next symbol."""
+        """Return each chord symbol below the melody, struck again in every measure until the next symbol."""
         written = [chord for staff in staves for chord in staff.chords]
         symbols = dict(self._met(reversed(written), restate=False))  # of two at once, the first is played
         strikes = sorted({*symbols, *self._played}) if symbols else []
@@ -161,7 +161,7 @@ class Route:
 
 
 def _covering(piece: Piece) -> list[Measure]:
-    """The piece's measures, with whole bars added for any staff that goes on longer."""
+    """Return the piece's measures, with whole bars added for any staff that goes on longer."""
     total = sum(measure.quarters for measure in piece.measures)
     beyond = max((n.end for s in piece.staves for n in s.notes if n.onset > total - 1e-3), default=0) - total
     meter = piece.measures[-1].meter if piece.measures else None

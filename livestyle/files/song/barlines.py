@@ -10,7 +10,7 @@ from livestyle.music.timeline import SECOND_NS, TempoMap
 
 
 def tempo_map(score: Score) -> TempoMap:
-    """When each quarter note of the score sounds. A tempo too fast to be meant is ignored."""
+    """Return when each quarter note of the score sounds. A tempo too fast to be meant is ignored."""
     tempos = {0: DEFAULT_QUARTER_SECONDS * SECOND_NS}
     tempos |= {
         pulse: 1000.0 * int.from_bytes(data[:3]) for pulse, data in score.events(TEMPO) if any(data[:2])
@@ -19,7 +19,7 @@ def tempo_map(score: Score) -> TempoMap:
 
 
 def written_meters(score: Score) -> list[tuple[float, Meter]]:
-    """Each change of meter as (the quarters of its bar line, the meter).
+    """Return each change of meter as (the quarters of its bar line, the meter).
 
     A time signature starts a new bar even in the middle of one. A short first bar is taken for a pickup,
     so the first line may lie before 0.

@@ -25,7 +25,7 @@ class Beats(NamedTuple):
 
 
 def beat_file_for(music: Path, given: Path | None) -> Path | None:
-    """The beat file that the user gave for this music. In a folder it is NAME.beats.csv.
+    """Return the beat file that the user gave for this music. In a folder it is NAME.beats.csv.
 
     Of several with that name, it is the one whose folders are named most like the music's.
     """
@@ -77,7 +77,7 @@ def _parse(lines: list[str]) -> Beats:
 
 
 def beats_text(beats: Beats) -> str:
-    """A beat file that `read_beats` reads."""
+    """Return a beat file that `read_beats` reads."""
     downbeats = set(beats.downbeats)
     rows = [f"{time_ns / SECOND_NS:.6f},{int(n in downbeats)}" for n, time_ns in enumerate(beats.times_ns)]
     return "\n".join(["seconds,is_downbeat", *rows, *([f"# meter {beats.meter}"] if beats.meter else []), ""])
@@ -92,7 +92,7 @@ def beat_lines(beats: Beats, meter: Meter) -> BarLines:
 
 
 def bar_meters(downbeats: list[int], meter: Meter) -> tuple[float, list[tuple[float, Meter]]]:
-    """The quarter notes in a beat, and each change of meter in quarters from the first downbeat.
+    """Return the quarter notes in a beat, and each change of meter in quarters from the first downbeat.
 
     `meter` says what a beat is worth if most bars have its number of beats. Else a beat is a quarter note.
     """
@@ -123,7 +123,7 @@ def bar_meters(downbeats: list[int], meter: Meter) -> tuple[float, list[tuple[fl
 
 
 def beats_of(lines: BarLines, first_quarters: float, last_quarters: float) -> Beats:
-    """The beats of these bar lines, from the one at or before `first_quarters` until after the last."""
+    """Return the beats of these bar lines that cover the time from `first_quarters` to the last."""
     beats = Beats([], [])
     ends = [*(quarters for quarters, _ in lines.meters[1:]), math.inf]
     usual = usual_meter(lines, last_quarters)
@@ -142,7 +142,7 @@ def beats_of(lines: BarLines, first_quarters: float, last_quarters: float) -> Be
 
 
 def usual_meter(lines: BarLines, last_quarters: float) -> Meter:
-    """The meter that holds for longest."""
+    """Return the meter that holds for longest."""
     lengths: dict[Meter, float] = defaultdict(float)
     for (start, meter), (end, _) in pairwise([*lines.meters, (last_quarters, Meter())]):
         lengths[meter] += end - start

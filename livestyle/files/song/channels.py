@@ -21,7 +21,7 @@ _STRING_SEMITONES = 24  # two octaves of frets
 
 
 def group_channels(track: list[Event], notes: Notes) -> list[tuple[int, ...]]:
-    """The channels of each instrument. `notes` has the track's pitched channels."""
+    """Return the channels of each instrument. `notes` has the track's pitched channels."""
     if len(notes) < 2:
         return [(channel,) for channel in notes]
     groups: list[list[int]] = []
@@ -43,7 +43,7 @@ def group_channels(track: list[Event], notes: Notes) -> list[tuple[int, ...]]:
 
 
 def _merged(notes: Notes, channels: list[int]) -> tuple[NDArray[np.int64], ...]:
-    """The pitches and the channels of all their notes in order, and whether each waits for the one before.
+    """Return the pitches and channels of their notes in order, and whether each waits for the one before.
 
     A note has waited if the one before it is at least half over, which allows for legato.
     """
@@ -55,7 +55,7 @@ def _merged(notes: Notes, channels: list[int]) -> tuple[NDArray[np.int64], ...]:
 
 
 def _is_small_zone(notes: Notes, channels: list[int]) -> bool:
-    """Whether they play one line that changes channel at almost every note."""
+    """Return whether they play one line that changes channel at almost every note."""
     _, owners, waits = _merged(notes, channels)
     return bool(waits.mean() > 0.8 and np.mean(np.diff(owners) != 0) > 0.8)
 
@@ -84,7 +84,7 @@ def _count(notes: Notes, channels: list[int]) -> int:
 
 
 def _are_strings(notes: Notes, channels: list[int]) -> bool:
-    """Whether these could be a guitar that also plays chords: neighbours, each with one note at a time."""
+    """Return whether these could be a guitar's strings: neighbours, each with one note at a time."""
     return (
         len(channels) in _STRINGS
         and channels[-1] - channels[0] in range(_STRINGS.stop - 1)

@@ -42,14 +42,16 @@ class Instrument:
         return np.column_stack([self.pitches, self.velocities, self.onsets, self.ends]).tolist()
 
     def is_bare(self) -> bool:
-        """Whether it is one line: each note begins before the next, and is over by the middle of it."""
+        """Return whether it is one line: each note begins before the next, and is over by the middle of
+        it.
+        """
         in_turn = (2 * self.ends[:-1] <= self.onsets[1:] + self.ends[1:]) & (
             self.onsets[:-1] < self.onsets[1:]
         )
         return bool(in_turn.all())
 
     def top_line(self, score: Score) -> "Instrument":
-        """The notes that the engine would take for the melody, with each doubled note once."""
+        """Return the notes that the engine would take for the melody, with each doubled note once."""
         kept = line_indices(score, self.pitches, self.velocities, self.onsets, self.ends, bare=self.is_bare())
         if len(kept) == len(self):
             return self
@@ -58,7 +60,7 @@ class Instrument:
 
 
 def find_instruments(score: Score) -> list[Instrument]:
-    """Every instrument that has notes, in order of track and channel."""
+    """Return every instrument that has notes, in order of track and channel."""
     attacks = sum(m[0] & 0xF0 == NOTE_ON and m[2] > 0 for track in score.tracks for _, m in track)
     check_limit(attacks, MAX_NOTES, "notes")
     instruments, percussion = [], find_percussion(score)

@@ -34,7 +34,7 @@ _LEAD_QUARTERS = (0.0, 0.125, -0.125, 0.25, -0.25, 0.375, 0.5)  # karaoke files 
 
 
 def choose_instrument(score: Score, instruments: list[Instrument], choice: str | None = None) -> Instrument:
-    """The likeliest melody, among the instruments that `choice` names if it is given."""
+    """Return the likeliest melody, among the instruments that `choice` names if it is given."""
     if not instruments:
         raise LivestyleError("has no notes")
     named = instruments if choice is None else [each for each in instruments if _is_named(each, choice)]
@@ -55,7 +55,7 @@ def choose_instrument(score: Score, instruments: list[Instrument], choice: str |
 
 
 def melody_candidates(score: Score, instruments: list[Instrument]) -> list[Instrument]:
-    """All but percussion and the track that was made from chord symbols."""
+    """Return all but percussion and the track that was made from chord symbols."""
     pitched = [each for each in instruments if not each.percussion]
     return [each for each in pitched if not (score.notated and each.name == CHORD_TRACK)] or pitched
 
@@ -72,7 +72,10 @@ def _is_named(instrument: Instrument, choice: str) -> bool:
 
 
 def _melody_scores(score: Score, instruments: list[Instrument]) -> list[float]:
-    """A melody is one high line that moves by step, plays for much of the piece and carries the words."""
+    """Return how like a melody each instrument is.
+
+    A melody is one high line that moves by step, plays for much of the piece and carries the words.
+    """
     quarter = score.quarter_pulses
     lines = [instrument.top_line(score) for instrument in instruments]
     spans = [len(np.unique(line.onsets // (4 * quarter))) for line in lines]
@@ -93,7 +96,7 @@ def _melody_scores(score: Score, instruments: list[Instrument]) -> list[float]:
 
 
 def _syllable_pulses(score: Score, kind: bytes) -> NDArray[np.int64]:
-    """When the words come, leaving out line breaks and a karaoke file's @ headings."""
+    """Return when the words come, leaving out line breaks and a karaoke file's @ headings."""
     pulses = {pulse for pulse, text in score.events(kind) if text.strip(b" \r\n/\\\0") and text[:1] != b"@"}
     return np.array(sorted(pulses), np.int64)
 

@@ -46,7 +46,7 @@ class Tunebook(NamedTuple):
 
 
 def find_scores(paths: Iterable[Path], fail: Callable[[Exception], object] | None = None) -> list[Path]:
-    """Each file that is named, and the music files at any depth in each folder, once each and in order.
+    """Return each named file, and the music files at any depth in each folder, once each and in order.
 
     A folder that has none is an error, which `fail` hears instead if it is given.
     """
@@ -63,7 +63,9 @@ def find_scores(paths: Iterable[Path], fail: Callable[[Exception], object] | Non
 
 
 def _scores_under(top: Path) -> Iterable[Path]:
-    """The music files under a folder, and any folder that cannot be listed, so that it gets reported too."""
+    """Yield the music files under a folder, and any folder that cannot be listed, so that it gets reported
+    too.
+    """
     closed: list[OSError] = []
     seen = set()
     for folder, folders, names in os.walk(top, onerror=closed.append, followlinks=True):
@@ -114,7 +116,7 @@ def _read_notation(data: bytes, path: Path, reading: Reading, repeats: bool) -> 
 
     @contextmanager
     def skipping(number: int, name: str) -> Iterator[None]:
-        """A bad tune is reported and the others are read, unless the whole file is past a limit."""
+        """Report a bad tune and go on to the others, unless the whole file is past a limit."""
         try:
             yield
         except LimitError:
@@ -136,7 +138,10 @@ def _read_notation(data: bytes, path: Path, reading: Reading, repeats: bool) -> 
 
 
 def _pieces(data: bytes, path: Path) -> list[tuple[str, Callable[[str, Allowance], "Piece"]]]:
-    """Each piece's title, and a function that reads it. A reader is imported only when it is needed."""
+    """Return each piece's title, and a function that reads it.
+
+    A reader is imported only when it is needed.
+    """
     if path.suffix.lower() in MUSICXML_SUFFIXES:
         from livestyle.files.formats.musicxml.score import parse_musicxml
 
@@ -154,5 +159,5 @@ def _pieces(data: bytes, path: Path) -> list[tuple[str, Callable[[str, Allowance
 
 
 def read_melodies(path: Path, reading: Reading = AS_WRITTEN) -> list[Melody]:
-    """The melodies of a file on the grid, cut where the meter changes. Repeated music comes once."""
+    """Return the melodies of a file on the grid, cut where the meter changes. Repeated music comes once."""
     return [melody for tune in read_tunes(path, reading, repeats=False).tunes for melody in tune.melodies()]

@@ -15,7 +15,7 @@ _QUARTER_PULSES = 960
 
 
 def rebarred(song: Song) -> midi.Score:
-    """The score with a tempo map and time signatures that give the song's bar lines.
+    """Return the score with a tempo map and time signatures that give the song's bar lines.
 
     Every event keeps its time in seconds. Whatever comes before the first bar line goes into an opening
     bar of whole sixteenths, whose tempo is set so that it lasts just as long.

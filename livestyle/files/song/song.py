@@ -62,13 +62,13 @@ class Song:
         return self.clock.time_ns(pulse / self.score.quarter_pulses)
 
     def quarters(self, pulses: NDArray[np.int64]) -> NDArray[np.float64]:
-        """The places of these pulses in the quarter notes of `lines`, which may not be the file's."""
+        """Return the places of these pulses in the quarter notes of `lines`, which may not be the file's."""
         if self.lines.tempo is self.clock:
             return pulses / self.score.quarter_pulses
         return np.array([self.lines.tempo.quarters(self.time_ns(pulse)) for pulse in pulses.tolist()])
 
     def beats(self) -> Beats:
-        """The beats and bar lines under the whole of the music."""
+        """Return the beats and bar lines under the whole of the music."""
         instruments = self.instruments
         pulses = [min(each.onsets[0] for each in instruments), max(each.ends.max() for each in instruments)]
         first, last = self.quarters(np.array(pulses)).tolist()
@@ -81,7 +81,7 @@ class Song:
         return beats if read_back == meter else beats._replace(meter=meter)
 
     def melodies(self) -> list[Melody]:
-        """The melody on the grid, cut at each change of meter."""
+        """Return the melody on the grid, cut at each change of meter."""
         onsets, ends = self.quarters(self.line.onsets), self.quarters(self.line.ends)
         played = self.metrical and not is_sequenced(onsets - self.lines.meters[0][0])
         changes = np.array([quarters for quarters, _ in self.lines.meters[1:]])
@@ -124,7 +124,9 @@ def _rhythm_prior() -> RhythmPrior:
 
 
 def find_tune(score: midi.Score, reading: Reading = AS_WRITTEN) -> Song:
-    """The score with its melody chosen and its bar lines placed, as far as `reading` leaves those open."""
+    """Return the score with its melody chosen and its bar lines placed, as far as `reading` leaves those
+    open.
+    """
     parts = find_instruments(score)
     part = choose_instrument(score, parts, reading.melody)
     line = part.top_line(score)
@@ -158,7 +160,7 @@ def _placed(
     reading: Reading,
     is_played_bpm: bool,
 ) -> Placed:
-    """The bar lines that the user's options give, or else the tracker."""
+    """Return the bar lines that the user's options give, or else the tracker."""
     meter = own.meters[0][1]
     start_quarters = min(int(each.onsets[0]) for each in parts) / score.quarter_pulses
     start_ns = own.tempo.time_ns(start_quarters)
@@ -186,7 +188,7 @@ def _placed(
 
 
 def _is_in_time(score: midi.Score, parts: list[Instrument], melody: Instrument, reading: Reading) -> bool:
-    """Whether the music follows the file's own beat, and no worse than it follows the user's tempo."""
+    """Return whether the music follows the file's own beat, and no worse than it follows the user's tempo."""
     quarters = melody.onsets / score.quarter_pulses
     if reading.bpm and not is_sequenced(quarters):
         clock, meter = tempo_map(score), reading.meter or written_meters(score)[0][1]
@@ -198,7 +200,7 @@ def _is_in_time(score: midi.Score, parts: list[Instrument], melody: Instrument, 
 
 
 def _restated(score: midi.Score, meter: Meter | None, bpm: float | None) -> midi.Score:
-    """The score with the user's meter and tempo in place of its own."""
+    """Return the score with the user's meter and tempo in place of its own."""
     meters = [written for _, written in written_meters(score)] if meter or bpm else []
     if meter and (set(meters) != {meter} or not score.events(midi.TIME_SIGNATURE)):
         score = replace(score.with_only(midi.meter_message(meter)), notated=False)
@@ -208,7 +210,7 @@ def _restated(score: midi.Score, meter: Meter | None, bpm: float | None) -> midi
 
 
 def _after_pickup(lines: BarLines, start_quarters: float, beats: float) -> BarLines:
-    """The lines with the first one this many beats after the start of the music."""
+    """Return the lines with the first one this many beats after the start of the music."""
     (_, meter), *later = lines.meters
     # Typed as 0.333, a third of a beat is still meant.
     line_quarters = start_quarters + round(beats * 48) / 48 * meter.beat_quarters
@@ -216,7 +218,7 @@ def _after_pickup(lines: BarLines, start_quarters: float, beats: float) -> BarLi
 
 
 def _reaching_back(lines: BarLines, first_quarters: float) -> BarLines:
-    """The lines with as many bars added at the start as the first note needs."""
+    """Return the lines with as many bars added at the start as the first note needs."""
     (line_quarters, meter), *later = lines.meters
     bars = max(math.ceil((line_quarters - first_quarters) / meter.bar_quarters), 0)
     return lines._replace(meters=[(line_quarters - bars * meter.bar_quarters, meter), *later])

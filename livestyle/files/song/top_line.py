@@ -29,7 +29,7 @@ class _Key(NamedTuple):
 def line_indices(
     score: Score, pitches: Column, velocities: Column, onsets: Column, ends: Column, *, bare: bool
 ) -> Column:
-    """The indices of the melody among notes in order of onset. There is always at least one."""
+    """Return the indices of the melody among notes in order of onset. There is always at least one."""
     if score.notated and bare:
         return np.arange(len(pitches))
     pulses, clock = score.quarter_pulses, tempo_map(score)

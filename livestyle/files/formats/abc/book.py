@@ -32,7 +32,7 @@ _TYPED = str.maketrans("“”„″‘’′´–—−‑\xa0\u202f\u3000\t", 
 
 
 def split_tunes(text: str) -> list[tuple[str, str]]:
-    """The title and text of each tune. The defaults in the file's header go before each."""
+    """Return the title and text of each tune. The defaults in the file's header go before each."""
     text = _TYPESET.sub("%", text.replace("\ufeff", ""))
     head, *tunes = re.split(r"^(?=[ \t]*X:(?![|:]))", text, maxsplit=MAX_TUNES + 1, flags=re.MULTILINE)
     check_limit(len(tunes), MAX_TUNES, "tunes")
@@ -66,7 +66,7 @@ def parse_tune(text: str, name: str, allowance: Allowance) -> Piece:
 
 
 def _lines(text: str, piece: Piece) -> Iterator[Line]:
-    """The lines that bear on the notes. A field in brackets becomes a line of its own."""
+    """Yield the lines that bear on the notes. A field in brackets becomes a line of its own."""
     in_body = is_closed = after_gap = is_over = False
     has_fields = is_double_spaced = False
     last_music = ""
@@ -98,7 +98,10 @@ def _lines(text: str, piece: Piece) -> Iterator[Line]:
 
 
 def _joined(text: str) -> list[Line]:
-    """Each line without its comment, and with any lines that continue it. A directive is an I: field."""
+    """Return each line without its comment, and with any lines that continue it.
+
+    A directive is an I: field.
+    """
     lines: list[tuple[str, list[str]]] = []
     for whole in text.split("\n"):
         plain = whole.translate(_TYPED).strip()
@@ -128,7 +131,7 @@ def _cut_at_fields(music: str) -> Iterator[Line]:
 
 
 def _by_voice(lines: Iterator[Line], piece: Piece) -> tuple[list[Line], list[list[Line]]]:
-    """The fields that all voices start from, and each voice's own lines."""
+    """Return the fields that all voices start from, and each voice's own lines."""
     shared: list[Line] = []
     own: dict[str, list[Line]] = defaultdict(list)
     voice, in_body = None, False

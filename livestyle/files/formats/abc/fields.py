@@ -46,7 +46,7 @@ class Signature(NamedTuple):
 
 
 def key_signature(text: str, before: Signature, tell: Callable[[str], object]) -> Signature:
-    """The signature after a K: field. One that only names a clef leaves it as it was."""
+    """Return the signature after a K: field. One that only names a clef leaves it as it was."""
     rest = SETTING.sub("", CLEF.sub("", text)).strip()
     sharps, minor, alterations = before
     is_plain = re.match("hp|none", rest, re.IGNORECASE)
@@ -73,7 +73,7 @@ def key_signature(text: str, before: Signature, tell: Callable[[str], object]) -
 
 
 def meter(text: str, tell: Callable[[str], object]) -> Meter | None:
-    """The meter of an M: field, or None for free time."""
+    """Return the meter of an M: field, or None for free time."""
     if match := re.match(r"\(?(\d[\d+ ]{0,40})\)? */ *(\d{1,9})", text):
         return Meter(sum(map(int, re.findall(r"\d+", match[1]))), int(match[2]))
     if text.upper().startswith(("C", "¢", "𝄴", "𝄵")):
@@ -84,7 +84,10 @@ def meter(text: str, tell: Callable[[str], object]) -> Meter | None:
 
 
 def quarter_bpm(text: str, unit_quarters: float) -> float | None:
-    """The tempo of a Q: field. A bare number gives None, since programs disagree about what it counts."""
+    """Return the tempo of a Q: field.
+
+    A bare number gives None, since programs disagree about what it counts.
+    """
     if beats := re.search(r"((?:[1-9]\d?/\d\d? *){1,4})= *([1-9]\d{0,2}(?:\.\d{1,9})?)", text):
         return 4 * sum(map(units, beats[1].split())) * float(beats[2])
     if beats := re.match(r"[CL]([1-9]?) *= *([1-9]\d{0,2})", text):
@@ -93,7 +96,7 @@ def quarter_bpm(text: str, unit_quarters: float) -> float | None:
 
 
 def part_order(text: str, tell: Callable[[str], object]) -> list[str]:
-    """The parts that a header's P: field lists, as in `A(BC)2`. Nothing, if it is only a comment."""
+    """Return the parts that a header's P: field lists, as in `A(BC)2`. Nothing, if it is only a comment."""
     text = re.sub(r"[\s.,-]", "", text[:1000])
     if not re.fullmatch(r"(?:\(|[A-Z)]\d{0,9})*", text) or text.count("(") != text.count(")"):
         tell(f"P:{text[:40]} is not an order of parts, so they are played as written")

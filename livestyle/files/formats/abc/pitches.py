@@ -25,7 +25,10 @@ class Pitches:
         return sum(self.shifts.values())
 
     def pitch(self, accidental: str, step: str, octave: int) -> int:
-        """The MIDI pitch of a capital letter, in octaves from middle C's. An accidental is remembered."""
+        """Return the MIDI pitch of a capital letter, in octaves from middle C's.
+
+        An accidental is remembered.
+        """
         place = step, octave if self.reach == "octave" else 0
         alteration = self._accidentals.get(place, self.signature.alterations.get(step, 0))
         if accidental:

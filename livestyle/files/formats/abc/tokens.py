@@ -54,12 +54,15 @@ def count_notes(music: str) -> int:
 
 
 def with_jumps_quoted(line: str) -> str:
-    """The line, with any bare "D.C." or "Fine" made into an annotation."""
+    """Return the line, with any bare "D.C." or "Fine" made into an annotation."""
     return _BARE_JUMP.sub(lambda match: f'"{match[0]}"' if match["jump"] else match[0], line)
 
 
 def is_prose(line: str, *, strict: bool = False) -> bool:
-    """Whether a line has too many letters that are neither notes nor usual signs. If `strict`, one is."""
+    """Return whether a line has too many letters that are neither notes nor usual signs.
+
+    With `strict`, a single such letter is too many.
+    """
     plain = _INLINE.sub("", UNSOUNDED.sub("", line))
     foreign = re.findall("[h-tw]", plain)
     kinds = len(set(foreign))  # some books use one such letter throughout, as a sign of their own

@@ -25,7 +25,10 @@ _SOUND_SIGNS = {
 
 
 def marks(direction: Element, tell: Callable[[str], object]) -> Iterator[Sign | Dynamic | bytes]:
-    """The marks of a <direction> or a <sound>. Where both are given, the sound outranks what is printed."""
+    """Yield the marks of a <direction> or a <sound>.
+
+    Where both are given, the sound outranks what is printed.
+    """
     sound = next((each.attrib for each in direction.iter("sound")), {})
     printed = [each for kind in direction.findall("direction-type") for each in kind]
     words = "".join((each.text or "")[:80] for each in printed if each.tag == "words")[:80]
@@ -59,7 +62,7 @@ def marks(direction: Element, tell: Callable[[str], object]) -> Iterator[Sign | 
 
 
 def note_marks(note: Element, piece: Piece) -> Iterator[Dynamic]:
-    """The dynamics and accents on a note. Its ornaments are only noted, since they are not played."""
+    """Yield the dynamics and accents on a note. Its ornaments are only noted, since they are not played."""
     for notations in note.findall("notations"):
         for each in notations:
             piece.has_ornaments |= each.tag in ("glissando", "slide") or (

@@ -20,7 +20,7 @@ _MARK_TAGS = (b"<words", b"<lyric", b"<harmony", b"<sound", b"<barline", b"<attr
 
 
 def sections(data: bytes) -> Iterator[tuple[Element, Element]]:
-    """Each grandchild of the root, after its parent. Measures and the entries of the part list are such."""
+    """Yield each grandchild of the root, such as a measure or a part-list entry, after its parent."""
     data = _checked(_unpacked(data) if data.startswith(b"PK") else data)
     parser: XMLPullParser[Element] = XMLPullParser(("start", "end"))
     path, unfinished_bytes = list[Element](), 0
@@ -50,7 +50,7 @@ def sections(data: bytes) -> Iterator[tuple[Element, Element]]:
 
 
 def _checked(data: bytes) -> bytes:
-    """The same XML, unless counting shows at once that it is past a limit."""
+    """Return the same XML, unless counting shows at once that it is past a limit."""
     plain = data.replace(b"\0", b"")  # so that UTF-16 is counted too
     check_limit(plain.count(b"<") - plain.count(b"</"), MAX_XML_ELEMENTS, "XML elements")
     check_limit(plain.count(b"</note>"), MAX_WRITTEN_NOTES, "notes and rests")
@@ -97,7 +97,7 @@ def _unpacked(data: bytes) -> bytes:
 
 
 def number(text: str | None, default: float = 0.0) -> float:
-    """The value of an element or an attribute, or `default` if it is missing or empty."""
+    """Return the value of an element or an attribute, or `default` if it is missing or empty."""
     try:
         value = float(text) if text and text.strip() else default
     except ValueError:

@@ -41,7 +41,7 @@ _SUFFIXES = {
 
 
 def harmony_text(harmony: Element) -> str:
-    """A symbol such as "Bbm7 b5/E". It is empty for a Roman numeral, which has no root."""
+    """Return a symbol such as "Bbm7 b5/E". It is empty for a Roman numeral, which has no root."""
     kind = harmony.find("kind")
     name, shown = ((kind.text or "").strip(), kind.get("text", "")) if kind is not None else ("major", "")
     if name == "none":

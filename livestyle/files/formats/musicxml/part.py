@@ -195,7 +195,7 @@ class Part:
             self._copied = round(number(sign.text, 1)) if sign.get("type") == "start" else 0
 
     def _time(self, time: Element) -> Meter | None:
-        """A signature may be a sum, as in 3+2/8 or 2/4 + 3/8."""
+        """Return the meter of a <time> element, which may be a sum such as 3+2/8 or 2/4 + 3/8."""
         beats = [sum(map(number, (each.text or "").split("+"))) for each in time.findall("beats")]
         units = [number(each.text) for each in time.findall("beat-type")]
         if not beats or len(beats) != len(units) or min(units) < 1:

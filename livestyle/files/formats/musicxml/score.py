@@ -45,7 +45,7 @@ def parse_musicxml(data: bytes, name: str, allowance: Allowance) -> Piece:
 
 
 def _quarters(column: list[PartMeasure]) -> float:
-    """The length of a measure across all parts, so that a wrong length in one part moves no other."""
+    """Return the length of a measure across all parts, so that a wrong length in one part moves no other."""
     bar_quarters = column[0].meter.bar_quarters if column[0].meter else 0.0
     # A whole-bar rest says nothing of a pickup's length.
     lengths = [measure.quarters for measure in column if measure.heads] or [m.quarters for m in column]
@@ -56,7 +56,7 @@ def _quarters(column: list[PartMeasure]) -> float:
 
 
 def _staves(part: Part, starts: list[float], piece: Piece) -> list[Staff]:
-    """A part's staves, from the top. Its tempos and signs, which are for all parts, go to `piece`."""
+    """Return a part's staves, from the top. Its tempos and signs, which are for all parts, go to `piece`."""
     heads = [(start, head) for start, m in zip(starts, part.measures, strict=False) for head in m.heads]
     drums = part.clefs == {"percussion"} or all(head.is_unpitched for _, head in heads)
     numbers = sorted({head.staff for _, head in heads}) or [1]
