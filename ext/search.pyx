@@ -5,7 +5,7 @@ is *added*. Its score is the style's log probability of the line (search_languag
 model's of the played notes given the line (search_edits.pxi), and how it sits on the harmony.
 
 A state is a tick and a pitch, and keeps its best few paths. At each tick a path either goes on
-holding its last note or takes a new one. A path that holds is scored by the chance of so long a wait,
+holding its last note or takes a new one. A path that holds is scored by the best gap that is left to it,
 and every path by the best that it can still do for the played notes within reach. So paths can be
 compared at any tick, and a window can end anywhere.
 """
@@ -17,6 +17,7 @@ from libc.stdlib cimport abs, calloc, free, malloc
 from libc.string cimport memcpy, memmove, memset
 
 include "search_arithmetic.pxi"
+include "search_network.pxi"
 include "search_language.pxi"
 include "search_types.pxi"
 include "search_edits.pxi"
@@ -92,19 +93,21 @@ cdef inline float onset_score(const Search* s, const Path* path, int tick) noexc
 
 
 cdef inline float pace_score(const Prices* prices, const Context* context, int tick) noexcept nogil:
-    """For one more note, given how busy the line has been and for how long its notes have been equal."""
-    cdef float within_range = min(max(context.pace, prices.paces[0]), prices.paces[2])
-    cdef float score = (
-        prices.note - prices.crowding * quick_log(context.pace / prices.paces[1])
-        - prices.excess * quick_log(context.pace / within_range)
-    )
-    if tick - context.tick == context.gap_ticks:
+    """For one more note, given how busy the line has been and for how long its notes have been equal.
+
+    The price of unsteadiness is squared, so that a burst cannot be paid for with a long note.
+    """
+    cdef int gap_ticks = tick - context.tick
+    cdef float unsteadiness = quick_log(paced(context.pace, gap_ticks) / prices.pace)
+    cdef float score = prices.note - prices.crowding * quick_log(context.pace / prices.pace)
+    score -= prices.unsteady * unsteadiness * unsteadiness * min(gap_ticks, BEAT) / BEAT
+    if gap_ticks == context.gap_ticks:
         score -= prices.fatigue * max(0, min(context.run_ticks, 4 * CYCLE) - PATIENCE_TICKS) / CYCLE
     return score
 
 
 cdef inline float waiting_score(const Search* s, const Path* path, int tick) noexcept nogil:
-    """The log chance that the path's next note comes at `tick` or later."""
+    """The best that the path's next gap can score, if its note comes at `tick` or later."""
     cdef const Context* context = &s.nodes[path.node].context
     if not context.begun:
         return 0
@@ -156,6 +159,7 @@ cdef void take_tick(Search* s, int tick) noexcept nogil:
             advance(s.language, &s.nodes[path.node].context, &node.context, tick, path.pitch, s.ticks[tick].place)
             predict_gap(s.language, s.history, &node.context)
             path.node, s.node_count = s.node_count, s.node_count + 1
+            path.rank += node.context.log_waits[0]
             s.paths[kept], kept = path[0], kept + 1
     s.alive = kept
 

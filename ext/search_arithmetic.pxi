@@ -45,18 +45,25 @@ cdef inline float quick_tanh(float x) noexcept nogil:
     )
 
 
-cdef inline void normalise(float* scores, float* odds, int count) noexcept nogil:
-    """Turn scores into log probabilities, and fill `odds` with the probabilities."""
-    cdef float top = scores[0], total = 0
-    cdef int i
+cdef inline float softmax(const float* scores, float* chances, Py_ssize_t count) noexcept nogil:
+    """Fill `chances` with the probabilities of these scores. Returns what a score exceeds its log probability by."""
+    cdef float top = scores[0], total = 0, share
+    cdef Py_ssize_t i
     for i in range(count):
         top = scores[i] if scores[i] > top else top
     for i in range(count):
-        odds[i] = quick_exp(scores[i] - top)
+        chances[i] = quick_exp(scores[i] - top)
     for i in range(count):
-        total += odds[i]
-    top += quick_log(total)
-    total = 1 / total
+        total += chances[i]
+    share = 1 / total
     for i in range(count):
-        scores[i] -= top
-        odds[i] *= total
+        chances[i] *= share
+    return top + quick_log(total)
+
+
+cdef inline void normalise(float* scores, float* chances, Py_ssize_t count) noexcept nogil:
+    """Turn scores into log probabilities, and fill `chances` with the probabilities."""
+    cdef float excess = softmax(scores, chances, count)
+    cdef Py_ssize_t i
+    for i in range(count):
+        scores[i] -= excess

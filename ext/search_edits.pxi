@@ -36,12 +36,9 @@ cdef inline float harmony_weight(const Search* s, const Tick* now) noexcept nogi
     return 1 if now.sounding else s.prices.implied if now.chord else 0
 
 
-cdef inline float moved_score(const Search* s, const Source* source, int place, int function, int ticks) noexcept nogil:
+cdef inline float moved_score(const Search* s, int place, int function, int ticks) noexcept nogil:
     """For matching a played note at `place`, so many ticks after it was played."""
-    return (
-        s.prices.keep[place][function] + s.prices.shift[place % BEAT][ticks + REACH_TICKS]
-        - s.prices.move * source.salience * ticks * ticks
-    )
+    return s.prices.keep[place][function] + s.prices.shift[place % BEAT][ticks + REACH_TICKS]
 
 
 cdef void price_source(const Search* s, Source* source) noexcept nogil:
@@ -54,9 +51,7 @@ cdef void price_source(const Search* s, Source* source) noexcept nogil:
     source.hopes[SHIFTS] = -INFINITY
     for offset in range(SHIFTS - 1, -1, -1):
         place = (source.place + offset - REACH_TICKS + CYCLE) % CYCLE
-        source.hopes[offset] = max(
-            source.hopes[offset + 1], moved_score(s, source, place, function, offset - REACH_TICKS)
-        )
+        source.hopes[offset] = max(source.hopes[offset + 1], moved_score(s, place, function, offset - REACH_TICKS))
 
 
 cdef inline float settled_score(const Search* s, int j, uint64_t matched, uint64_t merged) noexcept nogil:
@@ -198,7 +193,7 @@ cdef void list_choices(Search* s, int tick) noexcept nogil:
             choice.matched_scores[j - s.first] = -INFINITY
             if abs(semitones) <= REACH_SEMITONES and not choice.foreign:
                 choice.matched_scores[j - s.first] = (
-                    moved_score(s, source, now.place, function, tick - source.tick)
+                    moved_score(s, now.place, function, tick - source.tick)
                     - source.alter_price * semitones * semitones
                     + prices.function * s.functions[12 * j + pitch_class(pitch - s.setting.tonic)]
                     + harmony * (s.setting.own_harmony if semitones == 0 and tick == source.tick else 1)
@@ -218,9 +213,8 @@ cdef inline float align(
     """
     cdef uint64_t merged = path.merged | choice.covers
     cdef float settled, hoped, passed = 0, total = 0, score, best_change = 0
-    cdef float restrike = s.prices.restrike * (choice.pitch == path.pitch)
-    if s.nodes[path.node].context.semitones == 0:  # a third note of one pitch begins to drum
-        restrike *= 2
+    # Each further note of one pitch is dearer, since it begins to drum.
+    cdef float restrike = s.prices.restrike * (choice.pitch == path.pitch) * (1 + s.nodes[path.node].context.restrikes)
     cdef float best_score = choice.added_score - BREACH * too_soon - restrike
     cdef int j, best = ADDED
     for j in range(s.first, s.stop):

@@ -4,51 +4,39 @@
 #   the phrase model   a GRU: models/phrase.py
 #   the TSTMMixM       with a belief about its sub-style that each line updates for itself
 #   the short-term     what followed the last time that the line ended in the same few notes
+#
+# The phrase model of the played style hears each line too. A note gains by how much likelier the target's
+# finds it, so that the search prefers what sets the style apart.
 
 cdef enum:
-    BEAT = 12
-    CYCLE = 48
-    NOWHERE = 48
-    PLACES = 49
-    GAPS = 49
-    WIDEST = 13
-    INTERVALS = 27
-    PADDED_INTERVALS = 28
-    UNITS = 96
-    GATES = 288
-    LANDING_UNITS = 48
-    READOUTS = 97
     COMPONENTS = 16
     PITCHES = 128
-    STATE_SCALE = 2047  # the state is rounded to whole numbers, whose products are twice as quick
     FIGURE_NOTES = 6  # the longest figure that is matched
     HISTORY_NOTES = 192
     RECALLS = 8  # kinds of match: 1, 2, 3 to 5 or 6 notes long, each at another place in the bar or the same
-    PACE_TICKS = 48  # how far back a line feels busy or bare
+    PACE_TICKS = 24  # how far back a line feels busy or bare
     NO_RECALL = -1
     LONG_AGO_TICKS = 9999
+
+cdef float RARE = 0.05  # added to both phrase models' chances, so that a note gains nothing by being rare in both
+cdef float MOST_LOG_ODDS = 0.6  # without a limit, the line would be a caricature of the style's oddest figures
 
 
 cdef struct Weights:
     float gap_phrase, gap_torus, interval_phrase, interval_torus, interval_keyless
-    float gap_source, interval_source
+    float avoidance  # a factor on how much less the style uses a degree than the played style does
     float gap_recall[RECALLS]
     float size_recall[RECALLS]
     float interval_recall[RECALLS]
+    float sharpness  # a factor on the experts' joint log probability
+    float contrast  # a factor on the log odds of the two phrase models
 
 
 cdef struct Tables:
     bint metrical
     int components
     Weights weights
-    float recurrent_scale, readout_scale
-    const float* heard
-    const int16_t* recurrent
-    const int16_t* readout
-    const float* readout_bias
-    const float* landing
-    const float* interval
-    const float* interval_bias
+    Network phrase, source
     const float* torus_gaps
     const int32_t* torus_rows
     const float* torus_degrees
@@ -56,24 +44,20 @@ cdef struct Tables:
     const float* log_keyless
     const float* log_places
     const float* pauses
-    const float* source_gaps
-    const float* source_degrees
+    const float* log_avoided
 
 
-# All that the experts know after one line. Fields from `fed` on are worked out from those above.
+# All that the experts know after one line. Fields from `log_gaps` on are worked out from those above.
 cdef struct Context:
     bint begun
     int tick, pitch, place, tonic
     float pace  # notes a beat, of late
     int gap_ticks, run_ticks  # the last gap, and for how long every gap has been the same
     int semitones  # of the step into the last note
+    int restrikes  # how many times running the last note has been repeated
     int figure[FIGURE_NOTES]  # the latest first
-    float state[UNITS]
     float belief[COMPONENTS]
-    bint has_fed
-    float fed[GATES]
-    int16_t rounded[UNITS]
-    float readouts[READOUTS]
+    Activity phrase, source
     float log_gaps[GAPS]
     float log_waits[GAPS]
     int recall, recalled_gap, recalled_interval
@@ -109,16 +93,6 @@ cdef inline int heard_place(const Tables* t, int place) noexcept nogil:
     return place if t.metrical else NOWHERE
 
 
-cdef inline void multiply(const int16_t* rows, const int16_t* state, int count, float scale, float* out) noexcept nogil:
-    cdef int row, unit
-    cdef int32_t total
-    for row in range(count):
-        total = 0
-        for unit in range(UNITS):
-            total += rows[row * UNITS + unit] * state[unit]
-        out[row] = scale * total
-
-
 cdef inline const float* torus_row(const Tables* t, const Context* context, int gap) noexcept nogil:
     """[component, degree]: where the TSTMMixM goes from this line's last note after a gap."""
     cdef int left = 12 * heard_place(t, context.place) + pitch_class(context.pitch - context.tonic)
@@ -140,25 +114,9 @@ cdef void advance(const Tables* t, Context* before, Context* after, int tick, in
     """Make `after` the context of `before`'s line with one more note."""
     cdef int gap = gap_number(tick - before.tick) if before.begun else GAPS - 1
     cdef int interval = interval_number(pitch - before.pitch) if before.begun else WIDEST
-    cdef const float* by_interval = t.heard + GATES * interval
-    cdef const float* by_gap = t.heard + GATES * (INTERVALS + gap)
-    cdef const float* by_place = t.heard + GATES * (INTERVALS + GAPS + heard_place(t, place))
-    cdef float gates[GATES]
-    cdef float candidate
     cdef int i
-    if not before.has_fed:  # every note that follows this line shares it
-        multiply(t.recurrent, before.rounded, GATES, t.recurrent_scale, before.fed)
-        before.has_fed = True
-    for i in range(GATES):
-        gates[i] = by_interval[i] + by_gap[i] + by_place[i]
-    for i in range(2 * UNITS):
-        gates[i] = <float>0.5 + <float>0.5 * quick_tanh(<float>0.5 * (gates[i] + before.fed[i]))
-    for i in range(UNITS):
-        candidate = quick_tanh(gates[2 * UNITS + i] + gates[i] * before.fed[2 * UNITS + i])
-        gates[i] = candidate + gates[UNITS + i] * (before.state[i] - candidate)
-    for i in range(UNITS):
-        after.state[i] = gates[i]
-        after.rounded[i] = <int16_t>(STATE_SCALE * gates[i])
+    hear_note(&t.phrase, &before.phrase, &after.phrase, interval, gap, heard_place(t, place))
+    hear_note(&t.source, &before.source, &after.source, interval, gap, heard_place(t, place))
     update_belief(t, before, after.belief, gap, pitch, place)
     for i in range(1, FIGURE_NOTES):
         after.figure[i] = before.figure[i - 1]
@@ -166,7 +124,8 @@ cdef void advance(const Tables* t, Context* before, Context* after, int tick, in
     after.pace = paced(before.pace, gap + 1) if before.begun else before.pace
     after.gap_ticks, after.run_ticks = gap + 1, before.run_ticks + gap + 1 if before.gap_ticks == gap + 1 else 0
     after.semitones = pitch - before.pitch if before.begun else 0
-    after.begun, after.has_fed = True, False
+    after.restrikes = before.restrikes + 1 if before.begun and pitch == before.pitch else 0
+    after.begun = True
     after.tick, after.pitch, after.place, after.tonic = tick, pitch, place, before.tonic
 
 
@@ -217,10 +176,8 @@ cdef inline void gap_opinions(const Tables* t, Context* context, float* torus) n
     """Leaves the phrase model's in `context.readouts`, and the TSTMMixM's in `torus`."""
     cdef const float* gaps = torus_gaps(t, context)
     cdef float belief
-    cdef int c, i
-    multiply(t.readout, context.rounded, READOUTS, t.readout_scale, context.readouts)
-    for i in range(READOUTS):
-        context.readouts[i] += t.readout_bias[i]
+    cdef Py_ssize_t c, i
+    read_out(&t.phrase, &context.phrase)
     for i in range(CYCLE):
         torus[i] = 1e-12
     for c in range(t.components):
@@ -233,48 +190,51 @@ cdef inline void gap_opinions(const Tables* t, Context* context, float* torus) n
     torus[CYCLE] = torus[CYCLE - 1]  # a torus knows no longer gap
 
 
+cdef inline void contrast(const Weights* w, float* scores, float* own, float* source, Py_ssize_t count) noexcept nogil:
+    """Weigh the experts' log probabilities, and add the log odds of the two phrase models' scores."""
+    cdef float own_chances[GAPS]
+    cdef float source_chances[GAPS]
+    cdef float sharpness = w.sharpness, weight = w.contrast, rare = RARE, most = MOST_LOG_ODDS, odds
+    cdef Py_ssize_t i
+    softmax(own, own_chances, count)
+    softmax(source, source_chances, count)
+    for i in range(count):
+        odds = quick_log((own_chances[i] + rare) / (source_chances[i] + rare))
+        scores[i] = sharpness * scores[i] + weight * (most - positive_part(most - odds))
+
+
 cdef void predict_gap(const Tables* t, const History* history, Context* context) noexcept nogil:
-    cdef float torus[GAPS]
+    cdef float scores[GAPS]
     cdef float odds[GAPS]
     cdef float phrase_weight = t.weights.gap_phrase, torus_weight = t.weights.gap_torus
-    cdef float source_weight = t.weights.gap_source
-    cdef const float* source = t.source_gaps + GAPS * heard_place(t, context.place)
     cdef const float* pauses = t.pauses + GAPS * heard_place(t, context.place)
-    cdef int i
-    gap_opinions(t, context, torus)
+    cdef Py_ssize_t i
+    gap_opinions(t, context, scores)
     recall(history, context)
     for i in range(GAPS):
-        torus[i] = phrase_weight * context.readouts[i] + torus_weight * torus[i] + source_weight * source[i]
+        scores[i] = phrase_weight * context.phrase.readouts[i] + torus_weight * scores[i]
     if context.recall != NO_RECALL:
-        torus[context.recalled_gap] += t.weights.gap_recall[context.recall]
-    normalise(torus, odds, GAPS)
+        scores[context.recalled_gap] += t.weights.gap_recall[context.recall]
+    softmax(scores, odds, GAPS)
     for i in range(GAPS):
-        odds[i] += pauses[i]
-    for i in range(GAPS):
-        context.log_gaps[i] = quick_log(odds[i])
+        scores[i] = quick_log(odds[i] + pauses[i])
+    read_out(&t.source, &context.source)
+    contrast(&t.weights, scores, context.phrase.readouts, context.source.readouts, GAPS)
+    memcpy(context.log_gaps, scores, sizeof(scores))
     for i in range(GAPS - 2, -1, -1):
-        odds[i] += odds[i + 1]
-    for i in range(GAPS):
-        context.log_waits[i] = quick_log(odds[i])
+        scores[i] = max(scores[i], scores[i + 1])
+    memcpy(context.log_waits, scores, sizeof(scores))
 
 
 cdef inline void interval_opinions(
     const Tables* t, const Context* context, int gap, int place, float* phrase, float* torus
 ) noexcept nogil:
-    cdef const float* by_gap = t.landing + LANDING_UNITS * gap
-    cdef const float* by_place = t.landing + LANDING_UNITS * (GAPS + heard_place(t, place))
     cdef const float* gaps = torus_gaps(t, context)
     cdef const float* row = torus_row(t, context, gap)
     cdef float degrees[12]
-    cdef float sums[PADDED_INTERVALS]
     cdef float unit, total = 1e-30
-    cdef int c, i, left = pitch_class(context.pitch - context.tonic)
-    memcpy(sums, t.interval_bias, sizeof(sums))
-    for c in range(LANDING_UNITS):
-        unit = positive_part(context.readouts[GAPS + c] + by_gap[c] + by_place[c])
-        for i in range(PADDED_INTERVALS):
-            sums[i] += unit * t.interval[PADDED_INTERVALS * c + i]
-    memcpy(phrase, sums, sizeof(sums))
+    cdef Py_ssize_t c, i, left = pitch_class(context.pitch - context.tonic)
+    score_intervals(&t.phrase, &context.phrase, gap, heard_place(t, place), phrase)
     memset(degrees, 0, sizeof(degrees))
     for c in range(t.components):
         unit = context.belief[c] * gaps[CYCLE * c + min(gap, CYCLE - 1)]
@@ -289,30 +249,26 @@ cdef inline void interval_opinions(
 
 
 cdef void predict_interval(const Tables* t, const Context* context, int tick, int place, float* scores) noexcept nogil:
-    """Log probabilities by interval number, for a note at `tick`. Call `predict_gap` first."""
+    """Scores by interval number, for a note at `tick`. Call `predict_gap` first."""
     cdef float torus[PADDED_INTERVALS]
+    cdef float own[PADDED_INTERVALS]
+    cdef float source[PADDED_INTERVALS]
     cdef const Weights* w = &t.weights
-    cdef const float* source = t.source_degrees + INTERVALS * pitch_class(context.pitch - context.tonic)
-    cdef int i, gap = gap_number(tick - context.tick)
-    interval_opinions(t, context, gap, place, scores, torus)
+    cdef const float* avoided = t.log_avoided + INTERVALS * pitch_class(context.pitch - context.tonic)
+    cdef int gap = gap_number(tick - context.tick)
+    cdef Py_ssize_t i
+    interval_opinions(t, context, gap, place, own, torus)
     for i in range(INTERVALS):
-        scores[i] = w.interval_phrase * scores[i] + w.interval_torus * torus[i] + w.interval_keyless * t.log_keyless[i]
+        scores[i] = w.interval_phrase * own[i] + w.interval_torus * torus[i] + w.interval_keyless * t.log_keyless[i]
     for i in range(INTERVALS):
-        scores[i] += w.interval_source * source[i]
+        scores[i] -= w.avoidance * positive_part(avoided[i] - torus[i])
     if context.recall != NO_RECALL and gap == context.recalled_gap:
         scores[context.recalled_interval] += w.interval_recall[context.recall]
         for i in range(max(0, context.recalled_interval - 1), min(INTERVALS, context.recalled_interval + 2)):
             scores[i] += w.size_recall[context.recall] * (interval_size(i) == interval_size(context.recalled_interval))
     normalise(scores, torus, INTERVALS)
-
-
-cdef const void* table(list owners, array, str kind, tuple shape) except NULL:
-    """The address of a checked copy, which `owners` keeps alive."""
-    if array.shape != shape or array.dtype != kind:
-        raise ValueError(f"expected a table of {kind} {shape}, not {array.dtype} {array.shape}")
-    cdef bytes content = array.tobytes()
-    owners.append(content)
-    return <const char*>content
+    score_intervals(&t.source, &context.source, gap, heard_place(t, place), source)
+    contrast(w, scores, own, source, INTERVALS)
 
 
 @cython.final
@@ -331,23 +287,15 @@ cdef class Language:
             raise ValueError(f"expected 1 to {COMPONENTS} sub-styles, and rows that the torus has")
         self.owners, self.prior = own, arrays["prior"].tolist()
         t.metrical, t.components, t.weights = metrical, count, weights
-        t.recurrent_scale = arrays["recurrent_unit"] / STATE_SCALE
-        t.readout_scale = arrays["readout_unit"] / STATE_SCALE
-        t.heard = <const float*>table(own, arrays["heard"], "float32", (INTERVALS + GAPS + PLACES, GATES))
-        t.recurrent = <const int16_t*>table(own, arrays["recurrent"], "int16", (GATES, UNITS))
-        t.readout = <const int16_t*>table(own, arrays["readout"], "int16", (READOUTS, UNITS))
-        t.readout_bias = <const float*>table(own, arrays["readout_bias"], "float32", (READOUTS,))
-        t.landing = <const float*>table(own, arrays["landing"], "float32", (GAPS + PLACES, LANDING_UNITS))
-        t.interval = <const float*>table(own, arrays["interval"], "float32", (LANDING_UNITS, PADDED_INTERVALS))
-        t.interval_bias = <const float*>table(own, arrays["interval_bias"], "float32", (PADDED_INTERVALS,))
+        read_network(&t.phrase, arrays["phrase"], own)
+        read_network(&t.source, arrays["source"], own)
         t.torus_gaps = <const float*>table(own, arrays["torus_gaps"], "float32", (PLACES, 12, count, CYCLE))
         t.torus_rows = <const int32_t*>table(own, rows, "int32", (PLACES, 12, CYCLE))
         shape = len(arrays["torus_degrees"]), count, 12
         t.torus_degrees = <const float*>table(own, arrays["torus_degrees"], "float32", shape)
         t.switches = <const float*>table(own, arrays["switches"], "float32", (count, count))
         t.log_keyless = <const float*>table(own, arrays["log_keyless"], "float32", (INTERVALS,))
-        t.source_gaps = <const float*>table(own, arrays["source_gaps"], "float32", (PLACES, GAPS))
-        t.source_degrees = <const float*>table(own, arrays["source_degrees"], "float32", (12, INTERVALS))
+        t.log_avoided = <const float*>table(own, arrays["log_avoided"], "float32", (12, INTERVALS))
         t.pauses = <const float*>table(own, arrays["pauses"], "float32", (PLACES, GAPS))
         t.log_places = <const float*>table(own, arrays["log_places"], "float32", (PLACES,))
 
@@ -430,7 +378,7 @@ cdef class Memory:
         if (gaps.shape[0], gaps.shape[1], intervals.shape[0], intervals.shape[1]) != (2, GAPS, 2, INTERVALS):
             raise ValueError(f"expected room for two rows of {GAPS} gaps, and two of {INTERVALS} intervals")
         gap_opinions(&self.language.tables, context, &gaps[1, 0])
-        memcpy(&gaps[0, 0], context.readouts, GAPS * sizeof(float))
+        memcpy(&gaps[0, 0], context.phrase.readouts, GAPS * sizeof(float))
         interval_opinions(&self.language.tables, context, gap, place, phrase, &intervals[1, 0])
         memcpy(&intervals[0, 0], phrase, INTERVALS * sizeof(float))
         recall(&self.history, context)

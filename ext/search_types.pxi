@@ -22,9 +22,9 @@ cdef float BREACH = 60  # the price of breaking a rule: no rule is absolute, so 
 
 # Log probabilities and prices, in nats. restyle/tariff.py says what each is for.
 cdef struct Prices:
-    float note, crowding, excess, fatigue, restrike, see_saw, pitch_noise, rhythm_noise
-    float lose, alter, move, function, silence, cadence, implied, accompanied, rub, smear
-    float paces[3]  # notes a beat in a sparse, a usual and a dense passage of the style
+    float note, crowding, unsteady, fatigue, restrike, see_saw, pitch_noise, rhythm_noise
+    float lose, alter, function, silence, cadence, implied, accompanied, rub, smear
+    float pace  # notes a beat in a usual passage of the style
     float keep[CYCLE][FUNCTIONS]
     float add[CYCLE][FUNCTIONS]
     float shift[BEAT][SHIFTS]
@@ -116,14 +116,13 @@ cdef class Tariff:
 
     def __cinit__(self, dict prices not None):
         cdef Prices* p = &self.prices
-        p.note, p.crowding, p.excess, p.fatigue = prices["note"], prices["crowding"], prices["excess"], prices["fatigue"]
+        p.note, p.crowding, p.pace, p.fatigue = prices["note"], prices["crowding"], prices["pace"], prices["fatigue"]
         p.restrike, p.see_saw = prices["restrike"], prices["see_saw"]
         p.pitch_noise, p.rhythm_noise = prices["pitch_noise"], prices["rhythm_noise"]
-        p.lose, p.alter, p.move, p.function = prices["lose"], prices["alter"], prices["move"], prices["function"]
+        p.lose, p.alter, p.function = prices["lose"], prices["alter"], prices["function"]
         p.silence, p.cadence = prices["silence"], prices["cadence"]
         p.implied, p.rub, p.smear = prices["implied"], prices["rub"], prices["smear"]
-        p.accompanied = prices["accompanied"]
-        fill(p.paces, prices["paces"], (3,))
+        p.accompanied, p.unsteady = prices["accompanied"], prices["unsteady"]
         fill(p.keep, prices["keep"], (CYCLE, FUNCTIONS))
         fill(p.add, prices["add"], (CYCLE, FUNCTIONS))
         fill(p.shift, prices["shift"], (BEAT, SHIFTS))

@@ -21,7 +21,10 @@ class Memory:
     def copy(self) -> Memory: ...
     def hear(self, tick: int, pitch: int, place: int) -> None: ...
     def log_chances(self, tick: int, pitch: int, place: int) -> tuple[float, float, float]:
-        """Of a wait at least until this next note, of its gap, and of its interval given that gap."""
+        """The scores of the best gap that is no shorter than this next note's, of its gap, and of its interval.
+
+        With no emphasis the last two are log probabilities.
+        """
     def opinions(
         self, tick: int, place: int, gaps: NDArray[np.float32], intervals: NDArray[np.float32]
     ) -> tuple[int, int, int]:

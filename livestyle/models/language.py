@@ -20,8 +20,8 @@ RECALLS = 8  # kinds of match that the short-term model tells apart
 MAX_WEIGHT = 20.0
 _PAUSE_SHARE = 0.005  # of the TSTMMixM's own chance of a long gap, which the other experts cannot take away
 _PAUSE_CHANCE = 1e-5  # likewise, shared among the places where the style has notes
-# Added to the source's chances, so that a step is not favoured merely for being rare everywhere.
-_RARE_GAP, _RARE_DEGREE = 0.04, 0.02
+# A style avoids a degree if it has less than this share of the source's chance of it, plus a little.
+_AVOIDED_SHARE, _RARE_DEGREE = 0.75, 0.015
 _WHOLE_STEPS = 8191  # the largest weight, once the network's matrices are rounded to whole numbers
 
 
@@ -48,35 +48,42 @@ class Experts:
 class Emphasis(NamedTuple):
     """Factors on the fitted weights. The default leaves the model as it was fitted."""
 
+    sharpness: float = 1.0  # on the experts' joint log probability
     phrase: float = 1.0
     torus: float = 1.0
     recalled_gap: float = 1.0
     recalled_interval: float = 1.0
-    # The TSTMMixM's odds against the source's: it favours what sets the style apart from the played one.
-    gap_contrast: float = 0.0
-    pitch_contrast: float = 0.0
+    # These two favour what sets the style apart from the played one.
+    contrast: float = 0.0  # on the phrase model's odds against the source's
+    avoidance: float = 0.0  # on the TSTMMixM's, for the degrees that the style avoids
 
 
-def compiled(
-    network: Network, mixture: Mixture, experts: Experts, source: Mixture, emphasis: Emphasis
-) -> Language:
-    """The three experts in the form that the search reads."""
+class Knowledge(NamedTuple):
+    """The two models that know a style, as the short-term model does not."""
+
+    phrase: Network
+    mixture: Mixture
+
+
+def compiled(own: Knowledge, experts: Experts, source: Knowledge, emphasis: Emphasis) -> Language:
+    """Return the three experts in the form that the search reads."""
     gap, interval, torus = experts.gap, experts.interval, emphasis.torus
     weights = {
+        "sharpness": emphasis.sharpness,
+        "contrast": emphasis.phrase * emphasis.contrast,
+        "avoidance": torus * emphasis.avoidance,
         "gap_phrase": emphasis.phrase * gap[0],
-        "gap_torus": torus * (gap[1] + emphasis.gap_contrast),
-        "gap_source": -torus * emphasis.gap_contrast,
+        "gap_torus": torus * gap[1],
         "gap_recall": (emphasis.recalled_gap * gap[2:]).tolist(),
         "interval_phrase": emphasis.phrase * interval[0],
-        "interval_torus": torus * (interval[1] + emphasis.pitch_contrast),
+        "interval_torus": torus * interval[1],
         "interval_keyless": torus * interval[2],
-        "interval_source": -torus * emphasis.pitch_contrast,
         "size_recall": (emphasis.recalled_interval * interval[3 : 3 + RECALLS]).tolist(),
         "interval_recall": (emphasis.recalled_interval * interval[3 + RECALLS :]).tolist(),
     }
-    return Language(
-        _network_arrays(network) | _torus_arrays(mixture) | _source_arrays(source), weights, mixture.metrical
-    )
+    networks = {"phrase": _network_arrays(own.phrase), "source": _network_arrays(source.phrase)}
+    arrays = networks | _torus_arrays(own.mixture) | {"log_avoided": _log_avoided(source.mixture)}
+    return Language(arrays, weights, own.mixture.metrical)
 
 
 def log_keyless(mixture: Mixture) -> Table:
@@ -88,6 +95,24 @@ def log_keyless(mixture: Mixture) -> Table:
     chances = pairs[left, (left + np.arange(INTERVALS) - WIDEST_SEMITONES) % 12].sum(axis=0) / pairs.sum()
     chances[[0, -1]] = 1 / 12
     return np.log(chances).astype(np.float32)
+
+
+def surprise_nats(mixture: Mixture) -> float:
+    """Return how hard the style's next gap and pitch class are to guess, on average."""
+
+    def entropy(shares: Floats, rows: Floats) -> float:
+        return -float(shares @ (rows * np.log(rows)).sum(axis=1))
+
+    return sum(
+        torus.weight
+        * (entropy(torus.places, torus.gap_transition) + entropy(torus.degrees, torus.pitch_transition))
+        for torus in mixture.components
+    )
+
+
+def onset_shares(mixture: Mixture) -> Floats:
+    """Return the share of the style's notes that start at each place."""
+    return np.sum([torus.weight * torus.places for torus in mixture.components], axis=0)
 
 
 def rivals(mixture: Mixture, leader: int) -> int:
@@ -105,17 +130,14 @@ def as_bits(numbers: Sequence[int] | frozenset[int]) -> int:
     return sum([1 << number for number in numbers])
 
 
-def _source_arrays(source: Mixture) -> dict[str, Any]:
+def _log_avoided(source: Mixture) -> Table:
+    """[degree, interval]: the log chance under which a style counts as avoiding that step."""
     shares = [torus.weight for torus in source.components]
-    gaps = np.average([torus.smoothed.rhythm for torus in source.components], 0, shares)
     pitch = np.average([torus.pitch_transition for torus in source.components], 0, shares)
     left = np.arange(12)[:, None]
     degrees = pitch[left, (left + np.arange(INTERVALS) - WIDEST_SEMITONES) % 12]
     degrees[:, [0, -1]] = 1 / 12
-    return {
-        "source_gaps": np.log(np.hstack([gaps, gaps[:, -1:]]) + _RARE_GAP).astype(np.float32),
-        "source_degrees": np.log(degrees + _RARE_DEGREE).astype(np.float32),
-    }
+    return np.log(_AVOIDED_SHARE * degrees + _RARE_DEGREE).astype(np.float32)
 
 
 def _pauses(places: Floats, rhythm: Floats) -> Table:
@@ -166,7 +188,7 @@ def _torus_arrays(mixture: Mixture) -> dict[str, Any]:
         unseen.ravel()[seen] = totals = joint.sum(axis=1)
         gaps[:, :, index] = unseen
         degrees[:12, index], degrees[12:, index] = torus.pitch_transition, joint / totals[:, None]
-    places = np.sum([torus.weight * torus.places for torus in tori], axis=0)
+    places = onset_shares(mixture)
     return {
         "prior": np.array([torus.weight for torus in tori]),
         "torus_gaps": gaps,

@@ -12,6 +12,7 @@ from livestyle.music.meter import BEAT_TICKS, CYCLE_TICKS
 
 EVEN_TICK = BEAT_TICKS // 2
 TRIPLET_TICK = 2 * BEAT_TICKS // 3
+DOTTED_TICK = 3 * BEAT_TICKS // 4
 
 Kind = Literal["straight", "swung", "triplets"]
 KINDS: tuple[Kind, ...] = ("straight", "swung", "triplets")

@@ -23,9 +23,9 @@ from livestyle.restyle.touch import Touch
 from livestyle.restyle.transfer import Source, Transfer
 
 SHORTEST_GAP_SECONDS = 0.09
-WIDTH = 6  # new paths kept at a tick
+WIDTH = 8  # new paths kept at a tick
 SURVIVORS = 2  # of them with one pitch
-BEAM_NATS = 10.0
+BEAM_NATS = 15.0
 LONGEST_FILL_TICKS = 3 * BEAT_TICKS  # of a long note; the rest of it is held
 HELD_VARIANCE = 8.0  # with no delay, a long held key has no curve to follow, so its figures may roam
 
@@ -36,13 +36,10 @@ class ElasticSearch:
     def __init__(self, target: Target, source: Source) -> None:
         self._target, self._source, self._licence = target, source, target.licence
         model = target.preset.model
-        self._language, self._tariff = (
-            tariff.language(model, source.mixture),
-            tariff.tariff(model, self._licence),
-        )
+        self._tariff = tariff.tariff(model, self._licence)
         self._is_strict = target.preset.choices.scale is not None
         self._squeeze = Touch.of(target).squeeze
-        self._memory = self._blank = Memory(self._language, float(model.manner.notes_per_beat[1]))
+        self._memory = self._blank = Memory(source.language(target), float(model.manner.notes_per_beat[1]))
         self._last: Step | None = None  # the last step that the memory has heard
         self._origin_tick: int | None = (
             None  # noise counts from here, so silence before a tune changes nothing

@@ -15,9 +15,9 @@ from livestyle.restyle.line import PAUSE_TICKS, GridNote, Step, count_before
 MEMORY_BEATS = 32
 USUAL_LOSS = 0.21  # at these two shares, prices are the tariff's own
 USUAL_STRAY = 0.17
-STEEPNESS = 2.5
+STEEPNESS = 3.0
 CHEAPEST = 0.1
-_DEAREST = 4.0
+_DEAREST = 3.0
 _PRIOR_BEATS = 4.0  # a tune starts as if it had this many usual beats behind it
 _USUAL_VARIANCE = 6.0  # of a tune's pitches, in semitones squared
 

@@ -7,9 +7,11 @@ import numpy as np
 
 from livestyle.errors import LivestyleError
 from livestyle.harmony.tracker import Tonality
+from livestyle.kernels.search import Language
 from livestyle.models.choices import Choices, Method
 from livestyle.models.edit import Edits, FunctionModel, fit_edits
-from livestyle.models.language import rivals
+from livestyle.models.language import Knowledge, rivals
+from livestyle.models.phrase import Network
 from livestyle.models.preset import Preset
 from livestyle.models.style import General
 from livestyle.models.torus import MAX_COMPONENTS, Mixture, Torus
@@ -34,12 +36,17 @@ class Transfer(NamedTuple):
 class Source(NamedTuple):
     """The style that the melody is taken to be in."""
 
+    phrase: Network
     mixture: Mixture
     paired: bool  # it is a style that the user named, and not the general model
 
     @classmethod
     def of(cls, general: General, style: Preset | None) -> "Source":
-        return cls(style.model.mixture, True) if style else cls(general.mixture, False)
+        model = style.model if style else general
+        return cls(model.phrase, model.mixture, style is not None)
+
+    def language(self, target: Target) -> Language:
+        return language(target.preset.model, Knowledge(self.phrase, self.mixture))
 
     def hearing(self, tonality: Tonality) -> Hearing:
         """Return a key that has been heard, with the commonest of this style's sub-styles in its mode."""
@@ -54,7 +61,7 @@ class Source(NamedTuple):
         for component in range(len(self.mixture.components)):
             self.transfer(component, target)
         if target.chosen_method == "elastic":
-            language(target.preset.model, self.mixture)
+            self.language(target)
 
 
 _paired_edits = lru_cache(maxsize=4)(fit_edits)

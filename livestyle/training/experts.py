@@ -8,7 +8,16 @@ from numpy.typing import NDArray
 
 from livestyle.kernels.search import Memory
 from livestyle.models.backoff import Floats
-from livestyle.models.language import MAX_WEIGHT, RECALLS, Emphasis, Experts, as_bits, compiled, log_keyless
+from livestyle.models.language import (
+    MAX_WEIGHT,
+    RECALLS,
+    Emphasis,
+    Experts,
+    Knowledge,
+    as_bits,
+    compiled,
+    log_keyless,
+)
 from livestyle.models.phrase import GAPS, INTERVALS, WIDEST_SEMITONES, Network, Table, symbols
 from livestyle.models.steps import melody_steps
 from livestyle.models.torus import Mixture
@@ -76,7 +85,8 @@ def learn_experts(held_out: Sequence[Melody], network: Network, mixture: Mixture
 
 def opinions(melodies: Sequence[Melody], network: Network, mixture: Mixture) -> tuple[Opinions, Opinions]:
     """On the gaps and on the intervals, from the same compiled experts that the search asks."""
-    language = compiled(network, mixture, USUAL, mixture, Emphasis())
+    known = Knowledge(network, mixture)
+    language = compiled(known, USUAL, known, Emphasis())
     competing = {
         minor: as_bits([index for index, torus in enumerate(mixture.components) if torus.minor == minor])
         for minor in (False, True)

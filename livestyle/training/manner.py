@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from livestyle.models.manner import EVEN_TICK, TRIPLET_TICK, Kind, Manner
+from livestyle.models.manner import DOTTED_TICK, EVEN_TICK, TRIPLET_TICK, Kind, Manner
 from livestyle.models.phrase import Table
 from livestyle.music.meter import BEAT_TICKS, CYCLE_TICKS
 from livestyle.music.notes import Melody
@@ -13,7 +13,6 @@ from livestyle.music.notes import Melody
 _PASSAGE_NOTES = 32
 _NEIGHBOURS = 9  # an accent is measured against this many notes, so that a crescendo is none
 _PRIOR_NOTES = 20  # with no accent, at each place
-_DOTTED_TICK = 3 * BEAT_TICKS // 4
 
 
 def learn_manner(melodies: Sequence[Melody], pulse: bool) -> Manner:
@@ -57,7 +56,7 @@ def _kind(melodies: Sequence[Melody]) -> Kind:
             runs += np.bincount(splits[2:][splits[2:] == splits[:-2]], minlength=BEAT_TICKS)
     if onsets[TRIPLET_TICK // 2] > onsets[EVEN_TICK]:
         return "triplets"
-    swings = pairs[TRIPLET_TICK] > pairs[EVEN_TICK] / 12 + 8 or runs[_DOTTED_TICK] > runs[EVEN_TICK] / 3 + 8
+    swings = pairs[TRIPLET_TICK] > pairs[EVEN_TICK] / 12 + 8 or runs[DOTTED_TICK] > runs[EVEN_TICK] / 3 + 8
     return "swung" if swings else "straight"
 
 
@@ -67,5 +66,5 @@ def as_played(melody: Melody, kind: Kind) -> Melody:
         return melody
     beats, within = np.divmod(melody.onset_ticks, BEAT_TICKS)
     alone = np.bincount(beats, within > 0)[beats] == 1
-    swung = alone & (within >= EVEN_TICK) & (within <= _DOTTED_TICK)
+    swung = alone & (within >= EVEN_TICK) & (within <= DOTTED_TICK)
     return replace(melody, onset_ticks=np.where(swung, beats * BEAT_TICKS + TRIPLET_TICK, melody.onset_ticks))

@@ -66,11 +66,16 @@ class Pass:
             self._recalled[note] = fed[:, _CANDIDATE]
             self._states[note + 1] = candidate + both[:, UNITS:] * (state - candidate)
 
-    def nats(self) -> Table:
-        """The surprise of each predicted note, and 0 for padding."""
+    def chances(self) -> tuple[Table, Table]:
+        """Of each predicted note's gap, and of its interval."""
         gap = np.take_along_axis(self._gaps, self._next[..., 1:2], -1)
         interval = np.take_along_axis(self._intervals, self._next[..., :1], -1)
-        return -np.log(gap * interval + 1e-30)[..., 0] * self.real
+        return gap[..., 0], interval[..., 0]
+
+    def nats(self) -> Table:
+        """The surprise of each predicted note, and 0 for padding."""
+        gap, interval = self.chances()
+        return -np.log(gap * interval + 1e-30) * self.real
 
     def gradient(self) -> Weights:
         """Of the mean surprise a note. Each bias has a row for each melody."""

@@ -9,18 +9,20 @@ from support.search_oracle import TERMS, Oracle, problem
 
 from livestyle.files.config.presets import load_general, load_preset
 from livestyle.kernels.search import Memory, Tariff
-from livestyle.models.language import Emphasis, Experts, compiled
+from livestyle.models.language import Emphasis, Experts, Knowledge, compiled
 from livestyle.models.phrase import symbols
 from livestyle.models.steps import melody_steps
 from livestyle.training.experts import opinions
 from livestyle.training.network import Pass, padded
 
 MODEL = load_preset("classical").model
-SOURCE = load_general().mixture
-LANGUAGE = compiled(MODEL.phrase, MODEL.mixture, MODEL.experts, SOURCE, Emphasis(1, 1, 1, 1, 0.5, 0.5))
+OWN = Knowledge(MODEL.phrase, MODEL.mixture)
+SOURCE = Knowledge(load_general().phrase, load_general().mixture)
+EMPHASIS = Emphasis(contrast=0.5, avoidance=0.5)
+LANGUAGE = compiled(OWN, MODEL.experts, SOURCE, EMPHASIS)
 PLACES = sum(torus.weight * torus.places for torus in MODEL.mixture.components)
 # The search recalls only committed notes, and the oracle would recall those of the window too.
-FORGETFUL = compiled(MODEL.phrase, MODEL.mixture, MODEL.experts, SOURCE, Emphasis(1, 1, 0, 0, 0.5, 0.5))
+FORGETFUL = compiled(OWN, MODEL.experts, SOURCE, EMPHASIS._replace(recalled_gap=0, recalled_interval=0))
 LONG = [problem(FORGETFUL, seed, 40, 2 + seed % 7, 9) for seed in range(60)]
 SHORT = (6, 6), (3, 3, 6), (9, 3)  # the search gives longer gaps a least chance, so that pauses are possible
 NARROW = 8, 2, 12.0
@@ -77,13 +79,25 @@ def alone(gap, interval, mixture=MODEL.mixture):
         np.pad(np.float32(own), (0, len(like) - len(own)))
         for own, like in ((gap, MODEL.experts.gap), (interval, MODEL.experts.interval))
     )
-    return compiled(MODEL.phrase, mixture, Experts(*weights), SOURCE, Emphasis())
+    return compiled(Knowledge(MODEL.phrase, mixture), Experts(*weights), SOURCE, Emphasis())
 
 
 def test_the_compiled_network_agrees_with_the_one_that_is_trained():
     tune = folk.tune(1, figures=SHORT)
     trained = -Pass(vars(MODEL.phrase), padded([symbols(tune, True)])).nats()[:, 0]
     assert chances(alone([1], [1]), tune)[0] == pytest.approx(trained, abs=0.08)
+
+
+def test_the_contrast_is_the_two_networks_odds_up_to_a_limit():
+    tune = folk.tune(1, figures=SHORT)
+    own, source = (Pass(vars(known.phrase), padded([symbols(tune, True)])) for known in (OWN, SOURCE))
+    odds = np.log((np.array(own.chances()) + 0.05) / (np.array(source.chances()) + 0.05))[..., 0]
+    plain, contrasted = (
+        chances(compiled(OWN, MODEL.experts, SOURCE, emphasis), tune)[0]
+        for emphasis in (Emphasis(), Emphasis(sharpness=2, contrast=1))
+    )
+    assert odds.max() > 0.7
+    assert contrasted - 2 * plain == pytest.approx(np.minimum(odds, 0.6).sum(axis=0), abs=0.03)
 
 
 def test_the_compiled_torus_agrees_with_the_papers():
@@ -100,7 +114,7 @@ def test_the_compiled_torus_agrees_with_the_papers():
 def test_the_fit_of_the_weights_sees_the_same_model_as_the_search():
     tune, mixture, experts = folk.tune(2, figures=SHORT), folk.mixture(folk.torus()), MODEL.experts
     gaps, intervals = opinions([tune], MODEL.phrase, mixture)
-    searched = chances(compiled(MODEL.phrase, mixture, experts, SOURCE, Emphasis()), tune)[0]
+    searched = chances(compiled(Knowledge(MODEL.phrase, mixture), experts, SOURCE, Emphasis()), tune)[0]
     assert -searched.mean() == pytest.approx(
         gaps.nats(experts.gap) + intervals.nats(experts.interval), abs=0.01
     )

@@ -131,12 +131,13 @@ def test_the_short_term_model_brings_figures_back():
 @pytest.mark.parametrize("name", ["jig", "classical"])
 def test_new_notes_follow_the_chord_that_sounds(name):
     def on_chord(heard, judged):
-        new = [[step for step in line if step.match is None] for line in lines(name, heard)]
+        found = lines(name, heard)  # notes between the eighths are passing notes
+        new = [[step for step in line if step.match is None and not step.tick % 6] for line in found]
         return share(new, lambda step: step.pitch % 12 in judged.pitch_classes)
 
     tonic, supertonic = Chord(0), Chord(2, "m")
-    assert on_chord(tonic, tonic) > on_chord(supertonic, tonic) + 0.05
-    assert on_chord(supertonic, supertonic) > on_chord(tonic, supertonic) + 0.05
+    assert on_chord(tonic, tonic) > on_chord(supertonic, tonic) + 0.1
+    assert on_chord(supertonic, supertonic) > on_chord(tonic, supertonic) + 0.1
 
 
 def test_the_pedal_keeps_added_notes_on_the_chord():

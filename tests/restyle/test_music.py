@@ -12,7 +12,8 @@ from livestyle.files.config.presets import list_presets, load_general
 from livestyle.kernels.search import Memory
 from livestyle.music.key import SCALES
 from livestyle.music.tunes import HYMN, JIG, MINOR, REEL, TUNES
-from livestyle.restyle import tariff
+from livestyle.restyle.target import Target
+from livestyle.restyle.transfer import Source
 
 METHODS = ["m1", "m2", "m3", "elastic"]
 RISE = [(60, 1), (62, 1), (64, 1), (65, 1)]
@@ -190,7 +191,7 @@ def test_any_meter_goes_with_any_style(meter, name):
 
 
 def test_a_style_without_a_pulse_has_no_favourite_place():
-    language = tariff.language(livestyle.load_style("gregorian").model, load_general().mixture)
+    language = Source.of(load_general(), None).language(Target(livestyle.load_style("gregorian")))
     chances = set()
     for first in range(0, 36, 5):
         memory = Memory(language)

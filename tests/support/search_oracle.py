@@ -1,7 +1,7 @@
 """The elastic search's objective, written out for one whole line at a time, and random problems for it."""
 
 from dataclasses import dataclass, replace
-from itertools import combinations, product
+from itertools import combinations, product, takewhile
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from livestyle.kernels.search import Memory, Tariff, search
 
 BREACH = 60
 SCALARS = "note crowding pitch_noise rhythm_noise rub smear cadence implied alter lose function"
-SCALARS += " restrike see_saw move excess fatigue silence accompanied"
+SCALARS += " restrike see_saw unsteady fatigue silence accompanied"
 TABLES = {
     "keep": (48, 3),
     "add": (48, 3),
@@ -72,6 +72,10 @@ def bits(pitch_classes):
     return sum(1 << pitch_class for pitch_class in pitch_classes)
 
 
+def paced(pace, gap):
+    return pace + min(gap, 12) * (12 / min(gap, 24) - pace) / 24
+
+
 def problem(language, seed, ticks, notes, allowed):
     """A window of so many ticks, with so many played notes in or just before it and pitch classes allowed."""
     random = np.random.default_rng(seed)
@@ -87,7 +91,7 @@ def problem(language, seed, ticks, notes, allowed):
     prices = {name: random.uniform(0.2, 1.5) for name in SCALARS.split()}
     prices |= {name: -random.uniform(0, 2, shape) for name, shape in TABLES.items()}
     prices |= {"salience": random.uniform(0.3, 2, 25), "noises": random.gumbel(size=256), "stray": 0.02}
-    prices |= {"paces": np.sort(random.uniform(1, 3, 3)), "note": 6.0, "move": 0.03}
+    prices |= {"pace": random.uniform(1, 3), "note": 6.0}
     onsets = np.sort(random.choice(np.arange(-14, ticks), notes, replace=False)).tolist()
     sources = []
     for tick, gap in zip(onsets, np.diff(onsets, append=ticks + 8).tolist(), strict=True):
@@ -195,8 +199,7 @@ class Oracle:
 
     def moved(self, source, pitch, ticks):
         place = (source[2] + ticks) % 48
-        score = self.prices["keep"][place, self.function(pitch)] + self.prices["shift"][place % 12, ticks + 6]
-        return score - self.prices["move"] * self.salience(source) * ticks**2
+        return self.prices["keep"][place, self.function(pitch)] + self.prices["shift"][place % 12, ticks + 6]
 
     def score(self, line):
         p, memory = self.p, self.p.memory.copy()
@@ -224,11 +227,11 @@ class Oracle:
             return score
         pace, run, last_gap = 2, 0, 49
         for gap in np.diff([note[0] for note in notes]).tolist():
-            pace += min(gap, 12) * (12 / min(gap, 24) - pace) / 48
+            pace = paced(pace, gap)
             run, last_gap = run + gap if gap == last_gap else 0, gap
         score -= prices["fatigue"] * (tick - notes[-1][0] == last_gap) * max(0, min(run, 192) - 60) / 48
-        sparse, usual, dense = prices["paces"]
-        score -= prices["excess"] * np.log(pace / np.clip(pace, sparse, dense))
+        gap, usual = tick - notes[-1][0], prices["pace"]
+        score -= prices["unsteady"] * np.log(paced(pace, gap) / usual) ** 2 * min(gap, 12) / 12
         before = next((source for source in reversed(p.sources) if source[0] < tick), None)
         if before and before[5] and max(before[4], before[0] + 6) < tick <= before[0] + before[3]:
             score -= BREACH * (tick - max(notes[-1][0], before[0]) < 12)
@@ -275,8 +278,7 @@ class Oracle:
         return score - BREACH * (too_soon and not (notes[-1][3] and tick == source[0]))
 
     def restrike(self, notes, pitch):
-        drums = len(notes) < 2 or notes[-2][1] == pitch
-        return self.prices["restrike"] * bool(notes and notes[-1][1] == pitch) * (1 + drums)
+        return self.prices["restrike"] * len(list(takewhile(lambda note: note[1] == pitch, reversed(notes))))
 
     def sounding(self, notes, tick):
         source, note = self.under(tick), next((note for note in reversed(notes) if note[0] <= tick), None)
