@@ -10,6 +10,7 @@ larger than that posterior. Most are, which leaves the forward pass as the only 
 
 from libc.math cimport log
 from libc.stdint cimport int32_t, int64_t
+from libc.stdlib cimport calloc, free
 from libc.string cimport memcpy, memset
 
 import numpy as np
@@ -172,34 +173,55 @@ cdef class Chains:
                 posterior[i] = before[i] * onward[i]
 
 
-def posteriors(
-    const double[::1] initial not None,
-    const double[:, ::1] transition not None,
-    const double[:, ::1] emissions not None,
-    symbols,
-):
-    cdef Py_ssize_t n = initial.shape[0], frames = len(symbols), frame, symbol, i, j
-    if n == 0 or (transition.shape[0], transition.shape[1], emissions.shape[0]) != (n, n, n):
-        raise ValueError("the tables must agree on the number of states")
-    result = np.empty((frames, n))
-    cdef double[:, ::1] belief = result, predicted = np.zeros((frames, n))
-    cdef double onward
-    for frame in range(frames):
-        symbol = symbols[frame]
-        if not 0 <= symbol < emissions.shape[1]:
-            raise ValueError(f"symbol {symbol} is not from 0 to {emissions.shape[1] - 1}")
-        for j in range(n):
-            if frame == 0:
-                predicted[0, j] = initial[j]
-            else:
-                for i in range(n):
-                    predicted[frame, j] += belief[frame - 1, i] * transition[i, j]
-            belief[frame, j] = predicted[frame, j] * emissions[j, symbol]
-        rescale(&belief[frame, 0], n)
-    for frame in range(frames - 1, 0, -1):
-        for i in range(n):
-            onward = 0
+cdef class ShortChain:
+    cdef const double[::1] initial
+    cdef const double[:, ::1] transition, emissions, values
+
+    def __cinit__(self, initial not None, transition not None, emissions not None, values not None):
+        self.initial, self.transition, self.emissions, self.values = initial, transition, emissions, values
+        n = len(initial)
+        if n == 0 or (*transition.shape, len(emissions), len(values)) != (n, n, n, n):
+            raise ValueError("the tables must agree on the number of states")
+
+    def log_expectations(self, symbols):
+        cdef Py_ssize_t n = self.initial.shape[0], frames = len(symbols), frame, i, column
+        cdef double total
+        result = np.empty((frames, self.values.shape[1]), np.float32)
+        cdef float[:, ::1] logs = result
+        cdef double* beliefs = <double*>calloc(2 * frames * n + 1, sizeof(double))
+        if not beliefs:
+            raise MemoryError
+        try:
+            self.infer(symbols, frames, beliefs, beliefs + frames * n)
+            for frame in range(frames):
+                for column in range(logs.shape[1]):
+                    total = 0
+                    for i in range(n):
+                        total += beliefs[frame * n + i] * self.values[i, column]
+                    logs[frame, column] = log(total)
+        finally:
+            free(beliefs)
+        return result
+
+    cdef infer(self, symbols, Py_ssize_t frames, double* beliefs, double* predicted):
+        """Fill `beliefs` with each frame's posterior. Both arrays are [frame, state], and start at zero."""
+        cdef Py_ssize_t n = self.initial.shape[0], frame, symbol, i, j
+        cdef double onward
+        for frame in range(frames):
+            symbol = symbols[frame]
+            if not 0 <= symbol < self.emissions.shape[1]:
+                raise ValueError(f"symbol {symbol} is not from 0 to {self.emissions.shape[1] - 1}")
             for j in range(n):
-                onward += transition[i, j] * belief[frame, j] / predicted[frame, j]
-            belief[frame - 1, i] *= onward
-    return result
+                if frame == 0:
+                    predicted[j] = self.initial[j]
+                else:
+                    for i in range(n):
+                        predicted[frame * n + j] += beliefs[(frame - 1) * n + i] * self.transition[i, j]
+                beliefs[frame * n + j] = predicted[frame * n + j] * self.emissions[j, symbol]
+            rescale(beliefs + frame * n, n)
+        for frame in range(frames - 1, 0, -1):
+            for i in range(n):
+                onward = 0
+                for j in range(n):
+                    onward += self.transition[i, j] * beliefs[frame * n + j] / predicted[frame * n + j]
+                beliefs[(frame - 1) * n + i] *= onward

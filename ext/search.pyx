@@ -192,7 +192,7 @@ def search(
     memset(&s, 0, sizeof(Search))
     (s.setting.start_tick, s.setting.seed, s.setting.tonic, s.setting.home, s.setting.allowed,
      s.setting.shortest_ticks, s.setting.closed_tick, s.setting.losing,
-     s.setting.own_harmony, s.setting.stray) = setting
+     s.setting.own_harmony, s.setting.stray, s.setting.certainty) = setting
     s.language, s.history, s.prices, s.choices = &memory.language.tables, &memory.history, &tariff.prices, choices
     width, survivors, beam = limits
     s.source_count, s.tick_count, s.width, s.beam, s.survivors = len(sources), len(places), width, beam, survivors

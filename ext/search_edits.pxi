@@ -152,6 +152,14 @@ cdef inline bint stands_for(const Search* s, int pitch, int j) noexcept nogil:
     return abs(pitch - source.pitch) <= (source.gap_ticks <= PASSING_TICKS)
 
 
+cdef inline float function_score(const Search* s, int j, int pitch) noexcept nogil:
+    """How well this pitch serves a played note's function, beside leaving the note alone."""
+    cdef const float* by_degree = s.functions + 12 * j
+    return s.prices.function * s.setting.certainty * (
+        by_degree[pitch_class(pitch - s.setting.tonic)] - by_degree[pitch_class(s.sources[j].pitch - s.setting.tonic)]
+    )
+
+
 cdef void list_choices(Search* s, int tick) noexcept nogil:
     """The pitches worth trying at `tick`, each with all its scores that no path affects."""
     cdef const Tick* now = s.ticks + tick
@@ -195,7 +203,7 @@ cdef void list_choices(Search* s, int tick) noexcept nogil:
                 choice.matched_scores[j - s.first] = (
                     moved_score(s, now.place, function, tick - source.tick)
                     - source.alter_price * semitones * semitones
-                    + prices.function * s.functions[12 * j + pitch_class(pitch - s.setting.tonic)]
+                    + function_score(s, j, pitch)
                     + harmony * (s.setting.own_harmony if semitones == 0 and tick == source.tick else 1)
                 )
                 choice.most = max(choice.most, choice.matched_scores[j - s.first])

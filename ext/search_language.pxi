@@ -310,7 +310,7 @@ cdef class Memory:
     cdef long long last_tick
     cdef int rivals
 
-    def __cinit__(self, Language language not None, float notes_per_beat=2):
+    def __init__(self, Language language not None, float notes_per_beat=2):
         self.language, self.context.pace = language, notes_per_beat
         self.lay(0, (1 << language.tables.components) - 1)
 
@@ -327,8 +327,8 @@ cdef class Memory:
                 self.context.belief[c] = shares[c] / total
 
     def copy(self):
-        cdef Memory other = Memory(self.language)
-        other.context, other.history = self.context, self.history
+        cdef Memory other = Memory.__new__(Memory)
+        other.language, other.context, other.history = self.language, self.context, self.history
         other.last_tick, other.rivals = self.last_tick, self.rivals
         return other
 

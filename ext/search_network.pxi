@@ -14,7 +14,7 @@ cdef enum:
     UNITS = 96
     GATES = 288
     LANDING_UNITS = 48
-    READOUTS = 97
+    READOUTS = 100  # padded to a multiple of four
     STATE_SCALE = 2047  # the state is rounded to whole numbers, whose products are twice as quick
 
 
@@ -41,13 +41,21 @@ cdef struct Activity:
 cdef inline void multiply(
     const int16_t* rows, const int16_t* state, Py_ssize_t count, float scale, float* out
 ) noexcept nogil:
+    """Four rows at a time, so that the processor need not wait for each sum."""
+    cdef int32_t totals[GATES]
+    cdef int32_t first, second, third, fourth
+    cdef const int16_t* block
     cdef Py_ssize_t row, unit
-    cdef int32_t total
-    for row in range(count):
-        total = 0
+    for row in range(0, count, 4):
+        block, first, second, third, fourth = rows + row * UNITS, 0, 0, 0, 0
         for unit in range(UNITS):
-            total += rows[row * UNITS + unit] * state[unit]
-        out[row] = scale * total
+            first += block[unit] * state[unit]
+            second += block[UNITS + unit] * state[unit]
+            third += block[2 * UNITS + unit] * state[unit]
+            fourth += block[3 * UNITS + unit] * state[unit]
+        totals[row], totals[row + 1], totals[row + 2], totals[row + 3] = first, second, third, fourth
+    for row in range(count):
+        out[row] = scale * totals[row]
 
 
 cdef void hear_note(

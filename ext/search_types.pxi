@@ -47,6 +47,7 @@ cdef struct Setting:
     float losing  # a factor on the prices of losing and of altering a played note
     float own_harmony  # a factor on the harmony's prices for a note that stays as it was played
     float stray  # the price of a tick spent a semitone from the played pitch
+    float certainty  # of the key, without which a note's function means nothing
 
 
 cdef struct Source:

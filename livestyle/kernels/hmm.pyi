@@ -27,10 +27,15 @@ class Chains:
         runs, and all counts are zero.
         """
 
-def posteriors(
-    initial: NDArray[np.float64],
-    transition: NDArray[np.float64],
-    emissions: NDArray[np.float64],
-    symbols: Sequence[int],
-) -> NDArray[np.float64]:
-    """(symbols, states) probabilities given one short sequence. `emissions` is [state, symbol]."""
+class ShortChain:
+    """A model for sequences of a few symbols. `emissions` is [state, symbol], and `values` [state, column]."""
+
+    def __init__(
+        self,
+        initial: NDArray[np.float64],
+        transition: NDArray[np.float64],
+        emissions: NDArray[np.float64],
+        values: NDArray[np.float64],
+    ) -> None: ...
+    def log_expectations(self, symbols: Sequence[int]) -> NDArray[np.float32]:
+        """[symbol, column]: the log of the hidden state's expected value, given the whole sequence."""

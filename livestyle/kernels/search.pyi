@@ -21,7 +21,7 @@ class Memory:
     def copy(self) -> Memory: ...
     def hear(self, tick: int, pitch: int, place: int) -> None: ...
     def log_chances(self, tick: int, pitch: int, place: int) -> tuple[float, float, float]:
-        """The scores of the best gap that is no shorter than this next note's, of its gap, and of its interval.
+        """The scores of the best gap from this next note on, of its gap, and of its interval.
 
         With no emphasis the last two are log probabilities.
         """
@@ -41,7 +41,7 @@ class Tariff:
 def search(
     memory: Memory,
     tariff: Tariff,
-    setting: tuple[int, int, int, int, int, int, int, float, float, float],
+    setting: tuple[int, int, int, int, int, int, int, float, float, float, float],
     sources: list[tuple[int, int, int, int, int, bool, bool, bool, bool]],
     functions: NDArray[np.float32],
     places: Sequence[int],
@@ -56,7 +56,8 @@ def search(
     Ticks count from the window's start. ext/search_types.pxi explains the fields.
 
     setting    start tick in the stream, seed, tonic, home bits, allowed bits, shortest ticks, closed
-               tick, the factors on losing a note and on its own harmony, and the price of straying
+               tick, the factors on losing a note and on its own harmony, the price of straying, and
+               the certainty of the key
     sources    each played note's tick, pitch, place, gap and last tick to fill, and whether it ends a
                phrase, must be matched, is already merged into a committed note, and follows a rest
     functions  [played note, degree]: the function model's scores

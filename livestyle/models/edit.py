@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from livestyle.kernels.hmm import posteriors
+from livestyle.kernels.hmm import ShortChain
 from livestyle.models.arrays import Arrays, checked
 from livestyle.models.backoff import Floats, normalised
 from livestyle.models.torus import Mixture
@@ -31,7 +31,8 @@ class FunctionModel:
         self.transition = normalised(pairs)  # [from, to]
         self.source_emissions = normalised(source_emissions)  # [function, degree]
         self.target_emissions = normalised(target_emissions)
-        self._ratios = self.target_emissions / (self.stationary @ self.target_emissions)
+        ratios = self.target_emissions / (self.stationary @ self.target_emissions)
+        self._chain = ShortChain(self.stationary, self.transition, self.source_emissions, ratios)
 
     def log_ratios(self, degrees: Sequence[int]) -> NDArray[np.float32]:
         """Return how well each target degree would stand in for each of a source bar's notes.
@@ -39,8 +40,7 @@ class FunctionModel:
         The result is (notes, 12), and holds log Σ_z γ(z) P(q̃|z) / P(q̃) for each target degree q̃. The
         paper's equation 8 does not factor over notes, so the functions z are inferred from the source.
         """
-        functions = posteriors(self.stationary, self.transition, self.source_emissions, degrees)
-        return np.log(functions @ self._ratios, dtype=np.float32)
+        return self._chain.log_expectations(degrees)
 
     def heat_map(self) -> Floats:
         """Return P(q|q̃) as [target degree q̃, source degree q], as in the paper's Figure 4."""

@@ -22,6 +22,7 @@ _PAUSE_SHARE = 0.005  # of the TSTMMixM's own chance of a long gap, which the ot
 _PAUSE_CHANCE = 1e-5  # likewise, shared among the places where the style has notes
 # A style avoids a degree if it has less than this share of the source's chance of it, plus a little.
 _AVOIDED_SHARE, _RARE_DEGREE = 0.75, 0.015
+_READOUT_PADDING = 0, 3  # the search multiplies four rows at a time
 _WHOLE_STEPS = 8191  # the largest weight, once the network's matrices are rounded to whole numbers
 
 
@@ -155,12 +156,13 @@ def _network_arrays(network: Network) -> dict[str, Any]:
     heard[:INTERVALS] += network.gate_bias
     arrays: dict[str, Any] = {
         "heard": heard,
-        "readout_bias": network.readout_bias,
+        "readout_bias": np.pad(network.readout_bias, _READOUT_PADDING),
         "landing": network.landing,
         "interval": np.hstack([network.interval, np.zeros_like(network.interval[:, :1])]),  # whole vectors
         "interval_bias": np.append(network.interval_bias, np.float32(0)),
     }
-    for name, matrix in (("recurrent", network.recurrent), ("readout", network.readout)):
+    readout = np.pad(network.readout, ((0, 0), _READOUT_PADDING))
+    for name, matrix in (("recurrent", network.recurrent), ("readout", readout)):
         unit = max(float(abs(matrix).max()), 1e-6) / _WHOLE_STEPS
         arrays |= {name: np.rint(matrix.T / unit).astype(np.int16), f"{name}_unit": unit}
     return arrays

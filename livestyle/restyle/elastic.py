@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from functools import cache, lru_cache
+from itertools import groupby
 
 import numpy as np
 
 from livestyle.harmony.recolour import recolour, recolour_pitch
+from livestyle.kernels.evenness import Evenness
 from livestyle.kernels.search import Memory, search
 from livestyle.models.language import as_bits
 from livestyle.models.phrase import Table
@@ -15,7 +17,6 @@ from livestyle.music.key import SCALES, Key
 from livestyle.music.meter import BEAT_TICKS
 from livestyle.restyle import tariff
 from livestyle.restyle.endings import has_ended
-from livestyle.restyle.evenness import Recent
 from livestyle.restyle.line import LONG_AGO_TICKS, PAUSE_TICKS, REST_TICKS, GridNote, Step, count_before
 from livestyle.restyle.span import Span
 from livestyle.restyle.target import Target, reluctance
@@ -23,9 +24,9 @@ from livestyle.restyle.touch import Touch
 from livestyle.restyle.transfer import Source, Transfer
 
 SHORTEST_GAP_SECONDS = 0.09
-WIDTH = 8  # new paths kept at a tick
+WIDTH = 6  # new paths kept at a tick
 SURVIVORS = 2  # of them with one pitch
-BEAM_NATS = 15.0
+BEAM_NATS = 12.0
 LONGEST_FILL_TICKS = 3 * BEAT_TICKS  # of a long note; the rest of it is held
 HELD_VARIANCE = 8.0  # with no delay, a long held key has no curve to follow, so its figures may roam
 
@@ -44,8 +45,8 @@ class ElasticSearch:
         self._origin_tick: int | None = (
             None  # noise counts from here, so silence before a tune changes nothing
         )
-        self._recent = Recent()
-        self._settled_tick = -1  # the last played note that `_recent` has heard
+        self._evenness = Evenness()
+        self._settled_tick = -1  # the last played note that `_evenness` has heard
 
     def decode(self, span: Span, line: Sequence[Step]) -> list[Step]:
         start, stop = span.start_tick, span.start_tick + len(span.places)
@@ -96,7 +97,9 @@ class ElasticSearch:
         if first < stop:
             played = span.played[first:stop]
             pitches = self._pitches(played, span, found)
-            self._recent = self._recent.after(played, pitches, span.played[stop].tick, [*line, *steps])
+            restyled = [*line, *steps]
+            for note, pitch, later in zip(played, pitches, span.played[first + 1 : stop + 1], strict=True):
+                self._evenness.hear(note.tick, pitch, later.tick, restyled)
             self._settled_tick = played[-1].tick
 
     def _pitches(self, played: Sequence[GridNote], span: Span, found: Transfer) -> list[int]:
@@ -111,12 +114,14 @@ class ElasticSearch:
 
     def _harmonies(self, span: Span, found: Transfer) -> list[int]:
         change = found.scale and (span.hearing.key, found.scale, self._is_strict)
-        bits = {backing: _harmony_bits(backing, change or None) for backing in set(span.backing)}
-        return [bits[backing] for backing in span.backing]
+        bits: list[int] = []
+        for backing, ticks in groupby(span.backing):
+            bits += [_harmony_bits(backing, change or None)] * len(list(ticks))
+        return bits
 
     def _setting(
         self, span: Span, found: Transfer, pitches: Sequence[int]
-    ) -> tuple[int, int, int, int, int, int, int, float, float, float]:
+    ) -> tuple[int, int, int, int, int, int, int, float, float, float, float]:
         key, amount = span.hearing.key, self._licence.amount
         shortest_ticks = min(int(SHORTEST_GAP_SECONDS / (span.tick_seconds * self._squeeze)) + 1, BEAT_TICKS)
         if found.scale:
@@ -126,8 +131,8 @@ class ElasticSearch:
             home = as_bits(span.hearing.home)
             allowed = home | _chromatic_bits(key.signature)
         origin_tick = span.bar_lines[0] if self._origin_tick is None else self._origin_tick
-        variance = self._recent.variance(pitches)
-        losing, straying = self._recent.factors(variance, max(amount, 0.01))
+        variance = self._evenness.variance(pitches)
+        losing, straying = self._evenness.factors(variance, max(amount, 0.01))
         held = span.played[max(0, count_before(span.played, span.start_tick + 1) - 1)]
         if span.due_tick <= span.start_tick + 1 and span.start_tick >= held.tick + PAUSE_TICKS:
             variance, straying = HELD_VARIANCE, 0.5
@@ -143,6 +148,7 @@ class ElasticSearch:
             # The player's clash is the player's own, unless a change of mode has made it.
             tariff.BALANCE.recoloured_harmony if found.scale else 0.0,
             straying * tariff.BALANCE.stray * min(reluctance(amount), tariff.FIRMEST) / (variance + 2),
+            span.hearing.certainty,
         )
 
     def _memory_after(self, line: Sequence[Step], span: Span, found: Transfer) -> Memory:
@@ -231,10 +237,8 @@ def _played_rows(
 
 
 def _function_scores(played: Sequence[GridNote], span: Span, found: Transfer) -> Table:
-    """The paper's refined edit model's liking for each degree, beside leaving the note alone."""
+    """Return the paper's refined edit model's liking for each degree in place of each played note."""
     if found.functions is None or found.scale is not None:
         return np.zeros((len(played), 12), np.float32)
-    degrees = [(note.pitch - span.hearing.key.tonic) % 12 for note in played]
-    ratios = found.functions.log_ratios(degrees)
-    ratios -= ratios[np.arange(len(degrees)), degrees, None]
-    return ratios * np.float32(span.hearing.certainty)
+    tonic = span.hearing.key.tonic
+    return found.functions.log_ratios([(note.pitch - tonic) % 12 for note in played])

@@ -3,7 +3,7 @@ from itertools import pairwise, product
 import numpy as np
 import pytest
 
-from livestyle.kernels.hmm import Chains, posteriors
+from livestyle.kernels.hmm import Chains, ShortChain
 
 
 def tables(random, states, symbols):
@@ -91,12 +91,12 @@ def test_posteriors_agree_with_summing_over_every_path(symbols):
     for path in product(range(3), repeat=len(symbols)) if symbols else ():
         moves = np.prod([transition[move] for move in pairwise(path)])
         oracle[range(len(path)), path] += initial[path[0]] * moves * emissions[symbols, path].prod()
-    found = posteriors(initial, transition, emissions.T.copy(), symbols)
-    np.testing.assert_allclose(found, oracle / oracle.sum(axis=1, keepdims=True))
+    found = ShortChain(initial, transition, emissions.T.copy(), np.eye(3)).log_expectations(symbols)
+    np.testing.assert_allclose(np.exp(found), oracle / oracle.sum(axis=1, keepdims=True), rtol=1e-6)
 
 
 @pytest.mark.parametrize("symbol", [-1, 4])
 def test_posteriors_refuse_an_unknown_symbol(symbol):
     initial, transition, emissions = tables(np.random.default_rng(1), 3, 4)
     with pytest.raises(ValueError, match="symbol"):
-        posteriors(initial, transition, emissions.T.copy(), [0, symbol])
+        ShortChain(initial, transition, emissions.T.copy(), np.eye(3)).log_expectations([0, symbol])

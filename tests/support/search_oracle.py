@@ -53,7 +53,7 @@ class Problem:
         return search(
             self.memory,
             Tariff(self.prices),
-            (*setting, self.closed_tick, self.losing, 0.4, self.prices["stray"]),
+            (*setting, self.closed_tick, self.losing, 0.4, self.prices["stray"], 0.7),
             self.sources,
             self.functions,
             self.places,
@@ -274,7 +274,8 @@ class Oracle:
             * self.salience(source)
             * (pitch - source[1]) ** 2
         )
-        score += prices["function"] * p.functions[match, (pitch - p.tonic) % 12]
+        new, played = p.functions[match, (np.array([pitch, source[1]]) - p.tonic) % 12]
+        score += prices["function"] * 0.7 * (new - played)
         return score - BREACH * (too_soon and not (notes[-1][3] and tick == source[0]))
 
     def restrike(self, notes, pitch):
