@@ -167,6 +167,8 @@ cdef void take_tick(Search* s, int tick) noexcept nogil:
 cdef const Path* run(Search* s) noexcept nogil:
     cdef int tick, i, best = 0
     for tick in range(s.tick_count):
+        if tick == s.glancing_tick:
+            s.width = (s.width + 1) // 2
         move_reach(s, tick)
         take_tick(s, tick)
     for i in range(s.alive):
@@ -194,7 +196,7 @@ def search(
      s.setting.shortest_ticks, s.setting.closed_tick, s.setting.losing,
      s.setting.own_harmony, s.setting.stray, s.setting.certainty) = setting
     s.language, s.history, s.prices, s.choices = &memory.language.tables, &memory.history, &tariff.prices, choices
-    width, survivors, beam = limits
+    width, survivors, beam, s.glancing_tick = limits
     s.source_count, s.tick_count, s.width, s.beam, s.survivors = len(sources), len(places), width, beam, survivors
     if not (0 < s.tick_count <= MAX_TICKS and s.source_count and 0 < width <= MAX_WIDTH and survivors > 0 and beam > 0):
         raise ValueError(f"expected played notes, 1 to {MAX_TICKS} ticks, and a positive width and beam")

@@ -99,6 +99,7 @@ cdef struct Search:
     Setting setting
     int width, survivors
     float beam
+    int glancing_tick  # half as many paths are kept from here on
     Source* sources
     Tick* ticks
     Node* nodes

@@ -28,7 +28,7 @@ class Chains:
         """
 
 class ShortChain:
-    """A model for sequences of a few symbols. `emissions` is [state, symbol], and `values` [state, column]."""
+    """For sequences of a few symbols. `emissions` is [state, symbol], and `values` [state, column]."""
 
     def __init__(
         self,

@@ -49,7 +49,7 @@ def search(
     rubs: Sequence[bool],
     pedal: Sequence[bool],
     last: tuple[int, bool, bool],
-    limits: tuple[int, int, float],
+    limits: tuple[int, int, float, int],
 ) -> tuple[float, list[tuple[int, int, int, bool]]]:
     """The best line's score, and each note's tick, pitch, match (an index, or -1) and whether it is foreign.
 
@@ -63,7 +63,8 @@ def search(
     functions  [played note, degree]: the function model's scores
     harmonies  for each tick, the chord's twelve bits above the twelve of the sounding pitch classes
     last       how many played notes are used, and whether the last committed note is foreign, and as played
-    limits     new paths kept at a tick, how many of them may have one pitch, and the beam in nats
+    limits     new paths kept at a tick, how many of them may have one pitch, the beam in nats, and the
+               tick from which half as many are kept
     """
 
 def relation_to(pitch: int, chord: int, sounding: int) -> int:

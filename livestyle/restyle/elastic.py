@@ -27,6 +27,7 @@ SHORTEST_GAP_SECONDS = 0.09
 WIDTH = 6  # new paths kept at a tick
 SURVIVORS = 2  # of them with one pitch
 BEAM_NATS = 12.0
+GLANCE_TICKS = 2  # so long after the notes that are due, the search narrows, since the rest is decoded again
 LONGEST_FILL_TICKS = 3 * BEAT_TICKS  # of a long note; the rest of it is held
 HELD_VARIANCE = 8.0  # with no delay, a long held key has no curve to follow, so its figures may roam
 
@@ -72,7 +73,7 @@ class ElasticSearch:
                 bool(line and line[-1].tension),
                 bool(line and line[-1].match == line[-1].tick),
             ),
-            (WIDTH, SURVIVORS, BEAM_NATS),
+            (WIDTH, SURVIVORS, BEAM_NATS, span.due_tick - start + GLANCE_TICKS),
         )
         return [
             Step(pitch, span.places[tick], start + tick, played[match].tick if match >= 0 else None, foreign)

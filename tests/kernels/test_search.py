@@ -25,7 +25,7 @@ PLACES = sum(torus.weight * torus.places for torus in MODEL.mixture.components)
 FORGETFUL = compiled(OWN, MODEL.experts, SOURCE, EMPHASIS._replace(recalled_gap=0, recalled_interval=0))
 LONG = [problem(FORGETFUL, seed, 40, 2 + seed % 7, 9) for seed in range(60)]
 SHORT = (6, 6), (3, 3, 6), (9, 3)  # the search gives longer gaps a least chance, so that pauses are possible
-NARROW = 8, 2, 12.0
+NARROW = 8, 2, 12.0, 30
 
 
 def oracle(problem):

@@ -48,7 +48,7 @@ class Problem:
     def without(self, term):
         return replace(self, prices=self.prices | {term: 0 * self.prices[term]})
 
-    def searched(self, limits=(4096, 4096, 1000.0)):
+    def searched(self, limits=(4096, 4096, 1000.0, 99)):
         setting = (self.start_tick, self.seed, self.tonic, bits(self.home), bits(self.allowed), self.shortest)
         return search(
             self.memory,
