@@ -15,7 +15,6 @@ from libc.string cimport memset
 cdef enum:
     BEAT = 12
     GAPS = 2 * BEAT + 1
-    PREVIOUS_GAPS = BEAT + 2
     SLOTS = 4096  # of the table that finds branches that agree
     ROOM = SLOTS // 2
     CHANGING = 6  # how many of the best readings may take another manner
@@ -27,20 +26,20 @@ cdef struct Reading:
     double score  # a log probability, less that of the best reading
     double tick, seconds, tick_seconds  # of the last onset: its tick, that tick's time, the tempo
     double variance, covariance, tempo_variance  # of those last two
-    double manner, parent, gap
+    double manner, parent
     double expected_seconds  # where the parent expected this tick
     double blame  # the share of a miss that falls on the parent's own time
 
 READING = np.dtype(
     [
         (name, np.float64)
-        for name in "score tick seconds tick_seconds variance covariance tempo_variance manner parent gap "
+        for name in "score tick seconds tick_seconds variance covariance tempo_variance manner parent "
         "expected_seconds blame".split()
     ]
 )
 
 cdef struct Manner:
-    double error, tempo_wander, pulse_wander, first_score, stray_score
+    double error, tempo_wander, pulse_wander, first_score
 
 cdef struct Branches:
     Reading readings[ROOM]
@@ -93,15 +92,14 @@ cdef class Search:
         self, manners, beat_seconds, int width, double margin, double change_cost, double restart_cost
     ):
         """`manners` has rows of an onset's timing error in seconds, how far the tempo (as a share) and the
-        pulse (in seconds) wander in a second, the manner's log probability at the start, and the score
-        of an onset that is meant for no tick.
+        pulse (in seconds) wander in a second, and the manner's log probability at the start.
         `beat_seconds` are the tempos that scores are given for, in equal ratios. At most `width` readings
         are kept, none further than `margin` from the best. The costs are those of a change of manner, and
         of starting again at any place and tempo.
         """
         self.manners = np.array(manners, dtype=np.float64)
-        if self.manners.shape[1] != 5 or not 0 < self.manners.shape[0] <= 8 or not 0 < width <= ROOM:
-            raise ValueError("there must be one to eight manners of five numbers, and room for the readings")
+        if self.manners.shape[1] != 4 or not 0 < self.manners.shape[0] <= 8 or not 0 < width <= ROOM:
+            raise ValueError("there must be one to eight manners of four numbers, and room for the readings")
         self.first_log_beat, self.tempo_count = log(beat_seconds[0]), len(beat_seconds)
         self.log_beat_step = log(beat_seconds[1] / beat_seconds[0])
         self.width, self.margin = width, margin
@@ -109,24 +107,20 @@ cdef class Search:
 
     def advance(
         self, const Reading[::1] readings, double seconds, const float[::1] places, const float[::1] gaps,
-        const float[::1] tempos, const float[:, :, ::1] steps=None
+        const float[::1] tempos
     ):
         """The readings after an onset at this time, best first. With no readings, the search starts.
 
         The scores are for the onset's tick within its beat, for the class of its gap and for the tempo.
-        `steps` may add one by the last onset's tick, the gap before that, and the class of this gap.
         """
-        if steps is not None and np.shape(steps) != (BEAT, PREVIOUS_GAPS, GAPS):
-            raise ValueError("steps must be shaped as the rhythm prior is")
         if places.shape[0] != BEAT or gaps.shape[0] != GAPS or tempos.shape[0] != self.tempo_count:
             raise ValueError("there must be a score for each place, gap and tempo")
-        cdef float scores[GAPS]
         cdef Reading old
-        cdef int n, manner, gap, place, before, count = readings.shape[0], manners = self.manners.shape[0]
+        cdef int n, manner, count = readings.shape[0], manners = self.manners.shape[0]
         for n in range(count):
             old = readings[n]
-            if not (0 <= old.manner < manners and old.tick_seconds > 0 and old.gap >= 0):
-                raise ValueError("a reading has no manner, tempo or gap")
+            if not (0 <= old.manner < manners and old.tick_seconds > 0):
+                raise ValueError("a reading has no manner or tempo")
         cdef Branches* found = <Branches*>malloc(sizeof(Branches))
         cdef Reading[::1] kept
         if not found:
@@ -137,12 +131,9 @@ cdef class Search:
                 found.count, found.best, found.margin = 0, -INFINITY, self.margin
                 for n in range(count):
                     old = readings[n]
-                    place, before = in_beat(old.tick), <int>fmin(old.gap, PREVIOUS_GAPS - 1)
-                    for gap in range(GAPS):
-                        scores[gap] = gaps[gap] + (0 if steps is None else steps[place, before, gap])
                     for manner in range(manners):
                         if manner == old.manner or n < CHANGING:
-                            self.branch(found, &old, n, manner, seconds, &places[0], scores, &tempos[0])
+                            self.branch(found, &old, n, manner, seconds, &places[0], &gaps[0], &tempos[0])
                 self.restart(found, &readings[0] if count else NULL, seconds, &places[0], &tempos[0])
                 count = 0
                 for n in range(found.count):
@@ -185,12 +176,6 @@ cdef class Search:
         cdef Reading new
         if manner != old.manner:
             base -= self.change_cost
-        else:  # an ornament or a wrong note leaves the reading as it was
-            new = old[0]
-            new.score += way.stray_score + self.tempo_score(tempos, log_beat)
-            new.parent, new.expected_seconds, new.blame = parent, old.seconds, 1
-            if new.score >= found.best - found.margin:
-                offer(found, &new, log_beat)
         for gap in range(<long long>fmax(ceil(ticks - reach), 0), <long long>floor(ticks + reach) + 1):
             new.tick = old.tick + gap
             new.score = base + places[in_beat(new.tick)] + gaps[gap_class(gap)]
@@ -210,7 +195,7 @@ cdef class Search:
             new.variance = variance * (1 - variance * trust)
             new.covariance = covariance * (1 - variance * trust)
             new.tempo_variance = old.tempo_variance + wander - covariance * covariance * trust
-            new.manner, new.parent, new.gap = manner, parent, gap if gap else old.gap
+            new.manner, new.parent = manner, parent
             new.blame = fmin(fmax((old.variance + ticks * old.covariance) / variance, 0), 1)
             offer(found, &new, log_beat + (new.tick_seconds - old.tick_seconds) / old.tick_seconds)
 
@@ -227,7 +212,6 @@ cdef class Search:
             likeliest = fmax(likeliest, places[place])
         new.seconds = new.expected_seconds = seconds
         new.covariance = new.parent = new.blame = 0
-        new.gap = BEAT
         if best:
             near = best.tick + floor(fmax(seconds - best.seconds, 0) / best.tick_seconds + 0.5)
         for tempo in range(self.tempo_count):

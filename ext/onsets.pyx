@@ -13,6 +13,9 @@ cdef enum:
     REACH = 48  # no sign looks further than this many onsets, or held notes, either way
     PAST = 94
     AHEAD = 47
+    FIGURE = 75  # the signs that `figures` gives
+    LONGEST_REPEAT = 24  # onsets
+    FAR = 24  # onsets
 
 REACH_ONSETS, PAST_SIGNS, AHEAD_SIGNS = REACH, PAST, AHEAD
 
@@ -25,6 +28,8 @@ cdef struct Onset:
     float lasting[12]  # the same, weighted by length
 
 cdef int[5] LAGS = [2, 3, 4, 6, 8]  # figures tend to come back after this many onsets
+cdef int[7] FIGURES = [2, 3, 4, 6, 8, 12, 16]  # and to be this many onsets long
+cdef double[3] MEMORIES = [0.6, 0.85, 0.98]  # the share of a pitch's weight that is left one onset later
 cdef double[4] WINDOWS = [0.48, 0.98, 1.48, 1.98]  # seconds; just short of 1 to 4 beats at 120 bpm
 
 
@@ -278,3 +283,89 @@ def describe(
             if pedal < pedals.shape[0]:
                 row[PAST + AHEAD - 1] = fmax(1 - fabs(pedals[pedal, 0] - at.time - 0.13) / 0.2, 0)
     return signs
+
+
+cdef inline int pitch_class(double semitones) noexcept nogil:
+    return (<int>semitones % 12 + 12) % 12
+
+
+cdef double repeat_length(
+    const double* times, const double* tops, Py_ssize_t new, Py_ssize_t old
+) noexcept nogil:
+    """How many of the onsets that lead up to these two are alike, as far back as the second that is not.
+
+    One counts 1 if it has the same pitch and about the same gap, and a half for only the same step and gap.
+    """
+    cdef Py_ssize_t back, a, b
+    cdef int misses = 0
+    cdef double length = 0, gap, old_gap
+    for back in range(min(old, LONGEST_REPEAT)):
+        a, b = new - back, old - back
+        gap, old_gap = times[a] - times[a - 1], times[b] - times[b - 1]
+        if fabs(gap - old_gap) > 0.04 + 0.12 * (gap + old_gap):
+            misses += 1
+        elif tops[a] == tops[b]:
+            length += 1
+        elif fabs(tops[a] - tops[a - 1] - tops[b] + tops[b - 1]) <= 1:
+            length += 0.5
+        else:
+            misses += 1
+        if misses == 2 or (misses and not back):
+            break
+    return length
+
+
+cdef void put_figures(float* out, const double* times, const double* tops, Py_ssize_t at) noexcept nogil:
+    """The recent pitches as intervals from this one, then signs of the figures that may end here."""
+    cdef float last[12]
+    cdef float before[12]
+    cdef Py_ssize_t k, back, size
+    cdef double weight
+    for k in range(3):
+        weight = 3 * (1 - MEMORIES[k])
+        for back in range(1, min(at, REACH) + 1):
+            out[pitch_class(tops[at] - tops[at - back])] += weight
+            weight *= MEMORIES[k]
+        out += 12
+    for k in range(7):
+        size = FIGURES[k]
+        memset(last, 0, sizeof(last))
+        memset(before, 0, sizeof(before))
+        for back in range(min(at + 1, size)):
+            last[pitch_class(tops[at - back])] += 1
+        for back in range(size, min(at + 1, 2 * size)):
+            before[pitch_class(tops[at - back])] += 1
+        out[0], out[1] = 4 * triad_share(last) - 3, 2 * likeness(last, before) - 1
+        if at >= size:
+            out[2] = clip((tops[at] - tops[at - size]) / 4, -2, 2)
+            out[3] = repeat_length(times, tops, at, at - size) / 8
+            out[4] = last[pitch_class(tops[at - size + 1])] / size
+        out += 5
+
+
+def figures(const double[::1] times, const double[::1] tops, Py_ssize_t first=0):
+    """For each onset from `first` on: signs of the figures in the top line, and two onsets that it repeats.
+
+    Those are the earlier onset that was led up to most alike, and the same among those far back.
+    """
+    if times.shape[0] != tops.shape[0] or not 0 <= first < times.shape[0]:
+        raise ValueError("there must be a pitch for each time, and `first` must be one of them")
+    signs = np.zeros((times.shape[0] - first, FIGURE), dtype=np.float32)
+    sources = np.zeros((times.shape[0] - first, 2), dtype=np.int64)
+    cdef float[:, ::1] out = signs
+    cdef long long[:, ::1] source = sources
+    cdef Py_ssize_t new, old, row
+    cdef double length, longest, longest_far
+    with nogil:
+        for new in range(first, times.shape[0]):
+            row, longest, longest_far = new - first, 0, 0
+            put_figures(&out[row, 4], &times[0], &tops[0], new)
+            for old in range(1, new - 3):
+                length = repeat_length(&times[0], &tops[0], new, old)
+                if length >= longest:
+                    source[row, 0], longest = old, length
+                if length > longest_far and new - old > FAR:
+                    source[row, 1], longest_far = old, length
+            out[row, 0], out[row, 1] = sqrt(longest / 8), sqrt(longest_far / 8)
+            out[row, 2], out[row, 3] = log2(new - source[row, 0] + 1) / 4, source[row, 0] == source[row, 1]
+    return signs, sources

@@ -97,8 +97,11 @@ def performances(folder: Path) -> Iterator[Playing]:
             yield Playing(group, Meter.parse(row["meter"]), played, judged, float(np.diff(lines[:5]).mean()))
 
 
-def near_lines(playing: Playing, is_told: bool, bank: list, general: object) -> np.ndarray:
-    """For each bar line, whether the engine had one near it. It is told the meter, and perhaps the tempo."""
+def near_lines(playing: Playing, is_told: bool, bank: list, general: object) -> tuple[np.ndarray, np.ndarray]:
+    """For each true bar line, whether the engine had one near it, and the same for each of the engine's.
+
+    The engine is told the meter, and perhaps the tempo.
+    """
     bpm = bpm_at(playing.bar_seconds / playing.meter.bar_quarters * SECOND_NS, playing.meter)
     bpm = min(max(bpm, MIN_BPM), MAX_BPM) if is_told else DEFAULT_BPM
     engine = Engine(
@@ -111,7 +114,9 @@ def near_lines(playing: Playing, is_told: bool, bank: list, general: object) -> 
     ours = [
         out.time_ns / SECOND_NS for out in play(engine, messages) if isinstance(out, Beat) and out.beat == 1
     ]
-    return abs(playing.lines[:, None] + START_SECONDS - ours).min(axis=1) <= NEAR_SECONDS
+    late = ours - (playing.lines[:, None] + START_SECONDS)
+    near, is_judged = abs(late) <= NEAR_SECONDS, (late[0] >= -NEAR_SECONDS) & (late[-1] <= NEAR_SECONDS)
+    return near.any(axis=1), near.any(axis=0)[is_judged]
 
 
 def report(title: str, playings: Iterator[Playing], is_told: bool) -> None:
@@ -120,7 +125,8 @@ def report(title: str, playings: Iterator[Playing], is_told: bool) -> None:
     for playing in playings:
         groups[playing.group].append(near_lines(playing, is_told, bank, general))
     for name, pieces in groups.items():
-        print(f"{title:16}{name:12}{len(pieces):8}{np.concatenate(pieces).mean():14.1%}", flush=True)
+        met, right = (np.concatenate(each).mean() for each in zip(*pieces, strict=True))
+        print(f"{title:16}{name:12}{len(pieces):8}{met:14.1%}{right:22.1%}", flush=True)
 
 
 if __name__ == "__main__":
@@ -133,6 +139,7 @@ if __name__ == "__main__":
     args = parser.parse_args()
     sets = [(folder.name, performances(folder)) for folder in args.performances]
     sets += [(kind, tunes("" if kind == "drifting" else kind)) for kind in args.tunes]
-    print(f"{'Bar lines':28}{'pieces':>8}{f'within {NEAR_SECONDS * 1000:.0f} ms':>14}")
+    near = f"within {NEAR_SECONDS * 1000:.0f} ms"
+    print(f"{'Bar lines':28}{'pieces':>8}{near:>14}{'its own, as near':>22}")
     for title, playings in sets:
         report(title, islice(playings, 0, None, args.every), not args.no_bpm)

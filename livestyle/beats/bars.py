@@ -38,13 +38,10 @@ class ShiftOdds(NamedTuple):
     accompanied: bool  # whether there was more than one line
 
 
-def shift_odds(playing: Playing, count: Count, *, goes_on: bool = False) -> ShiftOdds:
-    """Judges the opening of playing that is timed in beats from a supposed bar line.
-
-    If it `goes_on`, its last onset is left out, so as not to be taken for the end of a tune.
-    """
+def shift_odds(playing: Playing, count: Count) -> ShiftOdds:
+    """Judges the opening of playing that is timed in beats from a supposed bar line."""
     opening = next(playing.blocks(_OPENING_ONSETS))
-    ticks, places = _heard(opening, count.compound, count.bar_beats, goes_on)
+    ticks, places = _heard(opening, count.compound, count.bar_beats)
     bar_ticks, start = count.bar_beats * BEAT_TICKS, BAR_STARTS[count.bar_beats]
 
     def odds(logs: Signs) -> Floats:
@@ -104,13 +101,10 @@ def _states(bar_beats: int) -> slice:
     return slice(first, first + bar_beats)
 
 
-def _heard(
-    playing: Playing, compound: bool, bar_beats: int | None, goes_on: bool = False
-) -> tuple[Ints, Signs]:
+def _heard(playing: Playing, compound: bool, bar_beats: int | None) -> tuple[Ints, Signs]:
     """Each onset's tick, and the log probabilities of its places in the bar."""
     ticks, signs = grid_signs(playing, compound, bar_beats)
-    kept = max(len(ticks) - goes_on, 1)
-    return ticks[:kept], log_shares(load_network("grid").whole(signs[:kept]))
+    return ticks, log_shares(load_network("grid").whole(signs))
 
 
 def _best_count(evidence: Floats) -> tuple[float, Ints]:

@@ -1,8 +1,7 @@
-"""The two small recurrent networks that judge where in its bar each onset lies.
+"""The two small recurrent networks that judge where in its bar each onset of a file lies.
 
 `played` reads onsets that are timed in seconds, and also judges the gaps between them and the tempo.
-Its first layer looks only backwards, so that layer alone serves live playing. `grid` reads onsets
-whose beats are known. scripts/beats/fit.py fits both.
+`grid` reads onsets whose beats are known. scripts/beats/fit.py fits both.
 """
 
 from functools import cache
@@ -11,7 +10,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from livestyle.beats.signs import LIVE_SIGNS, Signs
+from livestyle.beats.signs import Signs
 from livestyle.kernels.lstm import run_lstm
 from livestyle.music.meter import BEAT_TICKS
 from livestyle.music.quantise import GAPS
@@ -36,37 +35,31 @@ class Network:
     def __init__(self, arrays: dict[str, Signs]) -> None:
         self._arrays = arrays
 
-    def blank_memory(self) -> Signs:
-        return np.zeros((2, len(self._arrays["first.memory"])), dtype=np.float32)
-
     def whole(self, signs: Signs) -> Signs:
         """The outputs for every onset of a piece, each in the light of all the others."""
-        heard = self._so_far(signs[:, : len(self._arrays["past.weights"])], self.blank_memory())
+        heard = np.maximum(self._linear("past", signs[:, : len(self._arrays["past.weights"])]), 0)
+        heard += self._recurrent("first", heard)
         heard += np.maximum(self._linear("whole", signs), 0)
-        heard += self._recurrent("back", heard[::-1].copy(), self.blank_memory())[::-1]
-        heard += self._recurrent("last", heard, self.blank_memory())
+        heard += self._recurrent("back", heard[::-1].copy())[::-1]
+        heard += self._recurrent("last", heard)
         return self._linear("out", heard)
-
-    def live(self, signs: Signs, memory: Signs) -> tuple[Signs, Signs]:
-        """The outputs for the next onsets of a stream, and the memory after them."""
-        memory = memory.copy()
-        return self._linear("live", self._so_far(signs[:, :LIVE_SIGNS], memory)), memory
-
-    def _so_far(self, signs: Signs, memory: Signs) -> Signs:
-        heard = np.maximum(self._linear("past", signs), 0)
-        return heard + self._recurrent("first", heard, memory)
 
     def _linear(self, layer: str, inputs: Signs) -> Signs:
         return inputs @ self._arrays[f"{layer}.weights"] + self._arrays[f"{layer}.bias"]
 
-    def _recurrent(self, layer: str, inputs: Signs, memory: Signs) -> Signs:
-        return run_lstm(self._linear(layer, inputs), self._arrays[f"{layer}.memory"], memory)
+    def _recurrent(self, layer: str, inputs: Signs) -> Signs:
+        weights = self._arrays[f"{layer}.memory"]
+        return run_lstm(self._linear(layer, inputs), weights, np.zeros((2, len(weights)), dtype=np.float32))
+
+
+def load_network(name: Literal["played", "grid"]) -> Network:
+    return Network(load_arrays(name))
 
 
 @cache
-def load_network(name: Literal["played", "grid"]) -> Network:
+def load_arrays(name: Literal["played", "grid", "reader"]) -> dict[str, Signs]:
     with np.load(Path(__file__).with_name(f"{name}.npz")) as arrays:
-        return Network({key: values.astype(np.float32) for key, values in arrays.items()})
+        return {key: values.astype(np.float32) for key, values in arrays.items()}
 
 
 def judgement(outputs: Signs) -> Judgement:

@@ -1,4 +1,4 @@
-"""The kinds of setting of the search for the beat, which files and live playing share."""
+"""The kinds of setting of the search for a file's beat."""
 
 from collections.abc import Sequence
 from math import log
@@ -22,7 +22,6 @@ class Manner(NamedTuple):
     tempo_wander: float  # the share by which the tempo changes in a second
     pulse_wander_seconds: float  # how far the beat itself moves in a second
     share: float  # of all playing
-    strays: float = 0.03  # the share of onsets that are meant for no tick
 
 
 class Weights(NamedTuple):
@@ -36,14 +35,10 @@ class Weights(NamedTuple):
     tempo: float
     change_cost: float  # of another manner
     restart_cost: float  # of a new place and tempo
-    stray_cost: float  # of an onset that is meant for no tick, beyond how rare that is
 
     def search(self, manners: Sequence[Manner], width: int, margin: float) -> Search:
         """A search that keeps at most `width` readings, none further than `margin` from the best."""
-        rows = [
-            (touch.error_seconds, *wander, log(share), log(strays) - self.stray_cost)
-            for touch, *wander, share, strays in manners
-        ]
+        rows = [(touch.error_seconds, *wander, log(share)) for touch, *wander, share in manners]
         return Search(rows, BEAT_SECONDS, width, margin, self.change_cost, self.restart_cost)
 
     def scores(self, judged: Judgement, places: Signs) -> tuple[Signs, Signs, Signs]:

@@ -83,9 +83,7 @@ def mapped(values: Floats, old: Floats, new: Floats) -> Floats:
     return np.interp(values, old, new) + before + after
 
 
-def played_signs(
-    playing: Playing, count: Count | None, beat_seconds: float | None, *, last_only: bool = False
-) -> tuple[Ints, Signs]:
+def played_signs(playing: Playing, count: Count | None, beat_seconds: float | None) -> tuple[Ints, Signs]:
     """The index of each onset's first note, and the onset's signs, for playing that is timed in seconds.
 
     The meter and the rough tempo are None if unknown. The first LIVE_SIGNS columns do not look ahead.
@@ -98,8 +96,8 @@ def played_signs(
         gap_beats = np.diff(playing.notes[firsts, 0]) / beat_seconds
         known[:, 5:7] = 1, np.log2(beat_seconds / 0.6)
         known[1:, 7:] = np.maximum(1 - 3 * abs(np.log2(gap_beats[:, None] / _GAP_BEATS)), 0)
-    described = describe(playing.notes, firsts, playing.pedals, last_only)
-    return firsts, np.concatenate([known[-len(described) :], described], axis=1)
+    described = describe(playing.notes, firsts, playing.pedals)
+    return firsts, np.concatenate([known, described], axis=1)
 
 
 def grid_signs(playing: Playing, compound: bool, bar_beats: int | None) -> tuple[Ints, Signs]:

@@ -1,6 +1,5 @@
 """The beats of a whole performance that kept to no click."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +12,7 @@ from livestyle.beats.signs import Count, Floats, Playing, mapped, played_signs
 from livestyle.music import touch
 from livestyle.music.meter import BEAT_TICKS
 
-WEIGHTS = Weights(place=1.3, gap=0.4, tempo=0.2, change_cost=6, restart_cost=28, stray_cost=math.inf)
+WEIGHTS = Weights(place=1.3, gap=0.4, tempo=0.2, change_cost=6, restart_cost=28)
 MANNERS = (
     Manner(touch.TIGHT, 0.002, 0.003, 0.1),
     Manner(touch.USUAL, 0.006, 0.004, 0.6),

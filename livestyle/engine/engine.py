@@ -66,9 +66,9 @@ class Engine:
         self._journal = journal = Journal(report=report, record=record, echo=self._guard)
         self._queue = queue = OutputQueue(journal.sent if journal.wants_notes or self._guard else None)
         self._controls = controls = Controls(setup, bank)
-        tell, prior = journal.tell, general.rhythm_prior
+        tell = journal.tell
         self._conductor = conductor = (
-            FileConductor(setup, prior, lines, tell) if lines else Conductor(setup, prior, start_ns, tell)
+            FileConductor(setup, lines, tell) if lines else Conductor(setup, start_ns, tell)
         )
         self._reporter = reporter = Reporter(journal, controls, conductor)
         reporter.listen_for(candidates, general)

@@ -20,5 +20,4 @@ class Search:
         places: NDArray[np.float32],
         gaps: NDArray[np.float32],
         tempos: NDArray[np.float32],
-        steps: NDArray[np.float32] | None = None,
     ) -> NDArray[np.void]: ...

@@ -12,3 +12,6 @@ def describe(
     pedals: NDArray[np.float64],
     last_only: bool = False,
 ) -> NDArray[np.float32]: ...
+def figures(
+    times: NDArray[np.float64], tops: NDArray[np.float64], first: int = 0
+) -> tuple[NDArray[np.float32], NDArray[np.int64]]: ...

@@ -27,6 +27,12 @@ GRID_SHARES = {
     "melodies/pop": 14, "melodies/reel": 6, "melodies/jig": 5, "melodies/hornpipe": 4,
     "melodies/chorale": 3, "melodies/japanese": 1, "melodies/ragtime": 0.5, "melodies/gregorian": 2.5,
 }  # fmt: skip
+READER_SHARES = {
+    "songs/lied": 19, "songs/pop": 8, "songs/chorale": 7, "songs/jazz": 1, "songs/blues": 0.5,
+    "melodies/classical": 17, "melodies/lied": 11, "melodies/jazz": 11, "melodies/blues": 3,
+    "melodies/pop": 10, "melodies/reel": 5, "melodies/jig": 5, "melodies/hornpipe": 3.5,
+    "melodies/chorale": 3, "melodies/japanese": 1, "melodies/ragtime": 0.7, "melodies/gregorian": 2.5,
+}  # fmt: skip
 _TRIADS = np.array([(root, root + third, root + 7) for root in range(12) for third in (4, 3)])
 _KICK, _SNARE, _HAT = 36, 38, 42
 
@@ -163,8 +169,74 @@ def _drums(piece: Piece, random: Generator) -> Floats:
 def with_beat_dropped(piece: Piece, beat: int) -> Piece:
     """As a player who miscounts would play it."""
     notes = piece.notes[(piece.notes[:, 0] + 0.04) // 1 != beat]
-    notes[notes[:, 0] > beat, :2] -= 1
+    notes[:, :2] -= (notes[:, :2] > beat) * (notes[:, :1] > beat) + (notes[:, :2] - beat).clip(0, 1) * (
+        notes[:, :1] <= beat
+    )
     return piece._replace(notes=notes, pedals=piece.pedals - (piece.pedals[:, :1] > beat))
+
+
+def with_beat_added(piece: Piece, beat: int) -> Piece:
+    """As a player who waits a beat too long after this one would play it."""
+    notes = piece.notes.copy()
+    notes[notes[:, 0] + 0.04 >= beat + 1, 0] += 1
+    notes[(notes[:, 0] >= beat + 1) | (notes[:, 1] > beat + 0.75), 1] += 1
+    return piece._replace(notes=notes, pedals=piece.pedals + (piece.pedals[:, :1] >= beat + 1))
+
+
+def top_voice(piece: Piece) -> Piece:
+    """The highest note of each onset, unless a higher one is still sounding."""
+    notes = piece.notes[np.lexsort((-piece.notes[:, 2], piece.notes[:, 0]))]
+    kept, end, top = [], 0.0, 0.0
+    for index, (onset, note_end, pitch) in enumerate(notes[:, :3].tolist()):
+        if onset > end - 0.05 or pitch > top:
+            kept.append(index)
+            end, top = note_end, pitch
+    return piece._replace(notes=notes[kept] * (1, 1, 1, 1, 0), pedals=piece.pedals[:0])
+
+
+def figured(chorale: Piece, random: Generator) -> Piece:
+    """A prelude in one line, in any meter: each chord of a chorale is broken into a figure."""
+    notes, bar_beats, compound = chorale.notes, int(random.choice([2, 3, 4, 4])), random.random() < 0.2
+    span = bar_beats // 2 if bar_beats != 3 and random.random() < 0.5 else bar_beats
+    parts = random.choice([3, 6]) if compound else random.choice([2, 3, 4, 4, 4])
+    scale = np.flatnonzero(
+        np.isin(
+            range(128), np.bincount(notes[:, 2].astype(int) % 12).argsort()[-7:] + 12 * np.arange(11)[:, None]
+        )
+    )
+    rows = []
+    for beat in range(int(notes[-1, 0])):
+        if beat == 0 or (beat * span % bar_beats == 0 and random.random() < 0.25):
+            size = parts * random.choice([1, span, span])
+            voices = (
+                np.cumsum([random.choice([0, 0, 3, 3, 1, 2]), *random.choice([-1, 1, 1, 2], size - 1)]) % 4
+            )
+            weak = np.arange(size) % parts > 0
+            turns = random.choice([-1, 1], size) * (random.random(size) < random.choice([0, 0.4, 0.8])) * weak
+            sounds = random.random(size) > random.choice([0, 0, 0.4]) * np.where(weak, 1, 0.3)
+        chord = np.sort(notes[(notes[:, 0] <= beat) & (notes[:, 1] > beat), 2])
+        for n in range(span * parts if len(chord) else 0):
+            pitch = chord[voices[n % size] % len(chord)]
+            if turns[n % size] and rows:  # a step along the scale from the note before
+                pitch = scale[np.searchsorted(scale, rows[-1][2]) + turns[n % size]]
+            if sounds[n % size]:
+                rows.append((beat * span + n / parts, 0, pitch, 80, 0))
+    line = np.array(rows) + np.array([0, 0, random.integers(13), 0, 0])
+    line[:, 1] = np.append(line[1:, 0], line[-1, 0] + 1)
+    return Piece("classical", line, np.empty((0, 2)), bar_beats, compound, parts * random.uniform(0.12, 0.3))
+
+
+def varied(piece: Piece, random: Generator) -> Piece:
+    """A line in another key, with some notes changed or merged, so that it is not learned by heart."""
+    notes, count = piece.notes.copy(), len(piece.notes)
+    changed = np.flatnonzero(random.random(count) < random.uniform(0, 0.12))
+    notes[changed, 2] = notes[(changed + random.integers(-3, 4, len(changed))).clip(0, count - 1), 2]
+    notes[:, 2] += random.integers(-7, 8)
+    merged = random.random(count) < random.uniform(0, 0.2) * (notes[:, 0] % 1 > 0.1)
+    merged[0] = False
+    kept = np.flatnonzero(~merged)
+    notes[kept, 1] = np.maximum.reduceat(notes[:, 1], kept)
+    return piece._replace(notes=notes[kept])
 
 
 def with_touch(piece: Piece, random: Generator) -> Piece:
@@ -233,6 +305,13 @@ def performed(piece: Piece, random: Generator) -> Performance:
     order = np.argsort(notes[:, 0], kind="stable")
     playing = Playing(np.ascontiguousarray(notes[order, :4]), mapped(piece.pedals, steps / 4, times))
     return Performance(playing, written[order], times[::4])
+
+
+def tapped(playing: Playing, random: Generator) -> Playing:
+    """The same rhythm on one key."""
+    notes = playing.notes.copy()
+    notes[:, 1:] = notes[:, :1] * (1, 0, 0) + (random.choice([0, 0.08]), 60, 64)
+    return playing._replace(notes=notes)
 
 
 def _ornamented(piece: Piece, beat_seconds: float, random: Generator) -> Floats:

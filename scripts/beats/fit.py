@@ -1,4 +1,4 @@
-"""Fit the beat tracker's two networks. Needs the `fit` extra, and about ten minutes each on one core.
+"""Fit the two networks that find the beats of files. Needs the `fit` extra, and ten minutes each.
 
     python scripts/beats/fit.py DATA played
     python scripts/beats/fit.py DATA grid
@@ -7,9 +7,8 @@ DATA holds melodies/ and songs/, each with an index.csv. Only the `train` split 
 examples.py names is learned from. The weights are written to livestyle/beats/.
 """
 
-import argparse
-import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -23,9 +22,11 @@ from examples import (
     read_pieces,
     renotated,
     rescored,
+    tapped,
     with_beat_dropped,
     with_touch,
 )
+from fitting import Batch, fit, options
 from numpy.random import Generator
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
@@ -47,6 +48,7 @@ class Network(nn.Module):
         self.past = nn.Linear(LIVE_SIGNS if live else signs, width)
         self.whole = nn.Linear(signs, width)
         self.first, self.back, self.last = (nn.LSTM(width, width, batch_first=True) for _ in range(3))
+        # The first layer of `played` is also taught to answer alone, from what has been heard so far.
         self.live = nn.Linear(width, outputs) if live else None
         self.out, self.drop = nn.Linear(width, outputs), dropout
 
@@ -63,27 +65,6 @@ class Network(nn.Module):
         heard = heard + self.back(heard[backwards])[0][backwards]
         heard = heard + self.last(heard)[0]
         return [self.out(thinned(heard)), *([self.live(so_far)] if self.live else [])]
-
-    def arrays(self) -> dict[str, np.ndarray]:
-        arrays = {}
-        for name, layer in self.named_children():
-            if isinstance(layer, nn.LSTM):
-                arrays[f"{name}.memory"] = layer.weight_hh_l0.T
-                arrays[f"{name}.weights"] = layer.weight_ih_l0.T
-                arrays[f"{name}.bias"] = layer.bias_ih_l0 + layer.bias_hh_l0
-            else:
-                arrays[f"{name}.weights"], arrays[f"{name}.bias"] = layer.weight.T, layer.bias
-        return {name: values.detach().contiguous().half().numpy() for name, values in arrays.items()}
-
-    @torch.no_grad()
-    def load(self, path: Path) -> None:
-        arrays = {name: torch.from_numpy(values) for name, values in np.load(path).items()}
-        for name, layer in self.named_children():
-            weights, bias = arrays[f"{name}.weights"].T, arrays[f"{name}.bias"]
-            is_lstm = isinstance(layer, nn.LSTM)
-            values = [weights, arrays[f"{name}.memory"].T, bias, 0 * bias] if is_lstm else [weights, bias]
-            for parameter, value in zip(layer.parameters(), values, strict=True):
-                parameter.copy_(value)
 
 
 def opening(piece: Piece, random: Generator, onsets: int, from_start: float) -> Piece:
@@ -108,8 +89,8 @@ def played_example(piece: Piece, random: Generator, onsets: int) -> Example:
     dropped = random.integers(first + 1, last) if random.random() < 0.12 else np.inf
     piece = with_beat_dropped(piece, dropped) if dropped < last else piece
     playing, note_beats, beat_times = performed(piece, random)
-    if not piece.notes[:, 4].any() and random.random() < 0.08:  # a rhythm tapped on one key
-        playing.notes[:, 1:] = playing.notes[:, :1] * (1, 0, 0) + (random.choice([0, 0.08]), 60, 64)
+    if not piece.notes[:, 4].any() and random.random() < 0.08:
+        playing = tapped(playing, random)
     count = Count(piece.bar_beats, piece.compound) if random.random() < 0.45 else None
     told_seconds = np.median(np.diff(beat_times)) * np.exp(random.normal(0, random.choice([0.05, 0.05, 0.2])))
     is_told = random.random() < (0.55 if count else 0.1)
@@ -152,8 +133,13 @@ def grid_example(piece: Piece, random: Generator, onsets: int) -> Example:
 
 
 def batches(
-    data: Path, split: str, shares: dict[str, float], example: Callable[..., Example], onsets: int, seed: int
-) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
+    data: Path,
+    shares: dict[str, float],
+    example: Callable[..., Example],
+    split: str,
+    seed: int,
+    onsets: int = 128,
+) -> Iterator[Batch]:
     random = np.random.default_rng(seed)
     folders = {folder: found for folder in shares if (found := read_pieces(data, folder, split))}
     odds = np.array([shares[folder] for folder in folders])
@@ -175,16 +161,18 @@ def batches(
         yield torch.from_numpy(signs), torch.tensor(counts), torch.from_numpy(labels)
 
 
-def played_losses(outputs: list[Tensor], labels: Tensor) -> Tensor:
-    """For the whole piece and then live: the place in the bar, the gap, the tempo, compound time."""
-    answers = labels.flatten(0, 1).T
+def played_losses(model: nn.Module, batch: Batch) -> Tensor:
+    """The place in the bar, the gap, the tempo and compound time: of the last layer, then of the first."""
+    signs, counts, labels = batch
+    outputs, answers = model(signs, counts), labels.flatten(0, 1).T
     heads = (output.flatten(0, 1).split(network.PLAYED_OUTPUTS, dim=1) for output in outputs)
     return torch.stack([cross_entropy(*pair) for parts in heads for pair in zip(parts, answers, strict=True)])
 
 
-def grid_losses(outputs: list[Tensor], labels: Tensor) -> Tensor:
+def grid_losses(model: nn.Module, batch: Batch) -> Tensor:
     """Each onset's place, and the choice between all shifts of the bar lines. Chant favours no place."""
-    logs, places = outputs[0].log_softmax(dim=2), labels[..., 0]
+    signs, counts, labels = batch
+    logs, places = model(signs, counts)[0].log_softmax(dim=2), labels[..., 0]
     barred = places >= 0
     starts = torch.tensor([network.BAR_STARTS[beats] for beats in BAR_BEATS])
     kinds = torch.bucketize(places[:, :1].clamp(0), starts, right=True)[..., None] - 1
@@ -199,55 +187,14 @@ def grid_losses(outputs: list[Tensor], labels: Tensor) -> Tensor:
     )
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("network", choices=["played", "grid"])
-    parser.add_argument("--steps", type=int, default=3000)
-    parser.add_argument("--start", type=Path, help="weights to go on from")
-    parser.add_argument("--folder", type=Path, default=Path(network.__file__).parent)
-    arguments = parser.parse_args()
-    torch.set_num_threads(1)
-    torch.set_flush_denormal(True)
-    torch.manual_seed(0)
-    live = arguments.network == "played"
-    if live:
-        recipe, losses = (PLAYED_SHARES, played_example, 128), played_losses
-        width, outputs, dropout = 96, sum(network.PLAYED_OUTPUTS), 0.03
-    else:
-        recipe, losses = (GRID_SHARES, grid_example, 128), grid_losses
-        width, outputs, dropout = 64, network.BAR_PLACES, 0.1
-    train, dev = (
-        batches(arguments.data, split, *recipe, seed=1 if arguments.start else 0)
-        for split in ("train", "dev")
-    )
-    checks = [next(dev) for _ in range(12)]
-    model = Network(checks[0][0].shape[2], width, outputs, dropout, live)
-    if arguments.start:
-        model.load(arguments.start)
-    optimiser = torch.optim.AdamW(model.parameters(), weight_decay=0.05, betas=(0.9, 0.98), fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser,
-        4e-3 if arguments.start else 6e-3,
-        arguments.steps,
-        pct_start=0.05,
-        anneal_strategy="linear",
-        cycle_momentum=False,
-    )
-    for step, (signs, counts, labels) in zip(range(1, arguments.steps + 1), train, strict=False):
-        optimiser.zero_grad()
-        losses(model(signs, counts), labels).sum().backward()
-        nn.utils.clip_grad_norm_(model.parameters(), 1.0)
-        optimiser.step()
-        schedule.step()
-        if step % 250 == 0 or step == arguments.steps:
-            with torch.no_grad():
-                found = [losses(model.eval()(signs, counts), labels) for signs, counts, labels in checks]
-            model.train()
-            dev_losses = torch.stack(found).mean(dim=0).numpy().round(3)
-            print(f"step {step}, {time.process_time():.0f} s: dev losses {dev_losses}", flush=True)
-            np.savez(arguments.folder / f"{arguments.network}.npz", **model.arrays())
-
-
 if __name__ == "__main__":
-    main()
+    parser = options(__doc__, steps=3000)
+    parser.add_argument("network", choices=["played", "grid"])
+    arguments = parser.parse_args()
+    if arguments.network == "played":
+        model = partial(Network, width=96, outputs=sum(network.PLAYED_OUTPUTS), dropout=0.03, live=True)
+        source, losses = partial(batches, arguments.data, PLAYED_SHARES, played_example), played_losses
+    else:
+        model = partial(Network, width=64, outputs=network.BAR_PLACES, dropout=0.1, live=False)
+        source, losses = partial(batches, arguments.data, GRID_SHARES, grid_example), grid_losses
+    fit(arguments.network, arguments, model, source, losses, weight_decay=0.05)

@@ -9,14 +9,13 @@ from livestyle.engine.time.clocks import Transport
 from livestyle.engine.time.conductor import Conductor
 from livestyle.engine.time.history import KEPT_QUARTERS, TempoHistory
 from livestyle.music.meter import Meter
-from livestyle.music.quantise import RhythmPrior
 from livestyle.music.timeline import TempoMap, Timeline
 
 PULSE, START, CONTINUE, STOP = b"\xf8", b"\xfa", b"\xfb", b"\xfc"
 
 
 def conductor(**setup):
-    return Conductor(Setup(**setup), RhythmPrior.untrained(), 0, lambda notice: None)
+    return Conductor(Setup(**setup), 0, lambda notice: None)
 
 
 def report(leader, quarters, bar, past=0.0, meter="4/4", clock="host"):
@@ -58,7 +57,7 @@ def test_midi_clock_is_ignored_while_we_send_our_own():
 
 def test_pulses_that_nobody_asked_for_are_named_once_and_forgotten_when_they_end():
     notices = []
-    leader = Conductor(Setup(), RhythmPrior.untrained(), 0, notices.append)
+    leader = Conductor(Setup(), 0, notices.append)
     for pulse in range(48):
         leader.midi_clock(pulse * 25_000_000, PULSE)
     assert ["--clock internal ignores it" in notice.text for notice in notices] == [True]

@@ -1,19 +1,18 @@
 """--clock follow on whole tunes, played with a swaying tempo."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from support.playing import performed, share_near, song_rows, swaying
 from support.stage import Stage, heard_notes, note, seconds_of
 
+from livestyle.beats.forward import ForwardTracker, nearest_way
+from livestyle.beats.signs import Count
 from livestyle.engine.events import Beat
 from livestyle.engine.setup import Command
-from livestyle.files.config.presets import load_general
+from livestyle.music.meter import Meter
 from livestyle.music.tunes import HYMN, JIG, MINOR, MINUET, REEL
-
-
-@pytest.fixture(autouse=True)
-def real_prior(monkeypatch):
-    monkeypatch.setattr("support.stage.GENERAL.rhythm_prior", load_general().rhythm_prior)
 
 
 def follow(tune, rows, seconds, more=(), **setup):
@@ -46,6 +45,48 @@ def test_it_starts_from_a_pickup():
     rows, seconds = song_rows(MINUET), swaying(0.5, 0.04)
     rows = np.concatenate([[(2, 3, 62, 75, 0)], rows + np.array([3, 3, 0, 0, 0])])
     assert share_near(seconds(np.arange(12, rows[-1, 0], 3)), follow(MINUET, rows, seconds)) > 0.9
+
+
+@pytest.mark.parametrize(
+    ("tune", "pickup"),
+    [(MINUET, [(-1, 0, 62)]), (JIG, [(-1 / 3, 0, 62)]), (REEL, [(-1, -0.5, 66), (-0.5, 0, 64)])],
+    ids=["minuet", "jig", "reel"],
+)
+def test_a_bare_melody_shows_its_pickup_by_the_eighth_bar(tune, pickup):
+    bar, seconds = tune.melody.meter.bar_ticks // 12, swaying(0.55, 0.02)
+    rows = np.concatenate([[(*row, 80, 0) for row in pickup], song_rows(tune, backing=False)])
+    lines = follow(tune, rows, seconds, bpm=109)
+    assert share_near(seconds(np.arange(7 * bar, rows[-1, 0], bar)), lines) == 1
+
+
+def test_a_breath_between_phrases_loses_no_count():
+    rows, beats = song_rows(MINUET, 2, backing=False), np.arange(0, 200, 0.25)
+
+    def seconds(at):
+        return np.interp(at, beats, 1.3 + 0.5 * beats + 0.17 * (beats // 12))
+
+    inner_lines = [line for line in range(3, int(rows[-1, 0]), 3) if line % 12]
+    assert share_near(seconds(inner_lines), follow(MINUET, rows, seconds, bpm=118)) > 0.9
+
+
+def test_it_counts_out_a_meter_that_the_network_does_not_know():
+    rows, seconds = song_rows(HYMN, backing=False), swaying(0.6, 0.03)
+    in_five = SimpleNamespace(melody=SimpleNamespace(meter=Meter(5, 4)))
+    assert share_near(seconds(np.arange(0, rows[-1, 0], 5)), follow(in_five, rows, seconds, bpm=100)) == 1
+
+
+def test_it_finds_the_tune_again_after_long_and_senseless_playing():
+    random, tracker = np.random.default_rng(0), ForwardTracker(Count(3, False), 0.5, tempo_is_told=True)
+    times = np.cumsum(
+        random.choice([0, 0.03, 0.1, 0.3, 40], 700, p=[0.2, 0.1, 0.4, 0.29, 0.01]) * random.random(700)
+    )
+    for seconds, pitch in zip(times.tolist(), random.integers(-128, 128, 700).tolist(), strict=True):
+        tracker.press(seconds, pitch, pitch, 80)
+    for onset, end, pitch, velocity, _ in song_rows(MINUET, backing=False)[:-8]:
+        place = tracker.press(times[-1] + 2 + onset / 2, pitch, pitch, velocity)
+        tracker.release(times[-1] + 2 + end / 2, pitch)
+    assert nearest_way(place.beats - onset, 3) == pytest.approx(0, abs=0.1)
+    assert place.beat_seconds == pytest.approx(0.5, abs=0.02)
 
 
 @pytest.mark.parametrize("beats", [-1, 1], ids=["dropped", "added"])

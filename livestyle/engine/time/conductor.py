@@ -29,7 +29,6 @@ from livestyle.engine.time.follow import Correction, Follower, StruckKey
 from livestyle.engine.time.history import TempoHistory
 from livestyle.engine.time.midi_clock import MidiClock
 from livestyle.music.meter import Meter
-from livestyle.music.quantise import RhythmPrior
 from livestyle.music.timeline import BarLines, TempoMap, Timeline, bpm_at, quarter_ns_at
 
 _JUMP_QUARTERS = 0.2  # a clock further than this from where it should be has jumped
@@ -59,10 +58,7 @@ class Cue(NamedTuple):
 
 
 class Conductor:
-    def __init__(
-        self, setup: Setup, prior: RhythmPrior, start_ns: int, tell: Callable[[Notice], None]
-    ) -> None:
-        self._prior = prior
+    def __init__(self, setup: Setup, start_ns: int, tell: Callable[[Notice], None]) -> None:
         self.setup = setup
         quarter_ns = quarter_ns_at(setup.bpm, setup.meter)
         self._history = TempoHistory(Timeline(start_ns, 0.0, quarter_ns))
@@ -183,9 +179,7 @@ class Conductor:
         )
 
     def _new_follower(self, time_ns: int, meter: Meter, tempo_is_told: bool) -> Follower:
-        return Follower(
-            self._prior, meter, time_ns, self._history.present.quarter_ns, tempo_is_told=tempo_is_told
-        )
+        return Follower(meter, time_ns, self._history.present.quarter_ns, tempo_is_told=tempo_is_told)
 
     def _correct(self, time_ns: int, correction: Correction, bar: Cue) -> Cue | None:
         self._history.change(time_ns, correction.timeline)
@@ -277,10 +271,8 @@ class Conductor:
 class FileConductor(Conductor):
     """The conductor for a file, whose tempos and bar lines are all known beforehand."""
 
-    def __init__(
-        self, setup: Setup, prior: RhythmPrior, lines: BarLines, tell: Callable[[Notice], None]
-    ) -> None:
-        super().__init__(setup, prior, 0, tell)
+    def __init__(self, setup: Setup, lines: BarLines, tell: Callable[[Notice], None]) -> None:
+        super().__init__(setup, 0, tell)
         self._lines = lines
         self._changes = [quarters for quarters, _ in lines.meters[1:]]
 

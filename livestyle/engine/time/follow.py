@@ -3,11 +3,10 @@
 from typing import NamedTuple
 
 from livestyle.beats.forward import ForwardTracker, Place, nearest_way
-from livestyle.beats.network import load_network
+from livestyle.beats.network import load_arrays
 from livestyle.beats.signs import Count, drum_pitch
 from livestyle.engine.midi import DRUM_CHANNEL
 from livestyle.music.meter import Meter
-from livestyle.music.quantise import RhythmPrior
 from livestyle.music.timeline import SECOND_NS, Timeline
 
 _NUDGE_BEATS = 0.4  # the timeline takes up an error as large as this, and a larger one moves the bar lines
@@ -26,20 +25,17 @@ class Correction(NamedTuple):
 class Follower:
     """Follows one stretch of playing in one meter. In its methods `line` is any present bar line."""
 
-    def __init__(
-        self, prior: RhythmPrior, meter: Meter, start_ns: int, quarter_ns: float, *, tempo_is_told: bool
-    ) -> None:
+    def __init__(self, meter: Meter, start_ns: int, quarter_ns: float, *, tempo_is_told: bool) -> None:
         count = Count.of(meter)
         bar_beats = count.bar_beats if count else meter.numerator
         self._meter, self._beat_quarters = meter, meter.bar_quarters / bar_beats
         self._start_ns = self.last_press_ns = start_ns
-        self._tracker = ForwardTracker(prior, count, self._beat_seconds(quarter_ns), tempo_is_told)
+        self._tracker = ForwardTracker(count, self._beat_seconds(quarter_ns), tempo_is_told)
 
     @staticmethod
     def prepare() -> None:
         """Does now what would otherwise delay the first note."""
-        load_network("played")
-        load_network("grid")
+        load_arrays("reader")
 
     def press(
         self, time_ns: int, key: StruckKey, velocity: int, timeline: Timeline, line: float
