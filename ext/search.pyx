@@ -67,6 +67,8 @@ cdef void extend(Search* s, const Path* path, int tick, float floor) noexcept no
         score = base + choice.score
         if node.context.begun:
             score += intervals[interval_number(choice.pitch - path.pitch)] + leaving_score(s, path, choice, tick)
+        elif not choice.played:  # no model judges a first pitch, so any other would come free
+            score -= BREACH
         if score + choice.most < floor:
             continue
         child = path[0]
@@ -92,15 +94,17 @@ cdef inline float onset_score(const Search* s, const Path* path, int tick) noexc
     )
 
 
-cdef inline float pace_score(const Prices* prices, const Context* context, int tick) noexcept nogil:
-    """For one more note, given how busy the line has been and for how long its notes have been equal.
+cdef inline float unsteady_price(const Prices* prices, float pace, int gap_ticks) noexcept nogil:
+    """It is squared, so that a burst cannot be paid for with a long note."""
+    cdef float log_ratio = quick_log(pace / prices.pace)
+    return prices.unsteady * log_ratio * log_ratio * min(gap_ticks, BEAT) / BEAT
 
-    The price of unsteadiness is squared, so that a burst cannot be paid for with a long note.
-    """
+
+cdef inline float pace_score(const Prices* prices, const Context* context, int tick) noexcept nogil:
+    """For one more note, given how busy the line has been and for how long its notes have been equal."""
     cdef int gap_ticks = tick - context.tick
-    cdef float unsteadiness = quick_log(paced(context.pace, gap_ticks) / prices.pace)
     cdef float score = prices.note - prices.crowding * quick_log(context.pace / prices.pace)
-    score -= prices.unsteady * unsteadiness * unsteadiness * min(gap_ticks, BEAT) / BEAT
+    score -= unsteady_price(prices, paced(context.pace, gap_ticks), gap_ticks)
     if gap_ticks == context.gap_ticks:
         score -= prices.fatigue * max(0, min(context.run_ticks, 4 * CYCLE) - PATIENCE_TICKS) / CYCLE
     return score
@@ -111,9 +115,11 @@ cdef inline float waiting_score(const Search* s, const Path* path, int tick) noe
     cdef const Context* context = &s.nodes[path.node].context
     if not context.begun:
         return 0
-    return context.log_waits[gap_number(tick - context.tick)] - BREACH * (
-        path.foreign and tick - context.tick > PASSING_TICKS
-    )
+    cdef int gap_ticks = tick - context.tick
+    cdef float score = context.log_waits[gap_number(gap_ticks)] - BREACH * (path.foreign and gap_ticks > PASSING_TICKS)
+    if gap_ticks >= BEAT:  # a line that is too slow only grows slower, and would otherwise put off paying for it
+        score -= unsteady_price(s.prices, min(paced(context.pace, gap_ticks), s.prices.pace), gap_ticks)
+    return score
 
 
 cdef void take_tick(Search* s, int tick) noexcept nogil:

@@ -187,7 +187,7 @@ cdef void list_choices(Search* s, int tick) noexcept nogil:
         s.choice_count += 1
         function = function_of(s, pitch)
         harmony = harmony_weight(s, now) * prices.strike[strength][relation(now, pitch)]
-        choice.pitch, choice.covers = pitch, 0
+        choice.pitch, choice.played, choice.covers = pitch, played, 0
         choice.foreign = not (played or home >> pitch_class(pitch) & 1)
         choice.score = prices.pitch_noise * noise(s, tick, pitch - centre) + straying_score(s, pitch, tick)
         choice.added_score = -INFINITY

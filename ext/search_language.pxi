@@ -106,7 +106,7 @@ cdef inline const float* torus_gaps(const Tables* t, const Context* context) noe
 
 
 cdef inline float paced(float pace, int gap_ticks) noexcept nogil:
-    """Notes a beat, as a running mean. A gap counts for a beat at most, so that a pause brings no burst."""
+    """Notes a beat, as a running mean. A gap counts for a beat at most."""
     return pace + min(gap_ticks, BEAT) * (BEAT / <float>min(gap_ticks, 2 * BEAT) - pace) / <float>PACE_TICKS
 
 
@@ -121,7 +121,8 @@ cdef void advance(const Tables* t, Context* before, Context* after, int tick, in
     for i in range(1, FIGURE_NOTES):
         after.figure[i] = before.figure[i - 1]
     after.figure[0] = 1 + gap + GAPS * interval_size(interval)
-    after.pace = paced(before.pace, gap + 1) if before.begun else before.pace
+    # A pause leaves the pace as it was, or the next phrase would open with a burst.
+    after.pace = paced(before.pace, gap + 1) if gap + 1 < 2 * BEAT else before.pace
     after.gap_ticks, after.run_ticks = gap + 1, before.run_ticks + gap + 1 if before.gap_ticks == gap + 1 else 0
     after.semitones = pitch - before.pitch if before.begun else 0
     after.restrikes = before.restrikes + 1 if before.begun and pitch == before.pitch else 0

@@ -69,7 +69,7 @@ cdef struct Tick:
 # A pitch that may be tried at one tick.
 cdef struct Choice:
     int pitch
-    bint foreign
+    bint played, foreign  # the first if a played note within reach has it
     float score  # what it earns whatever the path
     float added_score
     float matched_scores[SHIFTS]  # for each played note within reach

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from operator import sub
 
 from livestyle.music.meter import BEAT_TICKS
-from livestyle.restyle.line import GridNote, Step, count_before
+from livestyle.restyle.line import REST_TICKS, GridNote, Step, count_before
 from livestyle.restyle.span import Span
 
 CLOSEST_SECONDS = 0.09  # two notes nearer than this are heard as a stumble
@@ -25,14 +25,20 @@ def with_long_notes(
 
     `sounding` says that the last committed step still sounds when the span begins.
     """
-    for note in span.played[: count_before(span.played, span.due_tick)]:
+    for index, note in enumerate(span.played[: count_before(span.played, span.due_tick)]):
         if note.sounds_until - note.tick <= _SHORT_TICKS:
             continue
         tick = max(note.tick, span.start_tick)
         if tick >= span.due_tick or not _is_long(note, tick):
             continue
         is_covered = sounding and tick < span.start_tick + _REACH_TICKS
-        if not (is_covered or any(abs(step.tick - tick) <= _REACH_TICKS for step in steps)):
+        near = [step for step in steps if abs(step.tick - tick) <= _REACH_TICKS]
+        if tick > note.tick:
+            near = [step for step in near if step.tick < span.due_tick]  # a later one is only a plan
+        elif index and note.tick - span.played[index - 1].sounds_until >= REST_TICKS / 2:
+            # A step that stands for the note before a silence is let go as that note was.
+            near = [step for step in near if step.tick >= tick or step.match == note.tick]
+        if not (is_covered or near):
             step = Step(pitch_of(note), span.places[tick - span.start_tick], tick, note.tick)
             steps = sorted([*steps, step], key=lambda each: each.tick)
     return steps

@@ -11,7 +11,7 @@ from livestyle.models.language import Emphasis, Knowledge, compiled, onset_share
 from livestyle.models.manner import DOTTED_TICK, EVEN_TICK, TRIPLET_TICK
 from livestyle.models.rates import REACH_TICKS
 from livestyle.models.style import StyleModel
-from livestyle.music.meter import BEAT_TICKS
+from livestyle.music.meter import BEAT_TICKS, CYCLE_TICKS
 from livestyle.restyle.target import Licence, reluctance
 
 
@@ -23,8 +23,8 @@ class Balance(NamedTuple):
     edits: float = 0.3
     rare_places: float = 2.0  # keeping or adding a note where the style seldom has one
     functions: float = 0.2  # the paper's α1
-    harmony: float = 1.1
-    implied_harmony: float = 0.04  # a factor on the harmony's prices where no accompaniment sounds the chord
+    harmony: float = 1.3
+    implied_harmony: float = 0.035  # a factor on the harmony's prices where no accompaniment sounds the chord
     recoloured_harmony: float = 0.6  # likewise, for a played note after a change of mode
 
     # Staying with the player. The first two grow with the played note's length.
@@ -35,7 +35,7 @@ class Balance(NamedTuple):
     cadence: float = 0.5  # a tick for which a phrase rests on another note than its own
 
     # The likeliest line is barer and duller than a real one. These find a typical line instead.
-    note: float = 4.8  # given back for each note. The language model is scaled to take about as much
+    note: float = 4.5  # given back for each note. The language model is scaled to take about as much
     crowding: float = 4.0  # a note, where the line is e times as busy as the style's usual passage
     unsteady: float = 30.0  # a beat for which it is e times as busy, or as bare
     fatigue: float = 2.5  # one more equal note, for each bar by which the run has grown long
@@ -73,13 +73,16 @@ def language(model: StyleModel, source: Knowledge) -> Language:
 
 
 def _rarity_nats(model: StyleModel) -> Floats:
-    """Return, for each place, how much rarer a note is there than at the style's common places."""
-    shares = onset_shares(model.mixture).reshape(-1, BEAT_TICKS)
+    """Return, for each place, how much rarer a note is there than at the style's common places.
+
+    Only the place in the beat counts, so that a style learned from waltzes can play all four beats.
+    """
+    shares = onset_shares(model.mixture).reshape(-1, BEAT_TICKS).sum(axis=0)
     if model.manner.kind == "swung":  # the mixture has the off-beats as they were written
-        swung = _SWUNG_SHARE * shares[:, EVEN_TICK : DOTTED_TICK + 1]
-        shares[:, EVEN_TICK : DOTTED_TICK + 1] -= swung
-        shares[:, TRIPLET_TICK] += swung.sum(axis=1)
-    return np.maximum(0, np.log(_COMMON_SHARE * shares.max() / shares.ravel()))
+        swung = _SWUNG_SHARE * shares[EVEN_TICK : DOTTED_TICK + 1]
+        shares[EVEN_TICK : DOTTED_TICK + 1] -= swung
+        shares[TRIPLET_TICK] += swung.sum()
+    return np.resize(np.maximum(0, np.log(_COMMON_SHARE * shares.max() / shares)), CYCLE_TICKS)
 
 
 @lru_cache(maxsize=16)

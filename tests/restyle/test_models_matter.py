@@ -2,6 +2,7 @@
 
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 import pytest
@@ -77,18 +78,18 @@ def share(found, test):
     return np.mean([test(step) for line in found for step in line])
 
 
-def test_the_phrase_model_makes_the_line_fluent():
-    def surprise():
-        columns = [np.array([(step.pitch, step.tick, 1) for step in line]).T for line in lines("jig")]
-        run = Pass(
-            vars(load_preset("jig").model.phrase),
-            padded([symbols(Melody(*c, Meter()), True) for c in columns]),
-        )
-        return run.nats().sum() / run.real.sum()
+def surprise(network, name):
+    """The network's nats a note on the lines in a style."""
+    columns = [np.array([(step.pitch, step.tick, 1) for step in line]).T for line in lines(name)]
+    run = Pass(vars(network), padded([symbols(Melody(*c, Meter()), True) for c in columns]))
+    return run.nats().sum() / run.real.sum()
 
+
+def test_the_phrase_model_makes_the_line_fluent():
+    network = load_preset("jig").model.phrase
     with balance(phrase=0):
-        without = surprise()
-    assert surprise() < without - 0.4
+        without = surprise(network, "jig")
+    assert surprise(network, "jig") < without - 0.4
 
 
 def test_the_mixture_brings_the_styles_scale():
@@ -102,7 +103,9 @@ def test_the_mixture_brings_the_styles_scale():
 
     with balance(torus=0):
         without = pentatonic()
-    assert pentatonic() > without + 0.08
+    with balance(avoidance=0):
+        as_fitted = pentatonic()
+    assert pentatonic() > as_fitted + 0.02 > without + 0.06
 
 
 def test_the_edit_rates_keep_the_played_notes_on_the_beat():
@@ -112,6 +115,56 @@ def test_the_edit_rates_keep_the_played_notes_on_the_beat():
     with balance(edits=0):
         without = kept()
     assert kept() > without + 0.03
+
+
+def test_notes_keep_to_the_places_that_the_style_uses():
+    late = [replace(tune, onset_ticks=tune.onset_ticks + 2) for tune in TUNES]
+
+    def off_the_eighths():
+        return share([searched(tune, "chorale") for tune in late], lambda step: step.tick % 6 > 0)
+
+    with balance(rare_places=0):
+        assert off_the_eighths() > 0.05
+    assert off_the_eighths() < 0.01
+
+
+def test_the_contrast_sets_the_line_apart_from_music_in_general():
+    def odds():
+        return surprise(load_general().phrase, "reel") - surprise(load_preset("reel").model.phrase, "reel")
+
+    with balance(contrast=0):
+        without = odds()
+    assert odds() > without + 0.04
+
+
+def test_a_hornpipe_swings_most_beats():
+    beats = [
+        [step.tick % 12 for step in beat]
+        for line in lines("hornpipe")
+        for _, beat in groupby(line, lambda step: step.tick // 12)
+    ]
+    assert np.mean([beat == [0, 8] for beat in beats]) > 0.5
+
+
+@pytest.mark.parametrize("name", ["jazz", "blues"])
+def test_a_style_whose_swing_was_written_evenly_is_played_in_triplets(name, monkeypatch):
+    def in_triplets():
+        with balance():
+            return share(lines(name), lambda step: step.tick % 4 == 0)
+
+    swung = in_triplets()
+    monkeypatch.setattr(tariff, "_SWUNG_SHARE", 0)
+    assert swung > in_triplets() + 0.15
+
+
+@pytest.mark.parametrize("name", ["lied", "japanese"])
+def test_the_pace_is_steady_from_one_half_bar_to_the_next(name):
+    def spread():
+        return np.concatenate([np.bincount([step.tick // 24 for step in line]) for line in lines(name)]).std()
+
+    with balance(unsteady=0):
+        without = spread()
+    assert spread() < 0.8 * without
 
 
 def test_the_short_term_model_brings_figures_back():

@@ -152,6 +152,12 @@ def test_phrases_end_on_their_own_note_and_rests_stay_empty(name):
         assert result.pitches[result.onset_ticks < start + 120][-1] == 67
 
 
+@pytest.mark.parametrize("name", ["reel", "scarlatti", "blues", "jazz"])
+def test_a_tune_opens_on_its_own_note(name):
+    twinkle = make_melody([(pitch, 1) for pitch in (60, 60, 67, 67, 69, 69, 67, 67)])
+    assert {restyle_melody(twinkle, name, seed=seed).pitches[0] for seed in range(4)} == {60}
+
+
 @pytest.mark.parametrize("name", STYLES)
 def test_a_lone_note_is_answered(name):
     assert len(restyle_melody(make_melody([(74, 0.25)]), name))

@@ -56,7 +56,7 @@ def check(played, answer, line, bpm):
         assert heard >= 0.5 * long.length, ("a long note has shrunk", long)
 
 
-@pytest.mark.parametrize("seed", sorted({*SEEDS, 214, 257, 369, 394}))
+@pytest.mark.parametrize("seed", sorted({*SEEDS, 214, 244, 257, 369, 394, 506}))
 def test_random_tunes(seed):
     rng = random.Random(seed)
     (played, meters, line), bpm = random_tune(rng), rng.choice([70, 96, 120, 150])

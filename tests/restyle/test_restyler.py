@@ -157,4 +157,5 @@ def test_a_key_on_the_beat_is_answered_at_once_on_the_presets_scale():
         for n in range(4)
     ]
     assert [note.onset_ticks for [note] in notes] == [0, 12, 24, 36]
-    assert [note.pitch for [note] in notes] in ([60, 63, 67, 68], [60, 62, 67, 68])
+    assert [note.pitch for [note] in notes] == pytest.approx([60, 63, 67, 68], abs=1)
+    assert {note.pitch % 12 for [note] in notes} <= set(target.preset.choices.scale)

@@ -1,6 +1,7 @@
 """The elastic search's objective, written out for one whole line at a time, and random problems for it."""
 
 from dataclasses import dataclass, replace
+from functools import reduce
 from itertools import combinations, product, takewhile
 
 import numpy as np
@@ -214,8 +215,14 @@ class Oracle:
             as_played = match >= 0 and p.sources[match][:2] == (tick, pitch)
             notes.append((tick, pitch, self.is_foreign(tick, pitch), as_played))
         wait = memory.log_chances(p.start_tick + self.ticks, 60, 0)[0]
+        if notes and (gap := self.ticks - notes[-1][0]) >= 12:
+            slowness = min(paced(self.pace(notes), gap) / self.prices["pace"], 1)
+            total -= self.prices["unsteady"] * np.log(slowness) ** 2
         total += wait - BREACH * bool(notes and notes[-1][2] and self.ticks - notes[-1][0] > 8)
         return total + sum(self.sounding(notes, tick) for tick in range(self.ticks)) + self.unmatched(line)
+
+    def pace(self, notes):
+        return reduce(paced, [gap for gap in np.diff([note[0] for note in notes]) if gap < 24], 2)
 
     def onset(self, notes, tick):
         p, prices = self.p, self.prices
@@ -225,9 +232,8 @@ class Oracle:
             score += self.log_places[p.places[tick]]
         if not notes:
             return score
-        pace, run, last_gap = 2, 0, 49
+        pace, run, last_gap = self.pace(notes), 0, 49
         for gap in np.diff([note[0] for note in notes]).tolist():
-            pace = paced(pace, gap)
             run, last_gap = run + gap if gap == last_gap else 0, gap
         score -= prices["fatigue"] * (tick - notes[-1][0] == last_gap) * max(0, min(run, 192) - 60) / 48
         gap, usual = tick - notes[-1][0], prices["pace"]
@@ -239,7 +245,7 @@ class Oracle:
 
     def leaving(self, notes, tick, pitch):
         if not notes:
-            return 0
+            return -BREACH * (not self.is_played(tick, pitch))
         last_tick, last_pitch, foreign, as_played = notes[-1]
         score = -BREACH * (foreign and (abs(pitch - last_pitch) != 1 or tick - last_tick > 8))
         score -= self.prices["see_saw"] * (len(notes) > 1 and notes[-2][1] == pitch != last_pitch)
