@@ -6,7 +6,7 @@ are made to agree: one is the melody, and its octaves are its copies.
 """
 
 from cpython.mem cimport PyMem_Calloc, PyMem_Free
-from libc.math cimport INFINITY, expf, fabs, fabsf
+from libc.math cimport INFINITY, expf, fabs, fabsf, rint
 from libc.string cimport memcpy, memset
 
 include "roles_cues.pxi"
@@ -20,7 +20,8 @@ cdef enum:
     SETTLED = -1
     MOST_KEPT = 8  # keys still down that the state keeps beyond the latest presses
 
-cdef double FRESH_START_SECONDS = 8.0  # after this much silence, what follows is a new piece
+cdef double STEPS_A_SECOND = 4096
+cdef double FRESH_START_SECONDS = 8.003  # after this much silence, what follows is a new piece
 
 SIZES = {"onset": ONSET_CUES, "hindsight": HINDSIGHT_CUES, "memory": MEMORY, "wide": WIDE, "narrow": NARROW}
 
@@ -162,12 +163,15 @@ cdef class Stream:
         return leader
 
 
-cdef Press read_press(press, int index, double now, double quarter_seconds) except *:
-    end = press.end
-    cdef double end_quarters = INFINITY if end is None else end
+cdef inline double seconds(double quarters, double quarter_seconds) noexcept:
+    """Rounded, so that lengths which were sequenced alike are equal, and noise cannot say which is longer."""
+    return rint(quarters * quarter_seconds * STEPS_A_SECOND) / STEPS_A_SECOND
+
+
+cdef Press read_press(press, int index, double now_seconds, double quarter_seconds) except *:
+    cdef double end = INFINITY if press.end is None else seconds(press.end, quarter_seconds)
     return Press(
-        <double>press.onset * quarter_seconds,
-        end_quarters * quarter_seconds if end_quarters <= now else INFINITY,
+        seconds(press.onset, quarter_seconds), end if end <= now_seconds else INFINITY,
         press.pitch, press.velocity, press.channel, index, 0,
     )
 
@@ -189,20 +193,20 @@ def assign(const float[::1] weights, presses, state, double now, double quarter_
 
     cdef Stream stream = Stream(first + total)
     cdef Press press
-    cdef double quiet_since = -INFINITY, now_seconds = now * quarter_seconds
+    cdef double quiet_since = -INFINITY, now_seconds = seconds(now, quarter_seconds)
     for i in range(first):
-        press = read_press(recent[i], i - first, now, quarter_seconds)
+        press = read_press(recent[i], i - first, now_seconds, quarter_seconds)
         stream.add(press)
         stream.verdicts[i].role = recent_roles[i]
         quiet_since = max(quiet_since, press.end)
-    if presses[0].onset * quarter_seconds - quiet_since > FRESH_START_SECONDS:
+    if seconds(presses[0].onset, quarter_seconds) - quiet_since > FRESH_START_SECONDS:
         stream.count = first = 0
         memory, opening, together = b"", presses[0].onset, -INFINITY
 
     twins = {}
     settled = first
     for i in range(total):
-        press = read_press(presses[i], i, now, quarter_seconds)
+        press = read_press(presses[i], i, now_seconds, quarter_seconds)
         place = stream.find_twin(press)
         if place >= 0:
             twins[i] = place
@@ -210,9 +214,9 @@ def assign(const float[::1] weights, presses, state, double now, double quarter_
             stream.add(press)
             settled += i < settle
 
-    stream.find_together(together * quarter_seconds, now_seconds)
+    stream.find_together(seconds(together, quarter_seconds), now_seconds)
     for i in range(first, stream.count):
-        doubts |= stream.doubt(i, opening * quarter_seconds, now_seconds)
+        doubts |= stream.doubt(i, seconds(opening, quarter_seconds), now_seconds)
     if doubts:
         # The network sleeps through a bare line, and on waking catches up from the recent presses.
         stream.listen(<const Weights*>&weights[0], first if memory else 0, memory, quarter_seconds)

@@ -6,8 +6,10 @@ cdef enum:
     ONSET_CUES = 30
     HINDSIGHT_CUES = 42
 
+# The limits on times here and in roles_doubts.pxi are a little past round numbers. Sequenced notes would
+# meet a round one exactly, and a nanosecond of rounding would then decide their roles.
 cdef double CHORD_SECONDS = 0.045  # onsets this close are meant together
-cdef double HORIZON_SECONDS = 5.0  # more hindsight than this is not used
+cdef double HORIZON_SECONDS = 5.003  # more hindsight than this is not used
 
 
 cdef struct Press:
@@ -151,7 +153,7 @@ cdef void describe_hindsight(const Press* presses, int i, int last, double now, 
         elif j > i:
             if following == NULL or (other.onset - following.onset < CHORD_SECONDS and other.pitch > following.pitch):
                 following = other
-            if gap < 1.5 and (nearest == NULL or abs(rise) < abs(nearest.pitch - this.pitch)):
+            if gap < 1.503 and (nearest == NULL or abs(rise) < abs(nearest.pitch - this.pitch)):
                 nearest = other
             if other.onset < end - 0.03:
                 struck_above += rise > 0
@@ -159,7 +161,7 @@ cdef void describe_hindsight(const Press* presses, int i, int last, double now, 
         if j > i:
             velocities += other.velocity
             highest, lowest = max(highest, rise), min(lowest, rise)
-            if gap < 0.6:
+            if gap < 0.603:
                 highest_soon = max(highest_soon, rise)
             repeats += rise == 0
             steps += 0 < abs(other.pitch - presses[j - 1].pitch) <= 2

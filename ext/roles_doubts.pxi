@@ -5,11 +5,11 @@ cdef enum:
     TWO_HANDS = 1  # it may be accompaniment or a copy
     STRAY = 2  # it may be a key switch or a blip
 
-cdef double TWO_HANDS_SECONDS = 12.0  # how long a second hand is expected after it was last heard
-cdef double INTRODUCTION_SECONDS = 12.0  # the longest that a left hand is taken to play alone in single notes
-cdef double LEGATO_SECONDS = 0.25  # the longest overlap that is put down to fingering
-cdef double HELD_THROUGH_SECONDS = 0.1  # the same, where the earlier key is also the last to lift
-cdef double ROLL_SECONDS = 0.3  # the longest that a chord takes to roll
+cdef double TWO_HANDS_SECONDS = 12.003  # how long a second hand is expected after it was last heard
+cdef double INTRODUCTION_SECONDS = 12.003  # the longest that a left hand is taken to play alone in single notes
+cdef double LEGATO_SECONDS = 0.253  # the longest overlap that is put down to fingering
+cdef double HELD_THROUGH_SECONDS = 0.103  # the same, where the earlier key is also the last to lift
+cdef double ROLL_SECONDS = 0.303  # the longest that a chord takes to roll
 cdef double BLIP_SECONDS = 0.06
 
 

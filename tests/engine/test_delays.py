@@ -154,3 +154,33 @@ def test_with_no_delay_a_run_is_thinned_for_a_style_that_is_slower():
     run = rows([72, 74, 76, 77, 79, 77, 76, 74, 72, 71, 69, 71, 72, 76, 74, 71] * 4, 0.25)
     answer = notes_of(converted(song(track(run)), "chorale", delay=Delay.parse("0"), key=Key(0)))
     assert len(answer) <= len(run) / 2
+
+
+def two_handed(seed):
+    """Two bars of the hymn over broken chords in eighths, with the pedal."""
+    rng = random.Random(seed)
+    script = script_of([row for row in tune_rows(HYMN) if row.onset < 8])
+    for bar, chord in enumerate([(38, 45, 50), (33, 45, 49)]):
+        length = rng.choice([0.22, 0.25, 0.5])
+        script += [m for eighth in range(8) for m in note(2 * bar + eighth / 4, length, chord[eighth % 3])]
+        script += [(2 * bar + 0.1, (0xB0, 64, 127)), (2 * bar + 1.95, (0xB0, 64, 0))]
+    return script
+
+
+@pytest.mark.parametrize("delay", ["0", "1beat", "2beats", "1bar"])
+@pytest.mark.parametrize("seed", range(4))
+def test_the_answer_does_not_depend_on_how_the_start_was_rounded(delay, seed):
+    def answer(start):
+        stage = real("jig", delay=Delay.parse(delay), lead=0.01)
+        stage.run([(start + seconds, data) for seconds, data in two_handed(seed)])
+        return sorted((round((heard.start - start) * 24), heard.pitch) for heard in stage.notes)
+
+    first, *others = (answer(256 * periods / 48_000) for periods in range(30, 38))
+    assert others == [first] * len(others)
+
+
+@pytest.mark.parametrize("name", ["jig", "reel", "chorale", "jazz"])
+@pytest.mark.parametrize("delay", ["1beat", "1bar"])
+def test_the_melody_comes_in_with_the_player(name, delay):
+    notes = real(name, delay=Delay.parse(delay)).run(two_handed(1)).notes
+    assert min(heard.start for heard in notes if heard.pitch > 60) == notes[0].start

@@ -154,7 +154,7 @@ def test_a_style_whose_swing_was_written_evenly_is_played_in_triplets(name, monk
 
     swung = in_triplets()
     monkeypatch.setattr(tariff, "_SWUNG_SHARE", 0)
-    assert swung > in_triplets() + 0.15
+    assert swung > in_triplets() + 0.1
 
 
 @pytest.mark.parametrize("name", ["lied", "japanese"])

@@ -85,7 +85,8 @@ class Listener:
             return []
         seconds = [self._quarter_seconds(bar) for bar in bars]
         for reader in self._readers:
-            reader.sort(now, seconds[-1], settle_until)
+            # A press right on that time is not settled, however its own time was rounded.
+            reader.sort(now, seconds[-1], settle_until - _SAME_QUARTERS)
         by_bar = zip(*[reader.read(bars, seconds, now) for reader in self._readers], strict=True)
         shared, voiced, flooded = [], [], []
         for bar, parts in zip(bars, by_bar, strict=True):
