@@ -27,7 +27,7 @@ _SWING_PULL = 2.0  # and by a free manner in a jazz solo
 
 # What the network's judgements count for, with a steady beat and with a free one. It has learned from
 # scores whose gaps are nearly all right, so it is too sure of free playing, where many are misread.
-_PLACE_WEIGHTS, _SLIP_WEIGHTS = np.array([1.0, 0.6]), np.array([2.0, 0.5])
+_PLACE_WEIGHTS, _SLIP_WEIGHTS = np.array([1.0, 0.5]), np.array([2.0, 0.5])
 _REPEAT_WEIGHT = 2.0
 # The chance of each tick of a beat, for a note of which nothing is known.
 _PLAIN_TICKS = np.array([50, 1, 1, 4, 4, 1, 20, 1, 6, 6, 1, 1], dtype=np.float32) / 96

@@ -22,7 +22,7 @@ _LASTING_SWAY = 0.5  # the share of a passing change of tempo that is expected t
 
 # A note that comes early moves the clock on at once, but a bar line that has passed cannot be taken back.
 # So the last beat of a bar waits for a player whose tempo sways, or who has lingered there before.
-_PATIENCE = 0.5  # as a share of the sway
+_PATIENCE = 0.8  # as a share of the sway
 _LINGER_KEPT, _LINGER_GAIN = 0.8, 1.5  # the share of the mean kept at each bar, and how far it is acted on
 _CHANCE_LINGER_SECONDS = 0.01  # a mean as small as this comes from timing errors alone
 _LINGER_BEATS = (0.1, 1.2)  # from an onset to the bar line, for it to be lingered on

@@ -272,6 +272,22 @@ def with_touch(piece: Piece, random: Generator) -> Piece:
     return piece._replace(notes=notes, pedals=pedals)
 
 
+def restressed(piece: Piece, random: Generator) -> Piece:
+    """With loudness that follows the phrasing and not the bar: swells, and a stress on any part of it."""
+    notes, onsets = piece.notes.copy(), piece.notes[:, 0]
+    period = random.choice([1, 2, piece.bar_beats])
+    stressed = abs(onsets % period - random.integers(2 * period) / 2) < 0.01
+    knots = np.arange(onsets[0], onsets[-1] + 2, random.uniform(0.5, 2))
+    notes[:, 3] = (
+        70
+        + random.uniform(0, 10) * stressed
+        + np.interp(onsets, knots, random.normal(0, 10, len(knots)))
+        + random.uniform(0, 0.6) * (notes[:, 2] - 60)
+        + random.normal(0, random.uniform(2, 7), len(notes))
+    )
+    return piece._replace(notes=notes)
+
+
 class Performance(NamedTuple):
     playing: Playing  # in seconds
     note_beats: Floats  # where each note is written

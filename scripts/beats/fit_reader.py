@@ -21,6 +21,7 @@ from examples import (
     read_pieces,
     renotated,
     rescored,
+    restressed,
     tapped,
     top_voice,
     varied,
@@ -92,6 +93,7 @@ def example(piece: Piece, random: Generator) -> tuple[np.ndarray, np.ndarray]:
         piece = varied(piece, random)
     if random.random() < 0.65:
         piece = with_touch(piece, random)
+        piece = restressed(piece, random) if random.random() < 0.45 else piece
     else:
         piece.notes[:, 1] -= (piece.notes[:, 1] - piece.notes[:, 0]) * random.uniform(
             0, random.choice([0.2, 0.2, 0.7])
@@ -114,7 +116,7 @@ def example(piece: Piece, random: Generator) -> tuple[np.ndarray, np.ndarray]:
     ticks = np.maximum.accumulate(np.rint(note_beats[heard.firsts] * BEAT_TICKS).astype(np.int64))
     true_ticks = ticks - slip * BEAT_TICKS * (ticks >= (slip_beat + (slip > 0)) * BEAT_TICKS)
     gaps = np.diff(ticks, prepend=ticks[0])
-    if random.random() < 0.25:  # the search misreads a gap
+    for _ in range(random.choice([0, 1, 2, 4], p=[0.7, 0.15, 0.1, 0.05])):  # gaps that are misread
         wrong = random.integers(1, len(gaps))
         gaps[wrong] = max(gaps[wrong] + random.choice([-6, -4, -3, -2, -1, 1, 2, 3, 4, 6]), 0)
     beat_seconds = np.median(np.diff(beat_times)) * np.exp(random.normal(0, 0.04, len(gaps)))

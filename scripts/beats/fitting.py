@@ -19,11 +19,13 @@ def options(description: str, steps: int) -> argparse.ArgumentParser:
     parser.add_argument("data", type=Path)
     parser.add_argument("--steps", type=int, default=steps)
     parser.add_argument("--start", type=Path, help="weights to go on from")
+    parser.add_argument("--mean", action="store_true", help="save the mean of those weights and the new")
     parser.add_argument("--folder", type=Path, default=Path(network.__file__).parent)
     return parser
 
 
-def save(model: nn.Module, path: Path) -> None:
+def save(model: nn.Module, path: Path, others: dict[str, np.ndarray]) -> None:
+    """Writes the weights, or their mean with `others`, which does better on new music than either."""
     arrays = {}
     for name, layer in model.named_children():
         if isinstance(layer, nn.LSTM):
@@ -32,7 +34,9 @@ def save(model: nn.Module, path: Path) -> None:
             arrays[f"{name}.bias"] = layer.bias_ih_l0 + layer.bias_hh_l0
         elif isinstance(layer, nn.Linear):
             arrays[f"{name}.weights"], arrays[f"{name}.bias"] = layer.weight.T, layer.bias
-    np.savez(path, **{name: values.detach().contiguous().half().numpy() for name, values in arrays.items()})
+    own = {name: values.detach().contiguous().numpy() for name, values in arrays.items()}
+    means = {name: (values + others.get(name, values)) / 2 for name, values in own.items()}
+    np.savez(path, **{name: values.astype(np.float16) for name, values in means.items()})
 
 
 @torch.no_grad()
@@ -64,6 +68,7 @@ def fit(
     model = new_model(checks[0][0].shape[2])
     if arguments.start:
         load(model, arguments.start)
+    others = dict(np.load(arguments.start)) if arguments.start and arguments.mean else {}
     optimiser = torch.optim.AdamW(
         model.parameters(), weight_decay=weight_decay, betas=(0.9, 0.98), fused=True
     )
@@ -87,4 +92,4 @@ def fit(
             model.train()
             dev_losses = torch.stack(found).mean(dim=0).numpy().round(3)
             print(f"step {step}, {time.process_time():.0f} s: dev losses {dev_losses}", flush=True)
-            save(model, arguments.folder / f"{name}.npz")
+            save(model, arguments.folder / f"{name}.npz", others)
