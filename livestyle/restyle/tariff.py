@@ -19,7 +19,7 @@ class Balance(NamedTuple):
     """The numbers that are set by hand. They are the same for every style, and prices are in nats."""
 
     # How much each learned model counts, where 1 is as it was fitted.
-    emphasis: Emphasis = Emphasis(recalled_gap=0, recalled_interval=0.7, contrast=3, avoidance=4.5)
+    emphasis: Emphasis = Emphasis(recalled_gap=0, recalled_interval=0.7, contrast=3, avoidance=2)
     edits: float = 0.3
     rare_places: float = 2.0  # keeping or adding a note where the style seldom has one
     functions: float = 0.2  # the paper's α1

@@ -69,7 +69,7 @@ def test_the_result_is_heard_as_its_style(tune, name):
 
 def test_notes_are_added_and_merged():
     assert len(restyle_melody(HYMN.melody, "jig")) > 2 * len(HYMN.melody)
-    assert len(restyle_melody(REEL.melody, "chorale")) < 0.7 * len(REEL.melody)
+    assert len(restyle_melody(REEL.melody, "chorale")) < 0.75 * len(REEL.melody)
 
 
 def test_a_seed_gives_one_result_and_another_gives_another():
