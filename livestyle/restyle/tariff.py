@@ -32,7 +32,7 @@ class Balance(NamedTuple):
     alter: float = 0.6  # a semitone squared
     stray: float = 0.35  # a tick spent one standard deviation of the tune away from it
     silence: float = 1.2  # a tick for which the player has come in after a rest, and the line has not
-    cadence: float = 0.5  # a tick for which a phrase rests on another note than its own
+    cadence: float = 1.5  # a tick for which a phrase rests on another note than its own
 
     # The likeliest line is barer and duller than a real one. These find a typical line instead.
     note: float = 4.5  # given back for each note. The language model is scaled to take about as much

@@ -158,6 +158,15 @@ def test_a_tune_opens_on_its_own_note(name):
     assert {restyle_melody(twinkle, name, seed=seed).pitches[0] for seed in range(4)} == {60}
 
 
+def test_long_notes_come_to_rest_on_their_own_pitch():
+    rests = []
+    for name, tune in product(["gregorian", "hornpipe", "reel", "chorale", "lied", "pop"], TUNES.values()):
+        source, result = tune.melody, restyle_melody(tune.melody, name)
+        ends = (source.onset_ticks + source.length_ticks)[long := source.length_ticks >= 24]
+        rests += list(result.pitches[result.onset_ticks.searchsorted(ends - 6) - 1] == source.pitches[long])
+    assert np.mean(rests) > 0.88
+
+
 @pytest.mark.parametrize("name", STYLES)
 def test_a_lone_note_is_answered(name):
     assert len(restyle_melody(make_melody([(74, 0.25)]), name))
