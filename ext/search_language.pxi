@@ -158,11 +158,15 @@ cdef inline void update_belief(
 
 cdef inline void recall(const History* history, Context* context) noexcept nogil:
     """Find the longest earlier match of the line's last notes, and the latest of equals."""
-    cdef int i, length, merit, best = 0
+    cdef int starts[HISTORY_NOTES]
+    cdef int length, merit, best = 0, latest = context.figure[0]
+    cdef Py_ssize_t i, k, count = 0
     context.recall = NO_RECALL
-    for i in range(history.count - 1):
-        if history.codes[i] != context.figure[0]:
-            continue
+    for i in range(history.count - 1):  # listed with no branch, since the processor cannot guess which match
+        starts[count] = i
+        count += history.codes[i] == latest
+    for k in range(count):
+        i = starts[k]
         length = 1
         while length < min(FIGURE_NOTES, i + 1) and history.codes[i - length] == context.figure[length]:
             length += 1
@@ -178,7 +182,7 @@ cdef inline void gap_opinions(const Tables* t, Context* context, float* torus) n
     cdef const float* gaps = torus_gaps(t, context)
     cdef float belief
     cdef Py_ssize_t c, i
-    read_out(&t.phrase, &context.phrase)
+    score_gaps(&t.phrase, &context.phrase)
     for i in range(CYCLE):
         torus[i] = 1e-12
     for c in range(t.components):
@@ -219,7 +223,7 @@ cdef void predict_gap(const Tables* t, const History* history, Context* context)
     softmax(scores, odds, GAPS)
     for i in range(GAPS):
         scores[i] = quick_log(odds[i] + pauses[i])
-    read_out(&t.source, &context.source)
+    score_gaps(&t.source, &context.source)
     contrast(&t.weights, scores, context.phrase.readouts, context.source.readouts, GAPS)
     memcpy(context.log_gaps, scores, sizeof(scores))
     for i in range(GAPS - 2, -1, -1):
@@ -228,7 +232,7 @@ cdef void predict_gap(const Tables* t, const History* history, Context* context)
 
 
 cdef inline void interval_opinions(
-    const Tables* t, const Context* context, int gap, int place, float* phrase, float* torus
+    const Tables* t, Context* context, int gap, int place, float* phrase, float* torus
 ) noexcept nogil:
     cdef const float* gaps = torus_gaps(t, context)
     cdef const float* row = torus_row(t, context, gap)
@@ -249,7 +253,7 @@ cdef inline void interval_opinions(
     torus[0] = torus[INTERVALS - 1] = -2.4849  # a leap beyond the octave may be to any degree: log(1 / 12)
 
 
-cdef void predict_interval(const Tables* t, const Context* context, int tick, int place, float* scores) noexcept nogil:
+cdef void predict_interval(const Tables* t, Context* context, int tick, int place, float* scores) noexcept nogil:
     """Scores by interval number, for a note at `tick`. Call `predict_gap` first."""
     cdef float torus[PADDED_INTERVALS]
     cdef float own[PADDED_INTERVALS]

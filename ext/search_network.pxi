@@ -15,6 +15,7 @@ cdef enum:
     GATES = 288
     LANDING_UNITS = 48
     READOUTS = 100  # padded to a multiple of four
+    GAP_READOUTS = 52  # those that every line needs. The rest wait until a note is tried after it
     STATE_SCALE = 2047  # the state is rounded to whole numbers, whose products are twice as quick
 
 
@@ -35,6 +36,7 @@ cdef struct Activity:
     int16_t rounded[UNITS]
     bint has_fed
     float fed[GATES]  # what the state adds to the gates. Every note that follows the line shares it
+    bint has_landing
     float readouts[READOUTS]  # the next gap's scores, and then the input of the landing layer
 
 
@@ -80,28 +82,43 @@ cdef void hear_note(
     for i in range(UNITS):
         after.state[i] = gates[i]
         after.rounded[i] = <int16_t>(STATE_SCALE * gates[i])
-    after.has_fed = False
+    after.has_fed = after.has_landing = False
 
 
-cdef void read_out(const Network* n, Activity* activity) noexcept nogil:
+cdef inline void read_out(const Network* n, Activity* activity, Py_ssize_t first, Py_ssize_t stop) noexcept nogil:
     cdef Py_ssize_t i
-    multiply(n.readout, activity.rounded, READOUTS, n.readout_scale, activity.readouts)
-    for i in range(READOUTS):
+    multiply(n.readout + first * UNITS, activity.rounded, stop - first, n.readout_scale, activity.readouts + first)
+    for i in range(first, stop):
         activity.readouts[i] += n.readout_bias[i]
 
 
-cdef void score_intervals(const Network* n, const Activity* activity, int gap, int place, float* scores) noexcept nogil:
-    """For a note after this gap, at this place. Call `read_out` first."""
+cdef void score_gaps(const Network* n, Activity* activity) noexcept nogil:
+    read_out(n, activity, 0, GAP_READOUTS)
+
+
+cdef void score_intervals(const Network* n, Activity* activity, int gap, int place, float* scores) noexcept nogil:
+    """For a note after this gap, at this place. Call `score_gaps` first."""
     cdef const float* by_gap = n.landing + LANDING_UNITS * gap
     cdef const float* by_place = n.landing + LANDING_UNITS * (GAPS + place)
     cdef float sums[PADDED_INTERVALS]
+    cdef float units[LANDING_UNITS]
+    cdef Py_ssize_t active[LANDING_UNITS]
+    cdef const float* row
     cdef float unit
-    cdef Py_ssize_t c, i
+    cdef Py_ssize_t c, i, count = 0
+    if not activity.has_landing:
+        read_out(n, activity, GAP_READOUTS, READOUTS)
+        activity.has_landing = True
     memcpy(sums, n.interval_bias, sizeof(sums))
     for c in range(LANDING_UNITS):
-        unit = positive_part(activity.readouts[GAPS + c] + by_gap[c] + by_place[c])
+        units[c] = positive_part(activity.readouts[GAPS + c] + by_gap[c] + by_place[c])
+    for c in range(LANDING_UNITS):  # most units are off, and listing the others needs no branch
+        active[count] = c
+        count += units[c] > 0
+    for c in range(count):
+        unit, row = units[active[c]], n.interval + PADDED_INTERVALS * active[c]
         for i in range(PADDED_INTERVALS):
-            sums[i] += unit * n.interval[PADDED_INTERVALS * c + i]
+            sums[i] += unit * row[i]
     memcpy(scores, sums, sizeof(sums))
 
 

@@ -60,7 +60,7 @@ class Torus:
         self.table.expand(dense)
         return dense
 
-    @property
+    @cached_property
     def minor(self) -> bool:
         """Whether the third, or failing that the sixth, is more often minor than major."""
         share = self.degrees
