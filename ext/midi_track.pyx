@@ -72,7 +72,7 @@ def split_track(bytes data not None, Py_ssize_t room):
     return events, b""
 
 
-cdef write_number(bytearray data, number):
+cdef write_number(list data, number):
     if number > MAX_NUMBER:
         raise OverflowError
     cdef int value = number, shift
@@ -83,7 +83,7 @@ cdef write_number(bytearray data, number):
 
 
 def join_track(events, after_pulse):
-    cdef bytearray data = bytearray()
+    cdef list data = []  # Cython 3.3 can leave a macro of bytearray.append undefined
     cdef bytes message
     cdef unsigned char status
     cdef Py_ssize_t head
