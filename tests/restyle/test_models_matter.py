@@ -10,8 +10,10 @@ from support import folk
 
 from livestyle.files.config.presets import load_general, load_preset
 from livestyle.harmony.tracker import Tonality
+from livestyle.kernels.search import Memory
 from livestyle.models.choices import Choices
 from livestyle.models.edit import fit_edits
+from livestyle.models.language import Emphasis, Knowledge, compiled
 from livestyle.models.phrase import symbols
 from livestyle.models.preset import Preset
 from livestyle.models.style import StyleModel
@@ -21,7 +23,8 @@ from livestyle.music.meter import Meter
 from livestyle.music.notes import Melody, Note
 from livestyle.restyle import tariff
 from livestyle.restyle.elastic import ElasticSearch
-from livestyle.restyle.line import GridNote
+from livestyle.restyle.line import GridNote, Step
+from livestyle.restyle.safeguards import with_long_notes
 from livestyle.restyle.span import Span
 from livestyle.restyle.target import Target
 from livestyle.restyle.transfer import Source
@@ -220,3 +223,36 @@ def test_a_held_tune_is_changed_in_every_bar():
         changed = {step.tick // 48 for step in line if step.match != step.tick}
         assert changed >= set(range(7))
         assert np.bincount([step.tick // 48 for step in line])[:7].max() <= 16
+
+
+def test_a_strict_style_is_held_to_its_model_more_firmly_than_a_free_one():
+    def firmness(name):
+        """How far the search's score for one unlikely leap is from the fitted model's."""
+        model, source = load_preset(name).model, Knowledge(SOURCE.phrase, SOURCE.mixture)
+        fitted = compiled(Knowledge(model.phrase, model.mixture), model.experts, source, Emphasis())
+        with balance(contrast=0, avoidance=0):
+            memories = Memory(tariff.language(model, source)), Memory(fitted)
+        for memory in memories:
+            memory.hear(0, 60, 0)
+        searched_score, fitted_score = (memory.log_chances(12, 69, 12)[2] for memory in memories)
+        return searched_score / fitted_score
+
+    assert firmness("jig") > 1.5 * firmness("jazz")
+
+
+def test_a_long_note_is_not_left_silent_for_a_step_that_will_not_sound_in_it():
+    def added(played, step, start):
+        ticks = range(start, start + 24)
+        timing = start, start + 6, ticks.stop, [0, 48, 96]
+        notes = [GridNote(p, tick, tick, end, Note(p, 80, tick, end, 0)) for p, tick, end in played]
+        span = Span(*timing, list(ticks), notes, HEARING, [], [], [], 1 / 24)
+        return [
+            each.tick
+            for each in with_long_notes(span, [step], False, lambda note: note.pitch)
+            if each != step
+        ]
+
+    assert added([(60, 0, 40)], Step(62, 15, 15, None), 9) == [9]  # that step is only a plan
+    assert added([(60, 0, 2), (64, 10, 34)], Step(60, 6, 6, 0), 6) == [
+        10
+    ]  # that one ends as the short note did
